@@ -1,0 +1,41 @@
+// Memory for lines and for scratch space.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace bloomline {
+
+/// Owns a block of memory that is aligned to a cache line.
+class Memory {
+ public:
+  Memory() = default;
+
+  /// Zeroed memory, on huge pages where it is large enough to gain by them. Large blocks take up
+  /// room only as they are touched. Throws `MemoryError`.
+  explicit Memory(size_t bytes);
+
+  /// The first `bytes` bytes of an open file, read-only and shared with other processes.
+  /// Throws `MemoryError`.
+  static Memory map_file(int descriptor, size_t bytes);
+
+  /// The room that a block of `bytes` takes up once all of it is touched.
+  static size_t footprint(size_t bytes);
+
+  template <class T>
+  [[nodiscard]] std::span<T> as() const {
+    return {static_cast<T*>(block_.get()), block_ ? size_ / sizeof(T) : 0};
+  }
+
+ private:
+  struct Release {
+    size_t mapped_bytes;  // 0 for a block from the heap.
+    void operator()(void* block) const;
+  };
+
+  std::unique_ptr<void, Release> block_{nullptr, Release{0}};
+  size_t size_ = 0;
+};
+
+}  // namespace bloomline

@@ -1,0 +1,48 @@
+// A filter's state in host memory.
+#pragma once
+
+#include <span>
+
+#include "bloomline/ledger.h"
+#include "bloomline/memory.h"
+#include "bloomline/spec.h"
+
+namespace bloomline {
+
+/// A ledger and its lines: what files hold, and what backends hand to each other.
+class Storage {
+ public:
+  /// With all bits clear. Throws `MemoryError`.
+  explicit Storage(const Ledger& ledger);
+  /// Read-only, with the lines at the end of a mapped file.
+  Storage(const Ledger& ledger, Memory mapped_file);
+
+  /// A copy is always writable.
+  Storage(const Storage& other);
+  Storage& operator=(const Storage& other) { return *this = Storage(other); }
+  Storage(Storage&&) noexcept = default;
+  Storage& operator=(Storage&&) noexcept = default;
+  ~Storage() = default;
+
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] Ledger& ledger() { return ledger_; }
+
+  [[nodiscard]] bool read_only() const { return read_only_; }
+  [[nodiscard]] std::span<const Line> lines() const { return lines_; }
+
+  /// Throws `ArgumentError` if the lines are mapped from a file.
+  [[nodiscard]] std::span<Line> writable_lines() {
+    if (read_only_) throw_read_only();
+    return lines_;
+  }
+
+ private:
+  [[noreturn]] static void throw_read_only();
+
+  Ledger ledger_;
+  Memory memory_;
+  std::span<Line> lines_;
+  bool read_only_ = false;
+};
+
+}  // namespace bloomline

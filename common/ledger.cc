@@ -1,0 +1,78 @@
+#include "bloomline/ledger.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+
+#include "bloomline/errors.h"
+#include "common/message.h"
+
+namespace bloomline {
+namespace {
+
+// A measurement reads every line. This many lines for each key added bounds what a filter at its
+// limit spends on them, while the limit can be passed unseen by under 0.5% of the capacity.
+constexpr uint64_t kLinesMeasuredPerAdd = 32;
+
+}  // namespace
+
+Ledger::Ledger(const Parameters& parameters) : Ledger(parameters, KeyKind::kNone) {}
+
+Ledger::Ledger(const Parameters& parameters, KeyKind kind)
+    : parameters_(parameters),
+      kind_(kind),
+      adds_until_measure_(kind == KeyKind::kNone ? parameters.capacity : 0) {
+  validate(parameters);
+}
+
+void Ledger::admit(const Ledger& other) {
+  std::string differences;
+  const auto compare = [&](const char* what, uint64_t ours, uint64_t theirs) {
+    if (ours == theirs) return;
+    differences += message(differences.empty() ? "" : ", ", what, " ", ours, " and ", theirs);
+  };
+  compare("seeds", shape().seed, other.shape().seed);
+  compare("line counts", shape().line_count, other.shape().line_count);
+  compare("lines per key", shape().lines_per_key, other.shape().lines_per_key);
+  if (!differences.empty()) {
+    throw ArgumentError(message("the filters differ in shape (", differences,
+                                "); build one like the other, with Filter::like, Filter.like or "
+                                "--like FILE"));
+  }
+  admit(other.kind_);
+}
+
+void Ledger::record_fill(uint64_t bits_set, bool allow_overfill) {
+  measure(bits_set);
+  if (overfill_ && !allow_overfill) throw_overfill();
+}
+
+void Ledger::measure(uint64_t bits_set) {
+  const Fill fill = estimate_fill(shape(), bits_set);
+  const double limit = overfill_fpr(parameters_.fpr);
+  overfill_ = fill.fpr > limit ? std::optional(fill) : std::nullopt;
+
+  // The error rate grows no faster than keys^(bits per key), so this many more keys are safe.
+  double safe_adds = static_cast<double>(parameters_.capacity) - fill.keys;
+  if (fill.fpr > 0) {
+    const double growth = std::pow(limit / fill.fpr, 1.0 / (kWordsPerLine * shape().lines_per_key));
+    safe_adds = std::max(safe_adds, fill.keys * (growth - 1));
+  }
+  adds_until_measure_ = std::max(static_cast<uint64_t>(std::clamp(safe_adds, 0.0, 0x1p63)),
+                                 shape().line_count / kLinesMeasuredPerAdd);
+}
+
+void Ledger::throw_overfill() const {
+  const Fill& fill = overfill_.value();
+  // An estimate is as often low as high, and advice should be enough.
+  const double margin = fill.saturated ? 0 : 3 * std::sqrt(fill.keys);
+  const auto needed = std::max(static_cast<uint64_t>(fill.keys + margin), parameters_.capacity + 1);
+  throw OverfillError(
+      message(std::setprecision(3), "the filter is overfilled: its error rate is about ", fill.fpr,
+              ", not the ", parameters_.fpr, " asked for. Its capacity is ", parameters_.capacity,
+              ", and these keys need a capacity of ", fill.saturated ? "at least " : "about ",
+              needed),
+      needed, fill.saturated);
+}
+
+}  // namespace bloomline
