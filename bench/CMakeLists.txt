@@ -1,0 +1,3 @@
+if(TARGET bloomline::cuda)
+  add_subdirectory(gpu)
+endif()

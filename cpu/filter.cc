@@ -1,0 +1,175 @@
+#include "bloomline/filter.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "bloomline/errors.h"
+#include "bloomline/format.h"
+#include "common/message.h"
+#include "cpu/batch.h"
+#include "cpu/kernels.h"
+#include "cpu/parallel.h"
+#include "cpu/plan.h"
+#include "cpu/strategies.h"
+
+namespace bloomline {
+namespace {
+
+using cpu::Answers;
+using cpu::Operation;
+
+Answers checked_answers(Answers::Form form, std::span<uint8_t> bytes, const Keys& keys) {
+  const size_t needed =
+      form == Answers::Form::kBitmap ? cpu::divide_up(keys.size(), 8) : keys.size();
+  if (bytes.size() < needed) {
+    throw ArgumentError(message("the answers to ", keys.size(), " keys take ", needed,
+                                " bytes, but there is room for ", bytes.size()));
+  }
+  return {form, bytes.data()};
+}
+
+size_t run(const cpu::Job& job, const Options& options) {
+  return cpu::run(job, cpu::choose_plan(job, options.threads, cpu::Caches::of_this_machine()));
+}
+
+size_t query(const Storage& storage, const Keys& keys, Answers answers, const Options& options) {
+  const Ledger& ledger = storage.ledger();
+  cpu::check_seed(keys, ledger.shape().seed);
+  ledger.check(cpu::kind_to_query(keys, ledger.kind(), options.threads));
+  auto* lines = const_cast<Line*>(storage.lines().data());
+  return run({Operation::kContains, lines, ledger.shape(), &keys, answers}, options);
+}
+
+size_t insert(Storage& storage, Operation operation, const Keys& keys, Answers answers,
+              const Options& options) {
+  Line* lines = storage.writable_lines().data();
+  Ledger& ledger = storage.ledger();
+  cpu::check_seed(keys, ledger.shape().seed);
+  ledger.admit(cpu::kind_to_add(keys, ledger.kind(), options.threads));
+  return run({operation, lines, ledger.shape(), &keys, answers}, options);
+}
+
+// Returns the number of bits set in the result.
+template <class Kernel>
+uint64_t merge(Storage& storage, const Storage& other, Kernel kernel, unsigned threads) {
+  const std::span lines = storage.writable_lines();
+  storage.ledger().admit(other.ledger());
+  return cpu::sum_pass(lines.size(), 2 * sizeof(Line), threads, [&](cpu::Range block) {
+    return kernel(lines.subspan(block.begin, block.size()), other.lines().data() + block.begin);
+  });
+}
+
+}  // namespace
+
+Filter Filter::from_keys(const Keys& keys, double fpr, const Options& options) {
+  Filter filter({.capacity = keys.valid_count(), .fpr = fpr});
+  filter.add(keys, options);
+  return filter;
+}
+
+void Filter::add(const Keys& keys, const Options& options) {
+  insert(storage_, Operation::kAdd, keys, {}, options);
+  record_adds(keys.valid_count(), options);
+}
+
+size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
+  const Answers answers = checked_answers(Answers::Form::kFlags, is_new.bytes(), keys);
+  const size_t count = insert(storage_, Operation::kAddNew, keys, answers, options);
+  record_adds(keys.valid_count(), options);
+  return count;
+}
+
+size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
+  return query(storage_, keys, checked_answers(Answers::Form::kFlags, hits.bytes(), keys), options);
+}
+
+size_t Filter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
+                               const Options& options) const {
+  return query(storage_, keys, checked_answers(Answers::Form::kBitmap, bitmap, keys), options);
+}
+
+size_t Filter::count(const Keys& keys, const Options& options) const {
+  return query(storage_, keys, {}, options);
+}
+
+std::vector<uint64_t> Filter::indices(const Keys& keys, const Options& options) const {
+  const Memory bitmap(cpu::divide_up(keys.size(), 64) * sizeof(uint64_t));
+  std::vector<uint64_t> indices;
+  indices.reserve(contains_bitmap(keys, bitmap.as<uint8_t>(), options));
+  uint64_t first = 0;
+  for (uint64_t word : bitmap.as<uint64_t>()) {
+    for (; word != 0; word &= word - 1) indices.push_back(first + std::countr_zero(word));
+    first += 64;
+  }
+  return indices;
+}
+
+bool Filter::add_hash(Line* lines, const Shape& shape, uint64_t hash) {
+  return cpu::kernels().add_one(lines, shape, hash);
+}
+
+bool Filter::contains_hash(const Line* lines, const Shape& shape, uint64_t hash) {
+  return cpu::kernels().contains_one(lines, shape, hash);
+}
+
+void Filter::unite(const Filter& other, const Options& options) {
+  const uint64_t bits = merge(storage_, other.storage_, cpu::kernels().unite, options.threads);
+  storage_.ledger().record_fill(bits, options.allow_overfill);
+}
+
+void Filter::intersect(const Filter& other, const Options& options) {
+  const uint64_t bits = merge(storage_, other.storage_, cpu::kernels().intersect, options.threads);
+  storage_.ledger().record_fill(bits, /*allow_overfill=*/true);
+}
+
+void Filter::clear() {
+  std::ranges::fill(storage_.writable_lines(), Line{});
+  storage_.ledger() = Ledger(parameters());
+}
+
+uint64_t Filter::count_bits(const Options& options) const {
+  const cpu::Kernels& simd = cpu::kernels();
+  return cpu::sum_pass(lines().size(), sizeof(Line), options.threads, [&](cpu::Range block) {
+    return simd.count_bits(lines().subspan(block.begin, block.size()));
+  });
+}
+
+Fill Filter::fill(const Options& options) const {
+  return estimate_fill(shape(), count_bits(options));
+}
+
+void Filter::save(const std::filesystem::path& path) const { format::save(storage_, path); }
+
+std::vector<std::byte> Filter::to_bytes() const {
+  std::vector<std::byte> bytes(format::saved_size(shape()));
+  format::write(storage_, bytes);
+  return bytes;
+}
+
+Filter Filter::load(const std::filesystem::path& path) { return from_storage(format::load(path)); }
+
+Filter Filter::from_bytes(std::span<const std::byte> bytes) {
+  return from_storage(format::read(bytes));
+}
+
+Filter Filter::map(const std::filesystem::path& path) { return from_storage(format::map(path)); }
+
+Filter operator|(const Filter& left, const Filter& right) {
+  Filter result = left;
+  result |= right;
+  return result;
+}
+
+Filter operator&(const Filter& left, const Filter& right) {
+  Filter result = left;
+  result &= right;
+  return result;
+}
+
+bool operator==(const Filter& left, const Filter& right) {
+  return left.shape() == right.shape() &&
+         std::memcmp(left.lines().data(), right.lines().data(), left.size_bytes()) == 0;
+}
+
+}  // namespace bloomline

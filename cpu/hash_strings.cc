@@ -1,0 +1,44 @@
+#include "cpu/hash_strings.h"
+
+#include <algorithm>
+
+#include "common/xxh3.h"
+#include "cpu/prefetch.h"
+
+namespace bloomline::cpu {
+namespace {
+
+// Far enough to cover a trip to memory at a few nanoseconds a string.
+constexpr size_t kStringsAhead = 32;
+
+template <class Strings>
+[[gnu::always_inline]] inline void hash_run(Strings strings, size_t first, size_t last_key,
+                                            uint64_t seed, std::span<uint64_t> hashes) {
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    prefetch(strings[std::min(first + i + kStringsAhead, last_key)].data());
+    const std::string_view key = strings[first + i];
+    hashes[i] = XXH3_64bits_withSeed(key.data(), key.size(), seed);
+  }
+}
+
+}  // namespace
+
+template <class Strings>
+[[gnu::flatten]] void hash_strings(const Keys& keys, size_t first, uint64_t seed,
+                                   std::span<uint64_t> hashes) {
+  const Strings strings = std::get<Strings>(keys.data());
+  // With the default seed known, the compiler folds XXH3's secret into constants.
+  if (seed == 0) {
+    hash_run(strings, first, keys.size() - 1, 0, hashes);
+  } else {
+    hash_run(strings, first, keys.size() - 1, seed, hashes);
+  }
+}
+
+using Signature = void(const Keys&, size_t, uint64_t, std::span<uint64_t>);
+template Signature hash_strings<const std::string_view*>;
+template Signature hash_strings<const std::string*>;
+template Signature hash_strings<PackedStrings<uint32_t>>;
+template Signature hash_strings<PackedStrings<uint64_t>>;
+
+}  // namespace bloomline::cpu

@@ -1,0 +1,10 @@
+// Everything that the CPU backend offers. The GPU's interface is in <bloomline/cuda.h>.
+#pragma once
+
+#include "bloomline/builder.h"
+#include "bloomline/errors.h"
+#include "bloomline/filter.h"
+#include "bloomline/hashing.h"
+#include "bloomline/keys.h"
+#include "bloomline/machine.h"
+#include "bloomline/sizing.h"

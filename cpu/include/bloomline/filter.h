@@ -1,0 +1,157 @@
+// The filter, on the CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <ranges>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "bloomline/key_kind.h"
+#include "bloomline/keys.h"
+#include "bloomline/model.h"
+#include "bloomline/sizing.h"
+#include "bloomline/storage.h"
+
+namespace bloomline {
+
+/// Settings for one call. None of them changes a bit of the filter or of an answer.
+struct Options {
+  /// The most threads to use, or 0 for `available_threads()`. Small batches use only the caller's.
+  unsigned threads = 0;
+  /// Go on past twice the error rate asked for, where the default is `OverfillError`.
+  bool allow_overfill = false;
+};
+
+/// Room for one answer for each key: an array of `bool`, or of bytes that get 0 or 1.
+class Flags {
+ public:
+  template <std::ranges::contiguous_range Range>
+  requires OneOf < std::ranges::range_reference_t<Range>,
+  bool&, uint8_t& > Flags(Range&& flags)
+      : bytes_(reinterpret_cast<uint8_t*>(std::ranges::data(flags)), std::ranges::size(flags)) {}
+
+  [[nodiscard]] std::span<uint8_t> bytes() const { return bytes_; }
+
+ private:
+  std::span<uint8_t> bytes_;
+};
+
+/// A set of keys that can be asked "may this key be in you?". "No" is always right; "yes" is wrong
+/// for about `fpr` of the absent keys.
+///
+/// As with a standard container, any number of threads may read, or one may write. Calls that take
+/// keys throw `KeyKindError` for a kind that could silently miss (see `combine`). Calls that add
+/// throw `OverfillError` after they have finished, if the filter is then overfilled.
+class Filter {
+ public:
+  /// An empty filter. Throws as `choose_parameters` does, or `MemoryError`.
+  explicit Filter(const Sizing& sizing) : storage_(Ledger(choose_parameters(sizing))) {}
+  /// Takes over lines from elsewhere, such as another backend.
+  static Filter from_storage(Storage storage) { return {Adopt{}, std::move(storage)}; }
+
+  /// An empty filter with the shape, capacity and error rate of another, so that the two can merge.
+  static Filter like(const Filter& other) { return like(other.parameters()); }
+  static Filter like(const Parameters& other) { return from_storage(Storage(Ledger(other))); }
+
+  /// A filter that holds these keys, with their number as its capacity.
+  static Filter from_keys(const Keys& keys, double fpr = kDefaultFpr, const Options& options = {});
+
+  void add(const Keys& keys, const Options& options = {});
+
+  /// Adds the keys, flags those that were surely absent at their turn, and returns their number. A
+  /// repeat is never flagged; a first occurrence is, but for the error rate.
+  size_t add_new(const Keys& keys, Flags is_new, const Options& options = {});
+
+  /// Flags the keys that may be present, and returns their number.
+  size_t contains(const Keys& keys, Flags hits, const Options& options = {}) const;
+
+  /// The same as a bitmap of `(keys.size() + 7) / 8` bytes, lowest bit first, padded with zeros.
+  size_t contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
+                         const Options& options = {}) const;
+
+  /// The number of keys that may be present.
+  [[nodiscard]] size_t count(const Keys& keys, const Options& options = {}) const;
+
+  /// The positions of the keys that may be present, ascending.
+  [[nodiscard]] std::vector<uint64_t> indices(const Keys& keys, const Options& options = {}) const;
+
+  /// Adds one key, and tells whether it was surely absent.
+  template <Key T>
+  bool add(const T& key, const Options& options = {}) {
+    Line* lines = storage_.writable_lines().data();
+    storage_.ledger().admit(kind_of(key));
+    const bool is_new = add_hash(lines, shape(), spec::hash(key, shape().seed));
+    record_adds(1, options);
+    return is_new;
+  }
+
+  template <Key T>
+  [[nodiscard]] bool contains(const T& key) const {
+    storage_.ledger().check(kind_of(key));
+    return contains_hash(lines().data(), shape(), spec::hash(key, shape().seed));
+  }
+
+  /// Union: afterwards this is the filter that the keys of both would have made.
+  /// Throws `ArgumentError`, naming the difference, unless the shapes are equal.
+  void unite(const Filter& other, const Options& options = {});
+
+  /// Intersection: every key that both hold stays. More bits stay too than those keys alone would
+  /// set, so the error rate is between that of a filter of them and the lower one of the two.
+  void intersect(const Filter& other, const Options& options = {});
+
+  /// Removes all keys, and forgets their kind.
+  void clear();
+
+  [[nodiscard]] const Parameters& parameters() const { return storage_.ledger().parameters(); }
+  [[nodiscard]] const Shape& shape() const { return parameters().shape; }
+  [[nodiscard]] uint64_t capacity() const { return parameters().capacity; }
+  /// The error rate asked for. `fill().fpr` is the current one.
+  [[nodiscard]] double fpr() const { return parameters().fpr; }
+  [[nodiscard]] KeyKind key_kind() const { return storage_.ledger().kind(); }
+  [[nodiscard]] size_t size_bytes() const { return lines().size_bytes(); }
+  [[nodiscard]] std::span<const Line> lines() const { return storage_.lines(); }
+  [[nodiscard]] const Storage& storage() const { return storage_; }
+
+  /// Estimates the number of distinct keys and the current error rate. Reads every line.
+  [[nodiscard]] Fill fill(const Options& options = {}) const;
+
+  /// Replaces the file atomically: after any failure it is whole, old or new. Throws `FileError`.
+  void save(const std::filesystem::path& path) const;
+  [[nodiscard]] std::vector<std::byte> to_bytes() const;
+
+  /// These verify every byte. They throw `FileError`, or `FormatError` with the cause.
+  static Filter load(const std::filesystem::path& path);
+  static Filter from_bytes(std::span<const std::byte> bytes);
+  /// Read-only, with one copy in memory for all processes. The file may be replaced meanwhile, as
+  /// `save` does, but not overwritten in place.
+  static Filter map(const std::filesystem::path& path);
+
+  Filter& operator|=(const Filter& other) { return unite(other), *this; }
+  Filter& operator&=(const Filter& other) { return intersect(other), *this; }
+  friend Filter operator|(const Filter& left, const Filter& right);
+  friend Filter operator&(const Filter& left, const Filter& right);
+
+  /// Whether the shapes and all bits are equal.
+  friend bool operator==(const Filter& left, const Filter& right);
+
+ private:
+  struct Adopt {};
+  Filter(Adopt /*unused*/, Storage storage) : storage_(std::move(storage)) {}
+
+  static bool add_hash(Line* lines, const Shape& shape, uint64_t hash);
+  static bool contains_hash(const Line* lines, const Shape& shape, uint64_t hash);
+
+  [[nodiscard]] uint64_t count_bits(const Options& options) const;
+
+  void record_adds(uint64_t count, const Options& options) {
+    storage_.ledger().record_adds(count, options.allow_overfill,
+                                  [&] { return count_bits(options); });
+  }
+
+  Storage storage_;
+};
+
+}  // namespace bloomline

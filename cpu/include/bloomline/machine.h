@@ -1,0 +1,26 @@
+// What Bloomline is, and what it uses of the machine that it runs on.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace bloomline {
+
+/// The release, as in "1.2.3".
+std::string_view version();
+
+/// The SIMD targets that this processor can run, best first: some of "avx512", "avx2", "sse4" and
+/// "neon", then "scalar". All give the same bits.
+std::vector<std::string_view> simd_targets();
+
+/// The target in use: the best one, unless `set_simd_target` or the environment variable
+/// BLOOMLINE_SIMD names another.
+std::string_view simd_target();
+
+/// Switches the whole process to a target. Throws `ArgumentError` if it is not in `simd_targets()`.
+void set_simd_target(std::string_view name);
+
+/// The number of cores that this process may use, given its affinity and its container's quota.
+unsigned available_threads();
+
+}  // namespace bloomline

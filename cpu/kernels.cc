@@ -1,0 +1,72 @@
+// Compiles the kernels for each SIMD target, and lists the ones that this processor can run.
+#include "cpu/kernels.h"
+
+// Everything that the kernels include, so that none of it is compiled for one target alone.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+#include <variant>
+
+#include "cpu/hash_strings.h"
+#include "cpu/prefetch.h"
+
+// Other targets add nothing that these loops use, or have vectors longer than a line.
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+// Keep the scalar fallback even where the compiler's baseline is better.
+#define HWY_COMPILE_ALL_ATTAINABLE
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels.cc"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+#include <hwy/highway.h>
+
+#include "cpu/combine-inl.h"
+#include "cpu/hash-inl.h"
+#include "cpu/partition-inl.h"
+#include "cpu/probe-inl.h"
+
+namespace bloomline::cpu::HWY_NAMESPACE {
+
+const Kernels* target_kernels() {
+  static constexpr Kernels kKernels{.target = HWY_TARGET == HWY_AVX3   ? "avx512"
+                                              : HWY_TARGET == HWY_AVX2 ? "avx2"
+                                              : HWY_TARGET == HWY_SSE4 ? "sse4"
+                                              : HWY_TARGET == HWY_NEON ? "neon"
+                                                                       : "scalar",
+                                    .hash = hash,
+                                    .has_large_float = has_large_float,
+                                    .add_one = add_one,
+                                    .contains_one = contains_one,
+                                    .probe_keys = probe_keys,
+                                    .scatter = scatter,
+                                    .probe_slices = probe_slices,
+                                    .gather = gather,
+                                    .count_bits = count_bits,
+                                    .unite = unite,
+                                    .intersect = intersect};
+  return &kKernels;
+}
+
+}  // namespace bloomline::cpu::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace bloomline::cpu {
+
+HWY_EXPORT(target_kernels);
+
+std::vector<const Kernels*> supported_kernels() {
+  std::vector<const Kernels*> supported;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::ChosenTarget chosen;
+    chosen.Update(target);
+    const bool only_target = std::size(HWY_DISPATCH_TABLE(target_kernels)) == 1;
+    supported.push_back(HWY_DISPATCH_TABLE(target_kernels)[only_target ? 0 : chosen.GetIndex()]());
+  }
+  return supported;
+}
+
+}  // namespace bloomline::cpu
+#endif

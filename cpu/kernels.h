@@ -1,0 +1,55 @@
+// The loops that are compiled once for each SIMD target. All run on the calling thread.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cpu/buckets.h"
+#include "cpu/job.h"
+
+namespace bloomline::cpu {
+
+/// The most chunks by which prefetching can run ahead of probing.
+inline constexpr unsigned kMaxLookahead = 3;
+
+struct Kernels {
+  std::string_view target;
+
+  void (*hash)(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes);
+  /// For a batch of floats or doubles.
+  bool (*has_large_float)(const Keys& keys, Range range);
+
+  bool (*add_one)(Line* lines, const Shape& shape, uint64_t hash);
+  bool (*contains_one)(const Line* lines, const Shape& shape, uint64_t hash);
+
+  /// Does the job for a range of its keys, and returns the number of yes answers.
+  size_t (*probe_keys)(const Job& job, Range keys, unsigned lookahead);
+
+  // The same in three steps, which visit the filter one slice at a time.
+  void (*scatter)(const Job& job, Range keys, Buckets& buckets);
+  void (*probe_slices)(const Job& job, std::span<const Buckets> parts, Range slices);
+  size_t (*gather)(const Job& job, Range keys, const Buckets& buckets);
+
+  // Each returns the number of bits set in the result.
+  uint64_t (*count_bits)(std::span<const Line> lines);
+  uint64_t (*unite)(std::span<Line> lines, const Line* other);
+  uint64_t (*intersect)(std::span<Line> lines, const Line* other);
+};
+
+/// One for each target that this processor can run, best first.
+std::vector<const Kernels*> supported_kernels();
+
+extern std::atomic<const Kernels*> chosen_kernels;
+const Kernels& choose_kernels();
+
+/// The kernels of the target in use.
+inline const Kernels& kernels() {
+  const Kernels* chosen = chosen_kernels.load(std::memory_order_relaxed);
+  return chosen != nullptr ? *chosen : choose_kernels();
+}
+
+}  // namespace bloomline::cpu

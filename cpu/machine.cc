@@ -1,0 +1,75 @@
+#include "bloomline/machine.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <fstream>
+#include <thread>
+
+#include "bloomline/errors.h"
+#include "common/message.h"
+#include "cpu/kernels.h"
+
+namespace bloomline {
+namespace {
+
+const cpu::Kernels& kernels_named(std::string_view name, const char* setting) {
+  std::string choices;
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+    if (kernels->target == name) return *kernels;
+    choices += message(choices.empty() ? "" : ", ", kernels->target);
+  }
+  throw ArgumentError(
+      message(setting, " is \"", name, "\", but this processor offers only ", choices));
+}
+
+// A container sees all of its host's cores, even if it is allowed the time of a few.
+unsigned container_quota() {
+  size_t quota = 0;
+  size_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  return period > 0 ? cpu::divide_up(quota, period) : UINT_MAX;
+}
+
+}  // namespace
+
+std::atomic<const cpu::Kernels*> cpu::chosen_kernels = nullptr;
+
+const cpu::Kernels& cpu::choose_kernels() {
+  const char* name = std::getenv("BLOOMLINE_SIMD");
+  const bool forced = name != nullptr && *name != '\0';
+  const Kernels& chosen = forced ? kernels_named(name, "BLOOMLINE_SIMD") : *supported_kernels()[0];
+  chosen_kernels = &chosen;
+  return chosen;
+}
+
+std::string_view version() { return BLOOMLINE_VERSION; }
+
+std::vector<std::string_view> simd_targets() {
+  std::vector<std::string_view> names;
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) names.push_back(kernels->target);
+  return names;
+}
+
+std::string_view simd_target() { return cpu::kernels().target; }
+
+void set_simd_target(std::string_view name) {
+  cpu::chosen_kernels = &kernels_named(name, "the SIMD target");
+}
+
+unsigned available_threads() {
+  // Not a guarded static: a fork during its initialisation would leave the child waiting for good.
+  static std::atomic<unsigned> quota = 0;
+  if (quota == 0) quota = container_quota();
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    return std::min<unsigned>(CPU_COUNT(&allowed), quota);
+  }
+#endif
+  return std::clamp<unsigned>(std::thread::hardware_concurrency(), 1, quota);
+}
+
+}  // namespace bloomline

@@ -1,0 +1,187 @@
+#include "cpu/plan.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <variant>
+#include <vector>
+
+#include "bloomline/memory.h"
+#include "bloomline/sizing.h"
+#include "cpu/buckets.h"
+#include "cpu/kernels.h"
+#include "cpu/parallel.h"
+#include "cpu/strategies.h"
+
+namespace bloomline::cpu {
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+
+// Rough costs in nanoseconds. Only their ratios choose the strategy; their sizes choose the number
+// of threads, and are those of a fast processor so that no thread is started in vain.
+constexpr double kHashNumber = 0.2;
+constexpr double kHashString = 3;
+constexpr double kProbeCached = 0.5;
+constexpr double kProbeMemory = 3;
+constexpr double kScatter = 0.5;
+constexpr double kGather = 0.5;
+constexpr double kStreamLine = 1.5;  // To read, clear or unite one line in a sequential pass.
+
+double hash_cost(const Keys& keys) {
+  return std::visit(
+      []<class Data>(const Data& /*data*/) {
+        using Element = std::remove_const_t<std::remove_pointer_t<Data>>;
+        return Number<Element> || std::is_same_v<Data, Hashes> ? kHashNumber : kHashString;
+      },
+      keys.data());
+}
+
+// The share of random probes into `bytes` of lines that miss every cache.
+double miss_share(double bytes, const Caches& caches) {
+  return std::max(0.0, 1 - static_cast<double>(caches.level3_bytes) / 2 / bytes);
+}
+
+double probe_cost(double bytes, const Caches& caches) {
+  return kProbeCached + (kProbeMemory - kProbeCached) * miss_share(bytes, caches);
+}
+
+// Estimates over how many bytes of lines the batch spreads, from how often the keys of a sample
+// share a line. Repeated or crowded keys find their lines in the cache without any help.
+double touched_bytes(const Job& job) {
+  constexpr size_t kRuns = 128;
+  const size_t stride = job.keys->size() / kRuns;
+  std::vector<uint32_t> lines;
+  std::array<uint64_t, kChunk> hashes{};
+  for (size_t run = 0; run < kRuns; ++run) {
+    kernels().hash(*job.keys, run * stride, job.shape.seed, hashes);
+    const uint64_t valid = job.keys->valid_bits(run * stride, kChunk);
+    for (size_t i = 0; i < kChunk; ++i) {
+      if ((valid >> i & 1) != 0) lines.push_back(spec::line_index(hashes[i], job.shape.line_count));
+    }
+  }
+  std::ranges::sort(lines);
+  const auto sample = static_cast<double>(lines.size());
+  const auto repeats = static_cast<double>(std::ranges::unique(lines).size());
+  return sample * sample / 2 / (repeats + 0.5) * sizeof(Line);
+}
+
+Plan partitioned_plan(const Job& job, unsigned threads) {
+  // Smaller slices than this would fit the cache no better, and make more buckets to write.
+  constexpr unsigned kLeastSliceShift = 12;
+  // Keeps the entries of one thread countable in 32 bits, and clearing fresh scratch memory cheap.
+  constexpr size_t kMostBlockKeys = size_t{1} << 28;
+
+  Plan plan{.strategy = Strategy::kPartitioned, .threads = threads};
+  const auto fewest_bits = std::bit_width((job.shape.line_count - 1) / Buckets::kMaxSlices);
+  const auto small_slices = std::bit_width(job.shape.line_count / (8 * threads));
+  plan.slice_shift =
+      std::max<unsigned>(fewest_bits, std::min<unsigned>(small_slices, kLeastSliceShift));
+
+  // The largest rounds that fit, all of one size, so that the last is not a wasteful sliver.
+  const size_t size = job.keys->size();
+  const size_t limit = scratch_limit(job.shape);
+  plan.block_keys = 0;
+  while (plan.threads > 1 && scratch_bytes(job, plan) > limit / 2) --plan.threads;
+  const size_t entry_bytes = sizeof(uint64_t) * job.shape.lines_per_key;
+  for (size_t rounds = std::max<size_t>(1, size * entry_bytes / limit);; ++rounds) {
+    plan.block_keys = divide_up(size, rounds * plan.threads * kChunk) * kChunk;
+    if (plan.block_keys <= kMostBlockKeys && scratch_bytes(job, plan) <= limit) return plan;
+  }
+}
+
+}  // namespace
+
+Caches Caches::of_this_machine() {
+  // Asking the processor takes microseconds in a virtual machine, so it is done once.
+  static constinit std::atomic<Caches> known{};
+  Caches caches = known.load(std::memory_order_relaxed);
+  if (caches.level2_bytes > 0) return caches;
+
+  // A virtual machine reports the last cache of the whole chip, of which one core can use little.
+  constexpr long kMostLevel3 = 32 * kMiB;
+  caches = {.level2_bytes = kMiB / 2, .level3_bytes = kMostLevel3};
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) caches.level2_bytes = bytes;
+  if (const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) {
+    caches.level3_bytes = std::min(bytes, kMostLevel3);
+  }
+#endif
+  known.store(caches, std::memory_order_relaxed);
+  return caches;
+}
+
+size_t scratch_limit(const Shape& shape) {
+  return std::max<size_t>(size_in_bytes(shape), 64 * kMiB);
+}
+
+size_t scratch_bytes(const Job& job, const Plan& plan) {
+  switch (plan.strategy) {
+    case Strategy::kReplicated:
+      return Memory::footprint((plan.threads - 1) * size_in_bytes(job.shape));
+    case Strategy::kPartitioned:
+      return Memory::footprint(plan.threads * BucketSizes(job, plan).bytes());
+    default:
+      return 0;
+  }
+}
+
+Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
+  const auto filter_bytes = static_cast<double>(size_in_bytes(job.shape));
+  const unsigned lookahead = size_in_bytes(job.shape) <= caches.level2_bytes / 2   ? 0
+                             : size_in_bytes(job.shape) <= caches.level3_bytes / 2 ? 1
+                                                                                   : 2;
+  Plan best{.lookahead = lookahead};
+  // Below this, neither a thread nor a partition can pay for setting it up.
+  constexpr size_t kSmallBatch = size_t{1} << 14;
+  if (job.keys->size() < kSmallBatch) return best;
+
+  const auto keys = static_cast<double>(job.keys->size());
+  const double probes = keys * job.shape.lines_per_key;
+  const double lines = job.shape.line_count;
+  const double hashing = keys * hash_cost(*job.keys);
+  const double direct = hashing + probes * probe_cost(filter_bytes, caches);
+  const unsigned threads = threads_for(direct, thread_limit);
+  if (job.operation == Operation::kContains) best.threads = threads;
+  double best_cost = direct / best.threads;
+
+  if (job.operation == Operation::kAdd) {
+    Plan plan{.strategy = Strategy::kReplicated, .lookahead = lookahead};
+    while (++plan.threads <= threads && scratch_bytes(job, plan) <= scratch_limit(job.shape)) {
+      const double copies = plan.threads;
+      // The copies compete for one cache only in part: a core keeps its own share of it warm.
+      const double adding = hashing + probes * probe_cost(filter_bytes * (copies + 1) / 2, caches);
+      const double cost = adding / copies + 2 * lines * kStreamLine;
+      if (cost < best_cost) std::tie(best, best_cost) = std::pair(plan, cost);
+    }
+  }
+
+  // Three sets of threads in each round, and a sample that takes half a millisecond.
+  constexpr double kLeastToPartition = 5e6;
+  if (direct < kLeastToPartition) return best;
+  const Plan plan = partitioned_plan(job, threads);
+  const auto rounds =
+      static_cast<double>(divide_up(job.keys->size(), plan.threads * plan.block_keys));
+  const double sorting = kScatter + (job.operation == Operation::kAdd ? 0 : kGather);
+  const auto slice_bytes = static_cast<double>(sizeof(Line) << plan.slice_shift);
+  // A round streams the filter if it has an entry for each line, and otherwise misses on each.
+  const double loading = miss_share(filter_bytes, caches) *
+                         (probes >= rounds * lines ? rounds * lines * kStreamLine
+                                                   : probes * (kProbeMemory - kProbeCached));
+  const double clearing =
+      static_cast<double>(scratch_bytes(job, plan)) / sizeof(Line) * kStreamLine;
+  const double cost =
+      (hashing + probes * (sorting + probe_cost(slice_bytes, caches)) + loading + clearing) /
+      plan.threads;
+  if (cost >= best_cost) return best;
+
+  const double touched = touched_bytes(job);
+  if (touched > filter_bytes / 2) return plan;
+  const double skewed = hashing + probes * probe_cost(touched, caches);
+  return cost < best_cost * skewed / direct ? plan : best;
+}
+
+}  // namespace bloomline::cpu

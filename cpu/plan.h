@@ -1,0 +1,46 @@
+// Choosing how to run a batch. A plan changes the speed, and never a bit or an answer.
+#pragma once
+
+#include <cstddef>
+
+#include "cpu/job.h"
+
+namespace bloomline::cpu {
+
+enum class Strategy {
+  /// Each key goes straight to its lines. Queries share the keys among threads; writes use one.
+  kDirect,
+  /// For adds: each further thread fills a filter of its own, and these are then united.
+  kReplicated,
+  /// Keys are sorted by slice of the filter, and each slice is probed by one thread, in the cache.
+  kPartitioned,
+};
+
+struct Plan {
+  Strategy strategy = Strategy::kDirect;
+  unsigned threads = 1;
+  /// Chunks by which prefetching runs ahead; 0 for none. Not for kPartitioned.
+  unsigned lookahead = 0;
+  /// Keys that a thread takes at a time, a multiple of kChunk.
+  size_t block_keys = size_t{1} << 15;
+  /// For kPartitioned: a slice has 2^slice_shift lines.
+  unsigned slice_shift = 0;
+};
+
+struct Caches {
+  uint32_t level2_bytes;
+  uint32_t level3_bytes;
+
+  static Caches of_this_machine();
+};
+
+/// The most scratch memory that a batch takes: the filter's own size or 64 MiB, whichever is more.
+size_t scratch_limit(const Shape& shape);
+
+/// The scratch memory that a plan takes.
+size_t scratch_bytes(const Job& job, const Plan& plan);
+
+/// The fastest plan for the job on at most `thread_limit` threads (0 for all).
+Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches);
+
+}  // namespace bloomline::cpu
