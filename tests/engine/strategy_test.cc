@@ -1,0 +1,181 @@
+// Every strategy, forced on small inputs, gives the specification's bits and answers.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "cpu/strategies.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/keys.h"
+
+namespace bloomline::test {
+namespace {
+
+using cpu::Answers;
+using cpu::Operation;
+using cpu::Plan;
+using cpu::Strategy;
+
+class Strategies : public OnEveryTarget {};
+BLOOMLINE_ON_EVERY_TARGET(Strategies);
+
+std::vector<Plan> plans(Operation operation) {
+  std::vector<Plan> plans;
+  for (const unsigned threads : {1, 2, 3, 7}) {
+    plans.push_back({Strategy::kDirect, threads, threads % 4, 192});
+    if (operation == Operation::kAdd) plans.push_back({Strategy::kReplicated, threads, 1, 192});
+    plans.push_back({Strategy::kPartitioned, threads, 0, 3008, 2});  // Many slices and rounds.
+    plans.push_back({Strategy::kPartitioned, threads, 0, 8192, 9});  // Buckets of many pages.
+  }
+  plans.push_back({.lookahead = 0});
+  return plans;
+}
+
+// Adds the keys, or asks a filter that holds every third, under each plan.
+void expect_reference(Operation operation, const Shape& shape, std::span<const uint64_t> values,
+                      std::span<const uint8_t> validity = {}) {
+  Filter start = filter_of_shape(shape);
+  Reference reference(shape);
+  for (size_t i = 0; i < values.size(); i += 3) start.add(values[i]), reference.add(values[i]);
+
+  std::vector<uint8_t> expected(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!validity.empty() && !bit_at(validity, i)) continue;
+    expected[i] = operation == Operation::kContains
+                      ? reference.contains(values[i])
+                      : reference.add(values[i]) && operation == Operation::kAddNew;
+  }
+
+  const Keys keys = validity.empty() ? Keys(values) : Keys(values).with_validity(validity);
+  for (const Plan& plan : plans(operation)) {
+    SCOPED_TRACE(testing::Message()
+                 << "strategy " << static_cast<int>(plan.strategy) << ", threads " << plan.threads
+                 << ", block " << plan.block_keys);
+    Storage storage = start.storage();
+    std::vector<uint8_t> flags(values.size());
+    const cpu::Job job{operation, storage.writable_lines().data(), shape, &keys,
+                       Answers{Answers::Form::kFlags, flags.data()}};
+    ASSERT_EQ(cpu::run(job, plan), std::ranges::count(expected, 1));
+    ASSERT_TRUE(reference.has_lines(storage.lines()));
+    ASSERT_EQ(flags, expected);
+  }
+}
+
+void expect_reference(const Shape& shape, std::span<const uint64_t> values,
+                      std::span<const uint8_t> validity = {}) {
+  for (const auto operation : {Operation::kAdd, Operation::kContains, Operation::kAddNew}) {
+    SCOPED_TRACE(testing::Message() << "operation " << static_cast<int>(operation));
+    expect_reference(operation, shape, values, validity);
+  }
+}
+
+TEST_P(Strategies, AgreeOnRandomKeys) {
+  for (uint32_t r = 1; r <= kMaxLinesPerKey; ++r) {
+    expect_reference({1, 1021, r}, random_keys(25'013, r));
+  }
+  expect_reference({1, 1024, 1}, random_keys(1 << 14));
+}
+
+TEST_P(Strategies, AgreeOnTinyBatchesAndFilters) {
+  for (const size_t size : {0, 1, 64, 65}) expect_reference({0, 1, 2}, random_keys(size));
+}
+
+TEST_P(Strategies, AgreeOnNulls) {
+  std::vector<uint8_t> validity = varied_keys<uint8_t>(2000);
+  std::fill(validity.begin() + 100, validity.begin() + 900, 0);
+  std::fill(validity.begin() + 1000, validity.begin() + 1200, 0xff);
+  for (const uint32_t r : {1, 3}) expect_reference({0, 999, r}, random_keys(15'999), validity);
+}
+
+TEST_P(Strategies, ReportARepeatedKeyAsNewOnlyAtItsFirstPlace) {
+  std::vector<uint64_t> keys(1 << 14, 42);
+  expect_reference({0, 1000, 1}, keys);  // Fills its pages to the very last entry.
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = i % 3 == 0 ? 0 : i % 1000;
+  expect_reference({0, 1000, 2}, keys);
+}
+
+TEST_P(Strategies, AgreeWhenAllKeysFallInOneSlice) {
+  const Shape shape{0, 1000, 1};
+  std::vector<uint64_t> keys;
+  for (uint64_t key = 0; keys.size() < 5000; ++key) {
+    if (spec::line_index(spec::hash(key, 0), shape.line_count) >= 996) keys.push_back(key);
+  }
+  expect_reference(shape, keys);
+}
+
+// Keys that take no memory, for planning batches of any size.
+struct Cycle : KeySource {
+  explicit Cycle(uint64_t distinct_keys) : distinct(distinct_keys) {}
+  [[nodiscard]] KeyKind kind() const override { return KeyKind::kIntegers; }
+  void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
+    for (uint64_t& hash : hashes) hash = spec::hash(spec::mix(first++) % distinct, seed);
+  }
+  uint64_t distinct;
+};
+
+constexpr cpu::Caches kCaches{.level2_bytes = 1 << 20, .level3_bytes = 32 << 20};
+
+TEST(Planning, StaysWithinTheScratchLimitAndTheThreadLimit) {
+  const Cycle source(UINT64_MAX);
+  for (const uint32_t lines : {1U, 1000U, 200'000U, 1U << 20, 6'000'000U, 1U << 27, UINT32_MAX}) {
+    for (const size_t size : {1UL << 14, 3'000'001UL, 1UL << 27, 1UL << 36}) {
+      const Keys keys(source, size);
+      for (const auto operation : {Operation::kAdd, Operation::kContains, Operation::kAddNew}) {
+        for (const unsigned threads : {1, 2, 256}) {
+          const cpu::Job job{operation, nullptr, {0, lines, threads == 2 ? 1U : 4U}, &keys, {}};
+          const Plan plan = cpu::choose_plan(job, threads, kCaches);
+          ASSERT_LE(cpu::scratch_bytes(job, plan), std::max(uint64_t{lines} * 64, 64UL << 20));
+          ASSERT_LE(plan.threads, threads);
+          ASSERT_EQ(plan.block_keys % cpu::kChunk, 0);
+          if (plan.strategy != Strategy::kPartitioned) continue;
+          ASSERT_LE(cpu::BucketSizes(job, plan).slice_count, 256);
+          ASSERT_LE(cpu::BucketSizes(job, plan).entries, UINT32_MAX);
+        }
+      }
+    }
+  }
+}
+
+TEST(Planning, PartitionsOnlyALargeBatchOfSpreadKeysForALargeFilter) {
+  const auto plan = [](uint32_t lines, size_t size, uint64_t distinct) {
+    const Cycle source(distinct);
+    const Keys keys(source, size);
+    return cpu::choose_plan({Operation::kAdd, nullptr, {0, lines, 1}, &keys, {}}, 1, kCaches);
+  };
+  EXPECT_EQ(plan(6'000'000, 100'000'000, UINT64_MAX).strategy, Strategy::kPartitioned);
+  EXPECT_EQ(plan(6'000'000, 100'000, UINT64_MAX).strategy, Strategy::kDirect);
+  EXPECT_EQ(plan(2000, 100'000'000, UINT64_MAX).strategy, Strategy::kDirect);
+  EXPECT_EQ(plan(6'000'000, 100'000'000, 1).strategy, Strategy::kDirect);
+  EXPECT_EQ(plan(6'000'000, 100'000'000, 50'000).strategy, Strategy::kDirect);
+}
+
+TEST(Threads, EveryCountGivesTheSameBitsAndAnswers) {
+  const std::vector<uint64_t> keys = random_keys(2'000'003);
+  const std::span added = std::span(keys).first(keys.size() / 2);
+  const Filter expected = Filter::from_keys(added, 0.01, {.threads = 1});
+  const std::vector<uint64_t> hits = expected.indices(keys, {.threads = 1});
+  for (const unsigned threads : {0, 2, 3, 4, 5, 16}) {
+    const Filter filter = Filter::from_keys(added, 0.01, {.threads = threads});
+    EXPECT_EQ(filter, expected);
+    EXPECT_TRUE(filter.indices(keys, {.threads = threads}) == hits);
+  }
+}
+
+TEST(Threads, ManyMayReadAtOnce) {
+  const std::vector<uint64_t> keys = random_keys(500'000);
+  const Filter filter = Filter::from_keys(keys);
+  std::vector<std::jthread> readers;
+  for (int i = 0; i < 4; ++i) {
+    readers.emplace_back([&] { EXPECT_EQ(filter.count(keys), keys.size()); });
+  }
+}
+
+TEST(Threads, WorkInAChildAfterFork) {
+  const std::vector<uint64_t> keys = random_keys(1'000'000);
+  const Filter filter = Filter::from_keys(keys, 0.01, {.threads = 2});
+  EXPECT_EXIT(_exit(filter.count(keys, {.threads = 2}) == keys.size() ? 0 : 1),
+              testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace bloomline::test
