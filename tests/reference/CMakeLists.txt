@@ -1,0 +1,1 @@
+bloomline_test(reference_test LABEL engine SOURCES format_v1_test.cc vectors_test.cc)
