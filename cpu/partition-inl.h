@@ -152,7 +152,7 @@ class BucketFeed {
     for (; warming_.begin < warm_end; ++warming_.begin) prefetch(job_.lines + warming_.begin);
 
     return {&part.entries[first], count, ~uint64_t{0} >> (kChunk - count),
-            Answers{Answers::Form::kFlags, part.found.data()}, first};
+            part.found.data(), first};
   }
 
  private:

@@ -29,30 +29,40 @@ struct HashChunk {
   const uint64_t* values;
   size_t count;  // 0 at the end.
   uint64_t valid;
-  Answers answers;
+  uint8_t* answer_bytes;
   size_t position;  // Of the first answer.
 };
 
-// Hashes a range of a job's keys, chunk by chunk.
+// Hashes a range of a job's keys, and gives them out chunk by chunk.
 class KeyFeed {
  public:
-  KeyFeed(const Job& job, Range keys) : job_(job), hash_(hash_function(*job.keys)), left_(keys) {}
+  KeyFeed(const Job& job, Range keys)
+      : job_(job), hash_(hash_function(*job.keys)), left_(keys), begin_(keys.begin) {}
 
   HWY_INLINE HashChunk next() {
     const size_t first = left_.begin;
     const size_t count = std::min(kChunk, left_.size());
     if (count == 0) return {};
+    const size_t offset = (first - begin_) % kRun;
+    if (offset == 0) {
+      const size_t run = std::min(kRun, left_.size());
+      if (run < kRun) hn::Store(splat(0), kWords, hashes_ + run / kLanes * kLanes);
+      hash_(*job_.keys, first, job_.shape.seed, {hashes_, run});
+    }
     left_.begin += count;
-    if (count < kChunk) hn::Store(splat(0), kWords, hashes_ + count / kLanes * kLanes);
-    hash_(*job_.keys, first, job_.shape.seed, {hashes_, count});
-    return {hashes_, count, job_.keys->valid_bits(first, count), job_.answers, first};
+    return {hashes_ + offset, count, job_.keys->valid_bits(first, count), job_.answers.bytes, first};
   }
 
  private:
-  alignas(64) uint64_t hashes_[kChunk];
+  // Keys hashed in one call. The mixer is a long chain, which needs many keys in flight to run at
+  // full speed; meanwhile, though, no prefetch is issued.
+  static constexpr size_t kRun = 4 * kChunk;
+
+  alignas(64) uint64_t hashes_[kRun];
   const Job& job_;
   HashFunction hash_;
   Range left_;
+  size_t begin_;
 };
 
 // A chunk that is ready to be probed: for each key and each of its lines, where and which bits.
@@ -73,7 +83,7 @@ struct Probes {
     valid = chunk.valid;
     count = chunk.count;
     position = chunk.position;
-    answer_bytes = chunk.answers.bytes;
+    answer_bytes = chunk.answer_bytes;
     const Words base = splat(std::bit_cast<uint64_t>(lines));
     for (size_t key = 0; key < chunk.count; key += kLanes) {
       const Words key_hash = hn::Load(kWords, chunk.values + key);
@@ -134,18 +144,20 @@ HWY_NOINLINE size_t probe(Feed& feed, const Job& job, Answers::Form form, unsign
   Line sink{};
   ChunkBytes found{};
   size_t yes = 0;
+  // Even with no prefetching, a chunk's lead lets its hashing overlap the probes of the one before.
+  const unsigned lead = std::max(lookahead, 1U);
 
   for (size_t located = 0, probed = 0;; ++probed) {
     // Normally this takes in one chunk, whose prefetches are spread between the probes below.
     const Probes<kLinesPerKey>* upcoming = nullptr;
-    while (located <= probed + lookahead) {
+    while (located <= probed + lead) {
       const HashChunk chunk = feed.next();
       if (chunk.count == 0) break;
       auto& probes = ring[located++ % ring.size()];
       probes.locate(chunk, lines, line_count);
       if constexpr (kOperation != Operation::kContains) probes.divert_nulls(sink);
-      if (lookahead == 0) break;
-      if (located > probed + lookahead && chunk.count == kChunk) {
+      if (lookahead == 0) continue;
+      if (located > probed + lead && chunk.count == kChunk) {
         upcoming = &probes;
       } else {
         for (size_t key = 0; key < chunk.count; ++key) probes.prefetch_key(key);

@@ -18,6 +18,14 @@ double Contender::time_once() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+Figures Contender::checked_figures() const {
+  try {
+    return check();
+  } catch (const std::exception& error) {
+    throw std::runtime_error(name + ": " + error.what());
+  }
+}
+
 double Row::nanoseconds_per_key() const {
   std::vector<double> sorted = seconds;
   std::ranges::sort(sorted);
@@ -50,7 +58,7 @@ std::vector<Row> time_in_turns(const std::string& case_name, size_t keys,
         seconds += contenders[i].time_once();
       }
       rows[i].seconds.push_back(seconds / runs);
-      rows[i].figures.merge(contenders[i].check());
+      rows[i].figures.merge(contenders[i].checked_figures());
     }
   }
   return rows;

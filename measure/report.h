@@ -29,6 +29,8 @@ struct Contender {
 
   /// Prepares and runs once, and returns the seconds that the run took.
   [[nodiscard]] double time_once() const;
+  /// `check`, with the contender's name in any error.
+  [[nodiscard]] Figures checked_figures() const;
 };
 
 /// One contender's times on one case.

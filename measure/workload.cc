@@ -27,7 +27,9 @@ Figures Truth::check(std::span<const uint8_t> hits, size_t filter_bytes, double 
   const auto absent = static_cast<double>(present_.size() - present);
   const auto errors = static_cast<double>(yes - found);
   if (absent == 0) return {};
-  if (errors > 5 * fpr * absent + 10) throw std::runtime_error("far too many false positives");
+  if (errors > 5 * fpr * absent + 10) {
+    throw std::runtime_error("the error rate is " + std::to_string(errors / absent));
+  }
   return {{"fpr", errors / absent},
           {"bits_per_key", 8 * static_cast<double>(filter_bytes) / static_cast<double>(keys_)}};
 }

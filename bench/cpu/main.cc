@@ -1,0 +1,95 @@
+// The CPU backend beside its peers and the machine's ceilings. scripts/bench builds and runs this.
+#include <benchmark/benchmark.h>
+#include <bloomline/machine.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <iostream>
+
+#include "bench/cpu/run.h"
+#include "bench/cpu/subject.h"
+
+namespace bloomline::bench {
+namespace {
+
+// Files each repetition under the row whose number is the benchmark's name.
+class Collector : public benchmark::BenchmarkReporter {
+ public:
+  explicit Collector(std::span<measure::Row> rows) : rows_(rows) {}
+
+  bool ReportContext(const Context& /*context*/) override { return true; }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type != Run::RT_Iteration) continue;
+      rows_[std::stoul(run.run_name.function_name)].seconds.push_back(
+          run.real_accumulated_time / static_cast<double>(run.iterations));
+    }
+  }
+
+ private:
+  std::span<measure::Row> rows_;
+};
+
+}  // namespace
+
+void Run::compare(const std::string& case_name, size_t keys,
+                  std::span<const measure::Contender> contenders, const measure::Figures& figures) {
+  std::vector<measure::Row> results = measure::empty_rows(case_name, keys, contenders, figures);
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    const auto repetition = [&, i](benchmark::State& state) {
+      while (state.KeepRunning()) state.SetIterationTime(contenders[i].time_once());
+      results[i].figures.merge(contenders[i].checked_figures());
+    };
+    benchmark::RegisterBenchmark(std::to_string(i).c_str(), repetition)
+        ->UseManualTime()
+        ->MinTime(0.01)
+        ->Repetitions(quick || keys > 30'000'000 ? 3 : 7);
+  }
+  Collector collector(results);
+  benchmark::RunSpecifiedBenchmarks(&collector);
+  benchmark::ClearRegisteredBenchmarks();
+  measure::print_table(std::cout, results);
+  rows.insert(rows.end(), results.begin(), results.end());
+}
+
+std::string abbreviate(size_t count) {
+  if (count % 1'000'000 == 0) return std::to_string(count / 1'000'000) + "M";
+  return count % 1000 == 0 ? std::to_string(count / 1000) + "k" : std::to_string(count);
+}
+
+}  // namespace bloomline::bench
+
+int main(int argc, char** argv) try {
+  namespace bench = bloomline::bench;
+  bench::Run run;
+  std::string json;
+  CLI::App app("Times the CPU backend beside its peers.");
+  app.add_flag("--quick", run.quick, "Small inputs, few repeats");
+  app.add_option("--only", run.only, "Run the groups of cases whose name has this text");
+  app.add_option("--json", json, "Write the rows to this file");
+  CLI11_PARSE(app, argc, argv);
+
+  std::string interleave = "--benchmark_enable_random_interleaving=true";
+  std::vector<char*> arguments{argv[0], interleave.data()};
+  int argument_count = 2;
+  benchmark::Initialize(&argument_count, arguments.data());
+
+  std::cout << "Time for each key, on " << bloomline::simd_target()
+            << (bench::kHasPeers ? "\n" : ", without peers\n");
+  for (const auto cases : {bench::headline_cases, bench::key_type_cases, bench::result_form_cases,
+                           bench::sweep_cases, bench::skew_cases, bench::whole_filter_cases}) {
+    cases(run);
+  }
+  if (!json.empty()) {
+    std::ofstream file;
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    file.open(json);
+    bloomline::measure::print_json(file, "cpu", run.rows);
+    file.close();
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "benchmark failed: " << error.what() << '\n';
+  return 1;
+}
