@@ -1,0 +1,10 @@
+bloomline_test(blocklist_test LABEL examples SOURCES blocklist_test.cc LIBRARIES blocklist_core)
+add_test(NAME blocklist_program
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/blocklist_program_test.sh $<TARGET_FILE:blocklist>)
+
+bloomline_test(cache_guard_test LABEL examples SOURCES guard_test.cc store_test.cc
+  LIBRARIES cache_guard_core)
+add_test(NAME cache_guard_program
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cache_guard_program_test.sh $<TARGET_FILE:cache_guard>)
+
+set_tests_properties(blocklist_program cache_guard_program PROPERTIES LABELS examples)

@@ -1,0 +1,84 @@
+#include "examples/cache_guard/store.h"
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <random>
+#include <utility>
+
+#include "examples/sql.h"
+
+namespace examples {
+namespace {
+
+// Keys share versions, so a write also costs one key in this many its entry in the cache.
+constexpr size_t kVersions = size_t{1} << 16;
+
+SQLite::Database connect(const std::filesystem::path& path) {
+  constexpr int kWaitMilliseconds = 60'000;
+  SQLite::Database database(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kWaitMilliseconds);
+  // With a write-ahead log, readers and the writer do not wait for each other.
+  database.exec(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+      "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID");
+  return database;
+}
+
+uint64_t random_epoch() {
+  std::random_device random;
+  return std::uniform_int_distribution<uint64_t>()(random);
+}
+
+}  // namespace
+
+Store::Store(std::filesystem::path path, uint16_t redis_port)
+    : path_(std::move(path)),
+      redis_port_(redis_port),
+      epoch_(random_epoch()),
+      versions_(kVersions),
+      guard_([this] {
+        return filter_of(connect(path_), "SELECT key FROM rows", bloomline::kDefaultFpr);
+      }) {}
+
+std::atomic<uint64_t>& Store::version_of(const std::string& key) {
+  return versions_[std::hash<std::string>()(key) % kVersions];
+}
+
+std::string Store::cache_key(const std::string& key) {
+  return fmt::format("{:x}:{}:{}", epoch_, version_of(key).load(), key);
+}
+
+Session::Session(Store& store)
+    : store_(store),
+      cache_(store.redis_port_),
+      database_(connect(store.path_)),
+      select_(database_, "SELECT value FROM rows WHERE key = ?"),
+      upsert_(database_, "REPLACE INTO rows VALUES (?, ?)"),
+      delete_(database_, "DELETE FROM rows WHERE key = ? RETURNING NULL") {}
+
+std::optional<std::string> Session::get(const std::string& key) {
+  if (!store_.guard_.may_exist(key)) return std::nullopt;
+  return get_unguarded(key);
+}
+
+std::optional<std::string> Session::get_unguarded(const std::string& key) {
+  const std::string cache_key = store_.cache_key(key);  // Before the row is read, never after.
+  std::optional<std::string> value = cache_.get(cache_key);
+  if (value) return value;
+  ++database_queries_;
+  value = run(select_, key);
+  if (value) cache_.set(cache_key, *value);
+  return value;
+}
+
+void Session::put(const std::string& key, const std::string& value) {
+  store_.guard_.insert(key, [&] { run(upsert_, key, value); });
+  ++store_.version_of(key);
+}
+
+void Session::erase(const std::string& key) {
+  store_.guard_.erase([&] { return run(delete_, key).has_value(); });
+  ++store_.version_of(key);
+}
+
+}  // namespace examples
