@@ -1,0 +1,88 @@
+#include <bloomline/builder.h>
+
+#include <atomic>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/scan.h"
+#include "cli/update.h"
+
+namespace bloomline::cli {
+namespace {
+
+class Build final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.text("-o,--output", "FILE", path_, "The filter to write").required();
+    const Argument fpr = arguments.rate(
+        "--fpr", fpr_, "The share of absent keys that may answer \"present\" (default: 0.01)");
+    const Argument capacity = arguments.count(
+        "--capacity", capacity_, "The distinct keys to make room for (default: the keys read)");
+    arguments.text("--like", "FILTER", like_, "Take this filter's shape, so that the two can merge")
+        .excludes(fpr)
+        .excludes(capacity);
+    declare_backend(arguments, backend_);
+    input_.declare(arguments);
+  }
+
+  Status run() override {
+    check_available(backend_);
+    check_writable(*path_);
+    Filter filter = like_ ? build_like(Filter::map(*like_)) : build_to_size();
+    const WriteLock lock(*path_);
+    save_unless_overfilled(filter, *path_,
+                           like_ ? "build all the filters with a larger --capacity"
+                                 : "give a larger --capacity, or none");
+    return Status::kSuccess;
+  }
+
+ private:
+  [[nodiscard]] Filter build_like(const Filter& model) const {
+    const Input input(input_.options(model.key_kind()), input_.limits(backend_));
+    return add_all(Filter::like(model), input, backend_);
+  }
+
+  [[nodiscard]] Filter build_to_size() const {
+    Input input(input_.options(), input_.limits(backend_));
+    if (capacity_ || backend_ == Backend::kCuda) {
+      const uint64_t capacity = capacity_ ? *capacity_ : count_keys(input);
+      return add_all(Filter({.capacity = capacity, .fpr = fpr_}), input, backend_);
+    }
+    Builder builder(fpr_.value_or(kDefaultFpr));
+    scan(input, {.label = "Reading"},
+         {in_order([&](const Block& block) { builder.add(block.keys(), {.threads = 1}); })});
+    return builder.build({.threads = input_.threads()});
+  }
+
+  // A `Builder` fills its filter on the CPU, so a GPU's filter is sized by a pass of its own.
+  [[nodiscard]] uint64_t count_keys(Input& input) const {
+    const MemoryOptions defaults = MemoryArguments().options(input_);
+    input.make_repeatable({defaults.temporary_folder, defaults.memory});
+    std::atomic<uint64_t> count = 0;
+    scan(input, {.label = "Counting"},
+         {in_parallel([&](const Block& block) { count += block.keys().valid_count(); })});
+    return count;
+  }
+
+  std::optional<std::string> path_;
+  std::optional<double> fpr_;
+  std::optional<uint64_t> capacity_;
+  std::optional<std::string> like_;
+  Backend backend_ = Backend::kCpu;
+  InputArguments input_;
+};
+
+const Registration<Build> kBuild({
+    .name = "build",
+    .summary = "Make a filter from keys",
+    .details = R"(Blank lines and empty fields are left out. The filter is sized to the keys read,
+so give --capacity if you will add more later.
+
+Examples:
+  bloomline build keys.txt -o keys.bloom
+  bloomline build users.csv.gz --column email --fpr 1e-6 -o emails.bloom
+  seq 1000000 | bloomline build --keys int --capacity 5M -o ids.bloom)",
+});
+
+}  // namespace
+}  // namespace bloomline::cli

@@ -1,0 +1,46 @@
+#include "cli/command.h"
+#include "cli/exact/exact.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+namespace bloomline::cli {
+namespace {
+
+class Duplicates final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.flag("-c,--count", with_counts_, "Put the count and a tab before each key");
+    declare_output(arguments, output_path_);
+    memory_.declare(arguments);
+    input_.declare(arguments);
+  }
+
+  Status run() override {
+    Output output(output_path_);
+    const Budget budget(memory_.options(input_), input_.options());
+    Input input(input_.options(), budget.limits);
+    output.check_apart_from(input);
+    print_repeated_keys(input, budget, output, with_counts_);
+    output.commit();
+    return Status::kSuccess;
+  }
+
+ private:
+  bool with_counts_ = false;
+  std::optional<std::string> output_path_;
+  MemoryArguments memory_;
+  InputArguments input_;
+};
+
+const Registration<Duplicates> kDuplicates({
+    .name = "duplicates",
+    .summary = "Print each repeated key once, in order of first occurrence",
+    .details = R"(The keys and their counts are exact.
+
+Examples:
+  bloomline duplicates big.txt
+  bloomline duplicates users.csv --column email --count | sort -rn | head)",
+});
+
+}  // namespace
+}  // namespace bloomline::cli

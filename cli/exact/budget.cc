@@ -1,0 +1,62 @@
+#include "cli/exact/budget.h"
+
+#include <bloomline/errors.h>
+#include <bloomline/memory.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bloomline::cli {
+namespace {
+
+// Code, libraries, stacks and the heap's own slack.
+constexpr size_t kProgramBytes = 8 * kMiB;
+constexpr size_t kLeastFreeBytes = 2 * kMiB;
+
+// A line is read with up to an eighth too much, which is then copied. A field may be unescaped into
+// a copy too, and simdjson takes up to five bytes more for each byte of a line.
+constexpr double kLineCost = 1.5;
+constexpr double kFieldCost = 7.5;
+// Beside the record that is being read, a table must have room for its key, and for a filter.
+constexpr double kKeptCost = 2.5;
+
+}  // namespace
+
+Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t filter_bytes)
+    : record_cost(input.column ? kFieldCost : kLineCost) {
+  const uint64_t memory = options.memory;
+  if (memory < MemoryOptions::kLeast) {
+    throw ArgumentError(fmt::format("--memory {} is too little; give at least {}M",
+                                    format_size(memory), MemoryOptions::kLeast / kMiB));
+  }
+  // A block's arrays take up to twice its text.
+  const auto thread_bytes = static_cast<size_t>(limits.block_bytes * (record_cost + 2.5));
+  limits.threads = std::clamp<uint64_t>(memory / 12 / thread_bytes, 1, options.threads);
+  limits.memory = memory;
+
+  const size_t input_bytes = memory / 16;
+  input_spool = {options.temporary_folder, input_bytes / 2};
+  // Each level of spilling has a few dozen spools, and each is some 30 times smaller than the last.
+  constexpr size_t kMostSpools = 256;
+  const size_t spill_bytes = std::min(memory / 16, kMostSpools * 64 * kKiB);
+  spill_spool = {options.temporary_folder, spill_bytes / kMostSpools};
+
+  free_bytes = memory - kProgramBytes - limits.threads * thread_bytes - input_bytes - spill_bytes;
+  const size_t filter_pages = Memory::footprint(filter_bytes);
+  if (filter_pages + kLeastFreeBytes > free_bytes) {
+    throw ArgumentError(fmt::format("--memory {} is too little for a filter of {}; give {}M",
+                                    format_size(memory), format_size(filter_bytes),
+                                    (filter_pages * 4 / 3 + MemoryOptions::kLeast) / kMiB));
+  }
+  free_bytes -= filter_pages;
+  const auto longest = static_cast<size_t>(free_bytes / (record_cost + kKeptCost));
+  limits.record_bytes = std::clamp(longest, limits.block_bytes, kMaxRecordBytes);
+}
+
+size_t Budget::working_bytes(size_t record_bytes) const {
+  if (record_bytes <= limits.block_bytes) return free_bytes;
+  return free_bytes -
+         static_cast<size_t>(std::min(record_bytes, limits.record_bytes) * record_cost);
+}
+
+}  // namespace bloomline::cli

@@ -1,0 +1,25 @@
+// The exact jobs. A filter rules out most records, and a `Sieve` compares the rest.
+#pragma once
+
+#include <bloomline/filter.h>
+
+#include "cli/exact/budget.h"
+#include "cli/input/input.h"
+#include "cli/output.h"
+
+namespace bloomline::cli {
+
+/// Prints the first record of each key, in input order.
+void print_first_records(Input& input, const Budget& budget, const Output& output,
+                         Hasher hasher = hash_keys);
+
+/// Prints each repeated key once, in order of first occurrence, perhaps after its count and a tab.
+void print_repeated_keys(Input& input, const Budget& budget, const Output& output, bool with_counts,
+                         Hasher hasher = hash_keys);
+
+/// Flags for `printer` the records of `input` whose keys are in `list`. Throws unless `filter` has
+/// every key of the list.
+void match_exactly(Input& input, Input& list, const Filter& filter, const Budget& budget,
+                   Printer& printer, Hasher hasher = hash_keys);
+
+}  // namespace bloomline::cli

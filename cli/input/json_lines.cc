@@ -1,0 +1,114 @@
+#include "cli/input/json_lines.h"
+
+#include <bloomline/errors.h>
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+#include "cli/input/text.h"
+
+namespace bloomline::cli {
+namespace {
+
+namespace json = simdjson::ondemand;
+static_assert(Block::kPadding >= simdjson::SIMDJSON_PADDING);
+
+// Parses as it goes, so it throws `simdjson_error` where it meets a fault.
+template <class Visit>
+void for_each_field(json::parser& parser, std::string_view record, const Visit& visit) {
+  json::document document =
+      parser.iterate(record.data(), record.size(), record.size() + Block::kPadding);
+  for (json::field field : document.get_object()) {
+    const std::string_view name = field.unescaped_key();
+    visit(name, field.value());
+  }
+  if (document.current_location().error() == simdjson::SUCCESS) {
+    throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
+  }
+}
+
+// Nothing for an object or an array. The text is valid until the parser's next record.
+std::optional<std::string_view> text_of(json::value& value) {
+  const std::string_view token = trim(value.raw_json_token());
+  switch (json::json_type(value.type())) {
+    case json::json_type::string:
+      return value.get_string().value();
+    case json::json_type::number:
+      return value.get_double().value(), token;
+    case json::json_type::boolean:
+      return value.get_bool().value(), token;
+    case json::json_type::null:
+      if (token != "null") throw simdjson::simdjson_error(simdjson::N_ATOM_ERROR);
+      return "";
+    default:
+      return std::nullopt;
+  }
+}
+
+class JsonLines final : public Layout {
+ public:
+  JsonLines(std::string field, std::string file_name)
+      : field_(std::move(field)), file_name_(std::move(file_name)) {}
+
+  void parse(Block& block) const override {
+    split_records(block);
+    std::erase_if(block.records, [](std::string_view record) { return trim(record).empty(); });
+    block.unescaped.grow_to(block.text.size());
+    char* free = block.unescaped.data();
+    block.fields.clear();
+    json::parser parser;
+    for (const std::string_view record : block.records) {
+      const std::string_view key = key_of(record, parser, block);
+      block.fields.emplace_back(free, key.copy(free, key.size()));
+      free += key.size();
+    }
+    if (!found_ && !block.records.empty() && !sampled_.test_and_set()) {
+      for_each_field(parser, block.records[0], [&](std::string_view name, json::value& /*value*/) {
+        sample_.emplace_back(name);
+      });
+    }
+  }
+
+  // Any record may lack the field, so only the end shows that all do.
+  void finish() const override {
+    if (found_ || !sampled_.test()) return;
+    throw Error(fmt::format("no record of {} has a field {}; the fields found are {}", file_name_,
+                            excerpt(field_), sample_.empty() ? "none" : list_of(sample_)));
+  }
+
+ private:
+  std::string_view key_of(std::string_view record, json::parser& parser, const Block& block) const {
+    std::optional<std::string_view> key = "";
+    bool is_exact = false;
+    try {
+      for_each_field(parser, record, [&](std::string_view name, json::value& value) {
+        if (name != field_ && (is_exact || !equal_ignoring_case(name, field_))) return;
+        is_exact = name == field_;
+        key = text_of(value);
+        if (!found_) found_ = true;
+      });
+    } catch (const simdjson::simdjson_error& error) {
+      if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+      block.fail(record, fmt::format("the line is not one JSON object ({})", error.what()));
+    }
+    if (!key) block.fail(record, excerpt(field_) + " is an object or an array, and so not a key");
+    return *key;
+  }
+
+  std::string field_;
+  std::string file_name_;
+  mutable std::atomic<bool> found_ = false;
+  mutable std::atomic_flag sampled_;
+  mutable std::vector<std::string> sample_;  // The fields of one record, for the error.
+};
+
+}  // namespace
+
+std::shared_ptr<const Layout> json_lines(const std::string& field, const std::string& file_name) {
+  return std::make_shared<JsonLines>(field, file_name);
+}
+
+}  // namespace bloomline::cli

@@ -1,0 +1,225 @@
+#include "cli/input/table.h"
+
+#include <bloomline/errors.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/input/line_ends.h"
+#include "cli/input/row.h"
+#include "cli/input/text.h"
+
+namespace bloomline::cli {
+namespace {
+
+// How far down the header may be. Without a bound, a misspelt name would cost the whole input.
+constexpr size_t kMostRowsAboveHeader = 1000;
+constexpr size_t kMostHeaderBytes = 256 * kKiB;
+
+class Table final : public Layout {
+ public:
+  Table(char separator, size_t key_column, size_t column_count)
+      : separator_(separator), key_column_(key_column), column_count_(column_count) {}
+
+  // Lines without a quote are rows. Only the others need a look, to join those of one row.
+  Frame frame(std::string_view text, size_t most, std::vector<uint32_t>& ends) const override {
+    const Frame lines = Layout::frame(text, most, ends);
+    size_t quote = text.substr(0, lines.bytes).find('"');
+    if (quote == std::string_view::npos) return lines;
+
+    size_t rows = 0;
+    uint32_t start = 0;
+    for (size_t line = 0; line < lines.lines; ++line) {
+      uint32_t end = ends[line];
+      if (end <= start) continue;
+      if (quote < end) {
+        Row row(text.substr(start), separator_);
+        while (row.state() == Row::State::kMoreFields) row.next();
+        if (row.state() == Row::State::kIncomplete) break;
+        end = row.end() - text.data();
+        quote = text.find('"', end);
+      }
+      ends[rows++] = start = end;
+    }
+    ends.resize(rows);
+    return {.bytes = start, .records = rows, .lines = count_line_ends(text.substr(0, start))};
+  }
+
+  void parse(Block& block) const override {
+    split_records(block);
+    std::erase_if(block.records, [&](std::string_view record) { return is_empty(record); });
+    block.unescaped.grow_to(block.text.size());
+    char* free = block.unescaped.data();
+    block.fields.clear();
+    for (const std::string_view record : block.records) {
+      const Field key = key_of(record, block);
+      block.fields.push_back(key.has_doubled_quotes ? key.unescape(free) : key.text);
+      if (key.has_doubled_quotes) free += key.text.size();
+    }
+  }
+
+  [[nodiscard]] std::string explain_rest(std::string_view /*rest*/) const override {
+    return "a quote is opened and never closed";
+  }
+
+ private:
+  [[nodiscard]] bool is_empty(std::string_view record) const {
+    return std::ranges::all_of(without_line_end(record),
+                               [&](char c) { return c == separator_ || c == ' '; });
+  }
+
+  [[nodiscard]] Field key_of(std::string_view record, const Block& block) const {
+    Row row(record, separator_);
+    Field key;
+    size_t count = 0;
+    for (; row.state() == Row::State::kMoreFields; ++count) {
+      const Field field = row.next();
+      if (count == key_column_) key = field;
+      // A separator too many may have moved another field to the key's place.
+      if (count >= column_count_ && !field.text.empty()) {
+        block.fail(record, fmt::format("the row has more fields than the header's {}; a field "
+                                       "with {:?} in it needs quotes",
+                                       column_count_, separator_));
+      }
+    }
+    if (row.state() != Row::State::kComplete) {
+      block.fail(record, "text follows a closing quote; a quote within quotes is written twice");
+    }
+    if (count <= key_column_) {
+      block.fail(record, fmt::format("the row ends after field {}, but the key is field {}", count,
+                                     key_column_ + 1));
+    }
+    return key;
+  }
+
+  char separator_;
+  size_t key_column_;
+  size_t column_count_;
+};
+
+// One row, as read with one separator.
+struct Reading {
+  char separator = 0;
+  std::vector<std::string> names;  // Empty if the row is malformed.
+  size_t bytes = 0;
+  std::vector<size_t> matches;  // The fields that have the column's name.
+
+  [[nodiscard]] auto merit() const { return std::pair(!matches.empty(), names.size()); }
+};
+
+std::vector<size_t> find_matches(std::span<const std::string> names, std::string_view column) {
+  std::vector<size_t> exact;
+  std::vector<size_t> in_another_case;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (equal_ignoring_case(names[i], column)) {
+      (names[i] == column ? exact : in_another_case).push_back(i);
+    }
+  }
+  return exact.empty() ? in_another_case : exact;
+}
+
+// Reads the rows at the top of a stream, and leaves them in it.
+class Top {
+ public:
+  Top(Stream& stream, std::string separators, std::string_view column)
+      : stream_(stream), separators_(std::move(separators)), column_(trim(column)) {}
+
+  // The bytes of the rows read so far.
+  [[nodiscard]] std::string_view passed() const { return std::string_view(text_).substr(0, at_); }
+
+  // The next row, by the separator that finds the column, or else the most fields.
+  std::optional<Reading> next() {
+    if (at_ == text_.size() && !fetch()) return std::nullopt;
+    Reading best = read(separators_[0]);
+    for (const char separator : separators_.substr(1)) {
+      if (Reading other = read(separator); other.merit() > best.merit()) best = std::move(other);
+    }
+    at_ = best.names.empty() ? std::min(text_.find('\n', at_), text_.size() - 1) + 1
+                             : at_ + best.bytes;
+    return best;
+  }
+
+ private:
+  Reading read(char separator) {
+    for (;;) {
+      Reading reading;
+      reading.separator = separator;
+      Row row(std::string_view(text_).substr(at_), separator);
+      while (row.state() == Row::State::kMoreFields) {
+        const Field field = row.next();
+        std::string name(field.text);
+        reading.names.emplace_back(trim(field.unescape(name.data())));
+      }
+      if (row.state() == Row::State::kIncomplete && fetch()) continue;
+      if (row.state() != Row::State::kComplete) return {};
+      reading.bytes = row.end() - &text_[at_];
+      reading.matches = find_matches(reading.names, column_);
+      return reading;
+    }
+  }
+
+  bool fetch() {
+    if (text_.size() > kMostHeaderBytes) return false;
+    if (stream_.ahead().size() > text_.size() || stream_.fetch()) {
+      text_ += stream_.ahead().substr(text_.size());
+      return true;
+    }
+    if (text_.empty() || text_.ends_with('\n')) return false;
+    text_ += '\n';
+    return true;
+  }
+
+  Stream& stream_;
+  std::string separators_;
+  std::string_view column_;
+  std::string text_;
+  size_t at_ = 0;
+};
+
+// The first wins a tie, as when there is only one column.
+std::string separators_to_try(const InputOptions& options, std::string_view name) {
+  if (options.separator) return {*options.separator};
+  return name.find(".tsv") != std::string_view::npos ? "\t,;|" : ",\t;|";
+}
+
+}  // namespace
+
+std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
+                                  const std::string& name) {
+  const std::string& column = options.column.value();
+  Top top(stream, separators_to_try(options, name), column);
+  std::vector<std::string> likeliest_header;
+  size_t most_names = 0;
+  for (size_t row = 0; row <= kMostRowsAboveHeader; ++row) {
+    std::optional reading = top.next();
+    if (!reading) break;
+    if (reading->matches.size() > 1) {
+      throw Error(fmt::format("{}, line {}: columns {} and {} are both named {}; rename one", name,
+                              count_line_ends(top.passed()), reading->matches[0] + 1,
+                              reading->matches[1] + 1, excerpt(column)));
+    }
+    if (reading->matches.size() == 1) {
+      stream.skip(std::min(top.passed().size(), stream.ahead().size()));
+      return Opening{
+          std::make_shared<Table>(reading->separator, reading->matches[0], reading->names.size()),
+          std::string(top.passed()), std::move(reading->names)};
+    }
+    std::erase(reading->names, "");
+    if (reading->names.size() > most_names) {
+      most_names = reading->names.size();
+      likeliest_header = std::move(reading->names);
+    }
+  }
+
+  if (options.column_is_optional) return std::nullopt;
+  if (trim(stream.ahead()).empty() && !stream.fetch()) {
+    stream.skip(stream.ahead().size());  // An empty file has no rows, whatever their columns.
+    return std::nullopt;
+  }
+  throw Error(fmt::format("{} has no column {}; {}", name, excerpt(column),
+                          likeliest_header.empty()
+                              ? "no row ends within its first " + format_size(kMostHeaderBytes)
+                              : "its columns are " + list_of(likeliest_header)));
+}
+
+}  // namespace bloomline::cli

@@ -1,0 +1,28 @@
+// Small operations on users' text.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace bloomline::cli {
+
+/// `line` must end in a line feed.
+inline std::string_view without_line_end(std::string_view line) {
+  line.remove_suffix(line.size() > 1 && line[line.size() - 2] == '\r' ? 2 : 1);
+  return line;
+}
+
+/// Without the white space at either end.
+std::string_view trim(std::string_view text);
+
+/// Whether two names in UTF-8 differ at most in letter case.
+bool equal_ignoring_case(std::string_view left, std::string_view right);
+
+/// For a message: in quotes, cut short, and with control characters escaped.
+std::string excerpt(std::string_view text);
+
+/// The excerpts of the first few dozen names, with commas between.
+std::string list_of(std::span<const std::string> names);
+
+}  // namespace bloomline::cli

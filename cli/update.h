@@ -1,0 +1,34 @@
+// Changing filters and their files.
+#pragma once
+
+#include <bloomline/file.h>
+#include <bloomline/filter.h>
+
+#include <optional>
+#include <string>
+
+#include "cli/backend.h"
+#include "cli/input/input.h"
+
+namespace bloomline::cli {
+
+/// Keeps other writers of a filter's file waiting, so that none undoes the work of another. Readers
+/// need no lock, since the file is replaced atomically. A file that does not exist has no lock.
+class WriteLock {
+ public:
+  explicit WriteLock(const std::string& path);
+
+ private:
+  std::optional<File> file_;
+};
+
+/// Throws if `path` could not be saved to, so that no work is done in vain.
+void check_writable(const std::string& path);
+
+/// `filter` with all keys of `input` added, though that may overfill it.
+Filter add_all(Filter filter, const Input& input, Backend backend);
+
+/// Saves the filter, or if it is overfilled, throws an error that ends with `remedy`.
+void save_unless_overfilled(Filter& filter, const std::string& path, std::string_view remedy);
+
+}  // namespace bloomline::cli
