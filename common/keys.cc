@@ -41,12 +41,16 @@ Keys Keys::checked_packed(std::span<const uint64_t> offsets, std::span<const cha
           check_offsets(offsets, bytes.size())};
 }
 
-Keys Keys::with_validity(std::span<const uint8_t> bitmap, size_t first_bit) const {
-  const size_t bits = bitmap.size() * 8;
-  if (first_bit > bits || size_ > bits - first_bit) {
-    throw ArgumentError(message("the validity bitmap has ", bits, " bits, too few for ", size_,
+void check_validity_size(size_t key_count, size_t bitmap_bytes, size_t first_bit) {
+  const size_t bits = bitmap_bytes * 8;
+  if (first_bit > bits || key_count > bits - first_bit) {
+    throw ArgumentError(message("the validity bitmap has ", bits, " bits, too few for ", key_count,
                                 " keys from bit ", first_bit, " on"));
   }
+}
+
+Keys Keys::with_validity(std::span<const uint8_t> bitmap, size_t first_bit) const {
+  check_validity_size(size_, bitmap.size(), first_bit);
   Keys keys = *this;
   keys.validity_ = bitmap.data();
   keys.first_bit_ = first_bit;

@@ -1,10 +1,14 @@
-// The checks that every call makes of a batch before it touches anything.
+// What every call does with a batch and its answers, on either backend.
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
 
 #include "bloomline/key_kind.h"
 #include "bloomline/keys.h"
+#include "cpu/job.h"
 
 namespace bloomline::cpu {
 
@@ -15,5 +19,12 @@ void check_seed(const Keys& keys, uint64_t seed);
 /// holds `held`, and count as small otherwise.
 KeyKind kind_to_add(const Keys& keys, KeyKind held, unsigned thread_limit);
 KeyKind kind_to_query(const Keys& keys, KeyKind held, unsigned thread_limit);
+
+/// `bytes` as the room for the answers to `key_count` keys. Throws `ArgumentError` if too small.
+Answers checked_answers(Answers::Form form, std::span<uint8_t> bytes, size_t key_count);
+
+/// The positions of the hits. `query` fills a bitmap of the answers, and returns their number.
+std::vector<uint64_t> hit_indices(size_t key_count,
+                                  const std::function<size_t(std::span<uint8_t>)>& query);
 
 }  // namespace bloomline::cpu

@@ -17,17 +17,8 @@ namespace bloomline {
 namespace {
 
 using cpu::Answers;
+using cpu::checked_answers;
 using cpu::Operation;
-
-Answers checked_answers(Answers::Form form, std::span<uint8_t> bytes, const Keys& keys) {
-  const size_t needed =
-      form == Answers::Form::kBitmap ? cpu::divide_up(keys.size(), 8) : keys.size();
-  if (bytes.size() < needed) {
-    throw ArgumentError(message("the answers to ", keys.size(), " keys take ", needed,
-                                " bytes, but there is room for ", bytes.size()));
-  }
-  return {form, bytes.data()};
-}
 
 size_t run(const cpu::Job& job, const Options& options) {
   return cpu::run(job, cpu::choose_plan(job, options.threads, cpu::Caches::of_this_machine()));
@@ -62,6 +53,28 @@ uint64_t merge(Storage& storage, const Storage& other, Kernel kernel, unsigned t
 
 }  // namespace
 
+Answers cpu::checked_answers(Answers::Form form, std::span<uint8_t> bytes, size_t key_count) {
+  const size_t needed = form == Answers::Form::kBitmap ? divide_up(key_count, 8) : key_count;
+  if (bytes.size() < needed) {
+    throw ArgumentError(message("the answers to ", key_count, " keys take ", needed,
+                                " bytes, but there is room for ", bytes.size()));
+  }
+  return {form, bytes.data()};
+}
+
+std::vector<uint64_t> cpu::hit_indices(size_t key_count,
+                                       const std::function<size_t(std::span<uint8_t>)>& query) {
+  const Memory bitmap(divide_up(key_count, 64) * sizeof(uint64_t));
+  std::vector<uint64_t> indices;
+  indices.reserve(query(bitmap.as<uint8_t>()));
+  uint64_t first = 0;
+  for (uint64_t word : bitmap.as<uint64_t>()) {
+    for (; word != 0; word &= word - 1) indices.push_back(first + std::countr_zero(word));
+    first += 64;
+  }
+  return indices;
+}
+
 Filter Filter::from_keys(const Keys& keys, double fpr, const Options& options) {
   Filter filter({.capacity = keys.valid_count(), .fpr = fpr});
   filter.add(keys, options);
@@ -74,19 +87,21 @@ void Filter::add(const Keys& keys, const Options& options) {
 }
 
 size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
-  const Answers answers = checked_answers(Answers::Form::kFlags, is_new.bytes(), keys);
+  const Answers answers = checked_answers(Answers::Form::kFlags, is_new.bytes(), keys.size());
   const size_t count = insert(storage_, Operation::kAddNew, keys, answers, options);
   record_adds(keys.valid_count(), options);
   return count;
 }
 
 size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
-  return query(storage_, keys, checked_answers(Answers::Form::kFlags, hits.bytes(), keys), options);
+  return query(storage_, keys, checked_answers(Answers::Form::kFlags, hits.bytes(), keys.size()),
+               options);
 }
 
 size_t Filter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
                                const Options& options) const {
-  return query(storage_, keys, checked_answers(Answers::Form::kBitmap, bitmap, keys), options);
+  return query(storage_, keys, checked_answers(Answers::Form::kBitmap, bitmap, keys.size()),
+               options);
 }
 
 size_t Filter::count(const Keys& keys, const Options& options) const {
@@ -94,15 +109,9 @@ size_t Filter::count(const Keys& keys, const Options& options) const {
 }
 
 std::vector<uint64_t> Filter::indices(const Keys& keys, const Options& options) const {
-  const Memory bitmap(cpu::divide_up(keys.size(), 64) * sizeof(uint64_t));
-  std::vector<uint64_t> indices;
-  indices.reserve(contains_bitmap(keys, bitmap.as<uint8_t>(), options));
-  uint64_t first = 0;
-  for (uint64_t word : bitmap.as<uint64_t>()) {
-    for (; word != 0; word &= word - 1) indices.push_back(first + std::countr_zero(word));
-    first += 64;
-  }
-  return indices;
+  return cpu::hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
+    return contains_bitmap(keys, bitmap, options);
+  });
 }
 
 bool Filter::add_hash(Line* lines, const Shape& shape, uint64_t hash) {

@@ -56,6 +56,9 @@ using FixedWidth = std::tuple_element_t<
 template <class Range>
 concept Array = std::ranges::contiguous_range<const Range> && std::ranges::sized_range<const Range>;
 
+/// Throws `ArgumentError` unless a validity bitmap has `key_count` bits from `first_bit` on.
+void check_validity_size(size_t key_count, size_t bitmap_bytes, size_t first_bit);
+
 /// A view of a batch. It owns nothing, so the arrays behind it must outlive it.
 class Keys {
  public:
