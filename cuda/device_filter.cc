@@ -1,0 +1,293 @@
+#include <mutex>
+#include <utility>
+
+#include "bloomline/cuda.h"
+#include "common/message.h"
+#include "cpu/batch.h"
+#include "cuda/arguments.h"
+#include "cuda/deferred_ledger.h"
+#include "cuda/host_pipeline.h"
+#include "cuda/sequencer.h"
+#include "cuda/strategies.h"
+
+namespace bloomline::cuda {
+
+using Form = cpu::Answers::Form;
+
+// Made while its device is the current one. Its methods take the lock, unless they say otherwise.
+struct DeviceFilter::State {
+  State(const Ledger& initial, int ordinal)
+      : parameters(initial.parameters()),
+        device(ordinal),
+        lines(parameters.shape.line_count, ordinal),
+        notes(1, ordinal),
+        ledger(initial),
+        pipeline(ordinal) {}
+
+  [[nodiscard]] int ordinal() const { return device.info.ordinal; }
+  [[nodiscard]] Target target() {
+    return {lines.data().get(), parameters.shape, notes.data().get()};
+  }
+
+  // These two need the lock held, and leave the ledger to the caller.
+
+  void enqueue_add(const Batch& keys, Stream stream) {
+    sequencer.write(stream, [&] { run_add(device, stream, tuning.add, target(), keys); });
+  }
+
+  void enqueue_query(const Batch& keys, const Answers& answers, Stream stream) {
+    sequencer.read(stream, [&] {
+      launch_query(device.queue(stream), tuning.query, target(), ledger.guard(target().notes), keys,
+                   answers);
+    });
+  }
+
+  void query(const Batch& keys, const Answers& answers, Stream stream) {
+    check_keys(keys, ordinal(), parameters.shape.seed);
+    if (keys.size == 0) return;
+    const std::lock_guard lock(mutex);
+    ledger.check(keys);
+    enqueue_query(keys, answers, stream);
+  }
+
+  DeviceBuffer compact(const Batch& keys, bool positions, Stream stream) {
+    const OnDevice on_device(ordinal());
+    const Compaction compaction(device, stream, keys);
+    query(keys, compaction.answers(), stream);
+    DeviceBuffer selected = compaction.gather(positions);
+    settle();
+    return selected;
+  }
+
+  size_t query_from_host(const Keys& keys, const cpu::Answers& answers, const Options& options) {
+    const OnDevice on_device(ordinal());
+    HostPipeline::check_keys(keys);
+    cpu::check_seed(keys, parameters.shape.seed);
+    const Ledger settled = settle();
+    settled.check(cpu::kind_to_query(keys, settled.kind(), options.threads));
+    return pipeline.run({keys, parameters.shape.seed, &answers, tuning.host_chunk_keys,
+                         options.threads,
+                         [&](const Batch& chunk, const Answers& chunk_answers, Stream stream) {
+                           const std::lock_guard lock(mutex);
+                           enqueue_query(chunk, chunk_answers, stream);
+                         }});
+  }
+
+  void merge(State& other, Merge how, Stream stream, bool allow_overfill) {
+    const OnDevice on_device(ordinal());
+    if (other.ordinal() != ordinal()) {
+      throw ArgumentError(message("the filters are on GPUs ", ordinal(), " and ", other.ordinal(),
+                                  "; copy one to the other's, through to_filter"));
+    }
+    if (&other == this) return;
+    const std::scoped_lock lock(mutex, other.mutex);
+    ledger.admit(other.ledger, how, allow_overfill);
+    sequencer.write(stream, [&] {
+      other.sequencer.read(
+          stream, [&] { launch_merge(device.queue(stream), how, target(), other.target()); });
+    });
+  }
+
+  // Waits if kernels may have left notes, or if `always`, and throws what they call for.
+  KeyKind settle_notes(bool always = false) {
+    const std::lock_guard lock(mutex);
+    if (always || ledger.expects_notes()) {
+      const Stream stream = sequencer.after_all();
+      const detail::Notes left = fetch(target().notes, stream);
+      sequencer.write(stream, [&] { set_to_zero(target().notes, sizeof left, stream); });
+      ledger.settle_notes(left);
+    }
+    return ledger.ledger().kind();
+  }
+
+  // The same for the fill too. Returns the ledger, which is then exact.
+  Ledger settle(bool always = false) {
+    settle_notes(always);
+    const std::lock_guard lock(mutex);
+    ledger.settle_fill([&] { return count_bits(device, sequencer.after_all(), target()); });
+    return ledger.ledger();
+  }
+
+  const Parameters parameters;
+  const Device device;
+  DeviceArray<Line> lines;
+  DeviceArray<detail::Notes> notes;
+  Tuning tuning;
+
+  std::mutex mutex;  // For the ledger and the sequencer, which queries change too.
+  DeferredLedger ledger;
+  HostPipeline pipeline;
+  Sequencer sequencer;  // Last, so that its wait comes before any memory is freed.
+};
+
+DeviceFilter::DeviceFilter(const Ledger& ledger, int device) {
+  const OnDevice on_device(device);
+  state_ = std::make_unique<State>(ledger, on_device.ordinal());
+  clear(state_->sequencer.after_all());
+}
+
+DeviceFilter::DeviceFilter(const Filter& filter, int device)
+    : DeviceFilter(filter.storage().ledger(), device) {
+  const OnDevice on_device(state_->ordinal());
+  const Stream stream = state_->sequencer.after_all();
+  copy(state_->target().lines, filter.lines().data(), size_bytes(), stream);
+  finish(stream);
+  state_->ledger = DeferredLedger(filter.storage().ledger());
+}
+
+DeviceFilter::DeviceFilter(DeviceFilter&& other) noexcept = default;
+DeviceFilter& DeviceFilter::operator=(DeviceFilter&& other) noexcept = default;
+DeviceFilter::~DeviceFilter() = default;
+
+void DeviceFilter::add(const DeviceKeys& keys, Stream stream, const Options& options) {
+  const OnDevice on_device(device());
+  check_keys(keys.layout(), device(), shape().seed);
+  if (keys.size() == 0) return;
+  const std::lock_guard lock(state_->mutex);
+  state_->ledger.admit(keys.layout());
+  // Nulls count too, which can only bring a measurement forward.
+  state_->ledger.record_adds(keys.size(), options.allow_overfill);
+  state_->enqueue_add(keys.layout(), stream);
+}
+
+void DeviceFilter::contains(const DeviceKeys& keys, DeviceFlags hits, Stream stream) const {
+  const OnDevice on_device(device());
+  state_->query(keys.layout(), checked_answers(Form::kFlags, hits.bytes(), keys.size(), device()),
+                stream);
+}
+
+void DeviceFilter::contains_bitmap(const DeviceKeys& keys, DeviceSpan<uint8_t> bitmap,
+                                   Stream stream) const {
+  const OnDevice on_device(device());
+  state_->query(keys.layout(), checked_answers(Form::kBitmap, bitmap, keys.size(), device()),
+                stream);
+}
+
+size_t DeviceFilter::count(const DeviceKeys& keys, Stream stream) const {
+  const OnDevice on_device(device());
+  const Total total(state_->device, stream);
+  state_->query(keys.layout(), {.total = total.get()}, stream);
+  const size_t hits = total.fetch();
+  state_->settle();
+  return hits;
+}
+
+DeviceArray<uint64_t> DeviceFilter::indices(const DeviceKeys& keys, Stream stream) const {
+  return DeviceArray<uint64_t>(state_->compact(keys.layout(), /*positions=*/true, stream));
+}
+
+DeviceBuffer DeviceFilter::select_elements(const DeviceKeys& keys, Stream stream) const {
+  return state_->compact(keys.layout(), /*positions=*/false, stream);
+}
+
+void DeviceFilter::add(const Keys& keys, const Options& options) {
+  const OnDevice on_device(device());
+  State& state = *state_;
+  HostPipeline::check_keys(keys);
+  cpu::check_seed(keys, shape().seed);
+  const KeyKind kind = cpu::kind_to_add(keys, state.settle_notes(), options.threads);
+  state.ledger.admit({.kind = kind});
+  state.ledger.record_adds(keys.valid_count(), options.allow_overfill);
+  state.pipeline.run({keys, shape().seed, nullptr, state.tuning.host_chunk_keys, options.threads,
+                      [&](const Batch& chunk, const Answers& /*none*/, Stream stream) {
+                        const std::lock_guard lock(state.mutex);
+                        state.enqueue_add(chunk, stream);
+                      }});
+  state.settle();
+}
+
+size_t DeviceFilter::contains(const Keys& keys, Flags hits, const Options& options) const {
+  return state_->query_from_host(
+      keys, cpu::checked_answers(Form::kFlags, hits.bytes(), keys.size()), options);
+}
+
+size_t DeviceFilter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
+                                     const Options& options) const {
+  return state_->query_from_host(keys, cpu::checked_answers(Form::kBitmap, bitmap, keys.size()),
+                                 options);
+}
+
+size_t DeviceFilter::count(const Keys& keys, const Options& options) const {
+  return state_->query_from_host(keys, {}, options);
+}
+
+std::vector<uint64_t> DeviceFilter::indices(const Keys& keys, const Options& options) const {
+  return cpu::hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
+    return contains_bitmap(keys, bitmap, options);
+  });
+}
+
+void DeviceFilter::unite(const DeviceFilter& other, Stream stream, const Options& options) {
+  state_->merge(*other.state_, Merge::kUnite, stream, options.allow_overfill);
+}
+
+void DeviceFilter::intersect(const DeviceFilter& other, Stream stream) {
+  state_->merge(*other.state_, Merge::kIntersect, stream, /*allow_overfill=*/true);
+}
+
+void DeviceFilter::clear(Stream stream) {
+  const OnDevice on_device(device());
+  const std::lock_guard lock(state_->mutex);
+  const Target target = state_->target();
+  state_->sequencer.write(stream, [&] {
+    set_to_zero(target.lines, size_bytes(), stream);
+    set_to_zero(target.notes, sizeof(detail::Notes), stream);
+  });
+  state_->ledger = DeferredLedger(Ledger(parameters()));
+}
+
+DeviceView DeviceFilter::view(Stream stream) const {
+  const OnDevice on_device(device());
+  state_->settle_notes();  // The view keeps the kind that it is given, so that must be exact.
+  const std::lock_guard lock(state_->mutex);
+  const Target target = state_->target();
+  state_->sequencer.read(stream, [] {});
+  return {target.lines, shape(), state_->ledger.guard(target.notes)};
+}
+
+void DeviceFilter::check() const {
+  const OnDevice on_device(device());
+  state_->settle();
+}
+
+void DeviceFilter::synchronize() const {
+  const OnDevice on_device(device());
+  state_->settle(/*always=*/true);
+}
+
+Filter DeviceFilter::to_filter() const {
+  const OnDevice on_device(device());
+  Storage storage(state_->settle());
+  const Stream stream = state_->sequencer.after_all();
+  copy(storage.writable_lines().data(), state_->target().lines, size_bytes(), stream);
+  finish(stream);
+  return Filter::from_storage(std::move(storage));
+}
+
+Fill DeviceFilter::fill() const {
+  const OnDevice on_device(device());
+  state_->settle();
+  return estimate_fill(shape(),
+                       count_bits(state_->device, state_->sequencer.after_all(), state_->target()));
+}
+
+KeyKind DeviceFilter::key_kind() const {
+  const OnDevice on_device(device());
+  return state_->settle().kind();
+}
+
+const Parameters& DeviceFilter::parameters() const { return state_->parameters; }
+
+int DeviceFilter::device() const { return state_->ordinal(); }
+
+void DeviceFilter::tune(const Tuning& tuning) {
+  constexpr size_t kMostChunkKeys = size_t{1} << 30;
+  const size_t chunk = tuning.host_chunk_keys;
+  if (chunk == 0 || chunk % 64 != 0 || chunk > kMostChunkKeys) {
+    throw ArgumentError(message("host_chunk_keys must be a multiple of 64, from 64 to ",
+                                kMostChunkKeys, ", not ", chunk));
+  }
+  state_->tuning = tuning;
+}
+
+}  // namespace bloomline::cuda

@@ -1,0 +1,242 @@
+#include "cuda/host_pipeline.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <exception>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "bloomline/hashing.h"
+#include "cpu/parallel.h"
+#include "cuda/arguments.h"
+#include "cuda/runtime.h"
+
+namespace bloomline::cuda {
+namespace {
+
+using Form = cpu::Answers::Form;
+
+// One thread copies about 10 GB/s, so this many fill a PCIe 5 link. Each pins two chunks.
+constexpr unsigned kMostThreads = 8;
+constexpr double kStagingNanosecondsPerKey = 0.8;
+
+// Numbers and hashes cross as they are. Other keys are hashed first, which also sends fewer bytes.
+std::optional<Batch> as_array(const Keys& keys) {
+  return std::visit(
+      [&]<class Data>(const Data& data) -> std::optional<Batch> {
+        if constexpr (Number<std::remove_const_t<std::remove_pointer_t<Data>>>) {
+          return DeviceKeys(DeviceSpan(data, keys.size())).layout();
+        } else if constexpr (std::is_same_v<Data, Hashes>) {
+          return DeviceKeys::hashed({data.values, keys.size()}, data.seed, data.kind).layout();
+        } else {
+          return std::nullopt;
+        }
+      },
+      keys.data());
+}
+
+// Whether the device can copy the array without help. Part of an array can be pinned on its own.
+bool is_pinned(const Batch& array) {
+  const auto* first = static_cast<const std::byte*>(array.elements);
+  return locate(first).type == cudaMemoryTypeHost &&
+         locate(first + array.size * array.element_bytes - 1).type == cudaMemoryTypeHost;
+}
+
+size_t answer_bytes(Form form, size_t key_count) {
+  if (form == Form::kCountOnly) return 0;
+  return form == Form::kFlags ? key_count : cpu::divide_up(key_count, 8);
+}
+
+// The parts of a chunk's buffer, on the host or the device.
+struct Parts {
+  uint64_t* elements;
+  uint64_t* validity;
+  uint64_t* total;
+  uint8_t* answers;  // Straight after `total`, so that one copy brings both.
+
+  static size_t bytes_for(size_t keys) { return (keys + keys / 64 + 1) * sizeof(uint64_t) + keys; }
+
+  Parts(void* buffer, size_t keys)
+      : elements(static_cast<uint64_t*>(buffer)),
+        validity(elements + keys),
+        total(validity + keys / 64),
+        answers(reinterpret_cast<uint8_t*>(total + 1)) {}
+};
+
+}  // namespace
+
+// Room for one chunk on its way.
+class HostPipeline::Slot {
+ public:
+  explicit Slot(size_t capacity)
+      : capacity_(capacity),
+        pinned_(make_pinned(Parts::bytes_for(capacity))),
+        buffer_(Parts::bytes_for(capacity), 1),
+        host_(pinned_.get(), capacity),
+        device_(buffer_.get(), capacity) {}
+
+  [[nodiscard]] size_t capacity() const { return capacity_; }
+
+  // `array` is the whole batch, if it is one.
+  void start(const Job& job, const std::optional<Batch>& array, bool pinned, cpu::Range chunk) {
+    Batch batch = array.value_or(Batch{.encoding = DeviceKeys::Encoding::kHash});
+    const size_t bytes = chunk.size() * batch.element_bytes;
+    const void* source = host_.elements;
+    if (array) {
+      source = static_cast<const std::byte*>(array->elements) + chunk.begin * batch.element_bytes;
+      if (!pinned) source = std::memcpy(host_.elements, source, bytes);
+    } else {
+      hash_keys(job.keys, job.seed, {host_.elements, chunk.size()}, chunk.begin);
+    }
+    copy(device_.elements, source, bytes, stream());
+    batch.elements = device_.elements;
+    batch.size = chunk.size();
+    if (job.keys.has_validity()) batch.validity = send_validity(job.keys, chunk);
+
+    if (job.answers == nullptr) {
+      job.enqueue(batch, {}, stream());
+    } else {
+      ask(job, batch);
+    }
+    in_flight_ = chunk;
+  }
+
+  // Waits for the chunk in flight, if any, delivers its answers and returns its number of hits.
+  size_t collect(const Job& job) {
+    if (!in_flight_) return 0;
+    const cpu::Range chunk = *std::exchange(in_flight_, std::nullopt);
+    finish(stream());
+    if (job.answers == nullptr) return 0;
+    const Form form = job.answers->form;
+    std::copy_n(host_.answers, answer_bytes(form, chunk.size()),
+                job.answers->bytes + answer_bytes(form, chunk.begin));
+    return *host_.total;
+  }
+
+ private:
+  [[nodiscard]] Stream stream() const { return stream_.get(); }
+
+  const uint8_t* send_validity(const Keys& keys, cpu::Range chunk) {
+    size_t words = 0;
+    for (size_t first = chunk.begin; first < chunk.end; first += 64) {
+      host_.validity[words++] = keys.valid_bits(first, std::min<size_t>(64, chunk.end - first));
+    }
+    copy(device_.validity, host_.validity, words * sizeof(uint64_t), stream());
+    return reinterpret_cast<const uint8_t*>(device_.validity);
+  }
+
+  void ask(const Job& job, const Batch& batch) {
+    const Form form = job.answers->form;
+    set_to_zero(device_.total, sizeof(uint64_t), stream());
+    Answers answers = answers_in(form, device_.answers);
+    answers.total = device_.total;
+    job.enqueue(batch, answers, stream());
+    copy(host_.total, device_.total, sizeof(uint64_t) + answer_bytes(form, batch.size), stream());
+  }
+
+  size_t capacity_;
+  PinnedMemory pinned_;
+  DeviceBuffer buffer_;
+  Parts host_;
+  Parts device_;
+  std::optional<cpu::Range> in_flight_;
+  OwnedStream stream_ = make_stream();
+};
+
+// One call's state, which its threads share.
+class HostPipeline::Run {
+ public:
+  Run(HostPipeline& pipeline, const Job& job)
+      : pipeline_(pipeline),
+        job_(job),
+        array_(as_array(job.keys)),
+        pinned_(array_ && is_pinned(*array_)) {}
+
+  void work() noexcept {
+    try {
+      take_chunks();
+    } catch (...) {
+      next_key_ = job_.keys.size();
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  [[nodiscard]] size_t result() const {
+    if (failure_) std::rethrow_exception(failure_);
+    return hits_;
+  }
+
+ private:
+  // After a failure the slots are destroyed, which waits for whatever still reads the caller's
+  // keys.
+  void take_chunks() {
+    const OnDevice on_device(pipeline_.device_);
+    const size_t size = job_.keys.size();
+    std::array<std::unique_ptr<Slot>, 2> slots;
+    for (size_t turn = 0, first = 0; (first = next_key_.fetch_add(job_.chunk_keys)) < size;
+         ++turn) {
+      std::unique_ptr<Slot>& slot = slots[turn % slots.size()];
+      if (!slot) slot = pipeline_.take_slot(job_.chunk_keys);
+      hits_ += slot->collect(job_);
+      slot->start(job_, array_, pinned_, {first, std::min(first + job_.chunk_keys, size)});
+    }
+    for (std::unique_ptr<Slot>& slot : slots) {
+      if (!slot) continue;
+      hits_ += slot->collect(job_);
+      pipeline_.give_back(std::move(slot));
+    }
+  }
+
+  HostPipeline& pipeline_;
+  const Job& job_;
+  std::optional<Batch> array_;
+  bool pinned_;
+  std::atomic<size_t> next_key_ = 0;
+  std::atomic<size_t> hits_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+HostPipeline::HostPipeline(int device) : device_(device) {}
+HostPipeline::~HostPipeline() = default;
+
+void HostPipeline::check_keys(const Keys& keys) {
+  const std::optional<Batch> array = as_array(keys);
+  if (array && array->size > 0 && locate(array->elements).type == cudaMemoryTypeDevice) {
+    throw ArgumentError("the keys are in GPU memory; pass them as a DeviceSpan");
+  }
+}
+
+size_t HostPipeline::run(const Job& job) {
+  if (job.keys.size() == 0) return 0;
+  const size_t threads = std::min<size_t>(
+      {cpu::threads_for(kStagingNanosecondsPerKey * job.keys.size(), job.thread_limit),
+       kMostThreads, cpu::divide_up(job.keys.size(), job.chunk_keys)});
+  Run shared(*this, job);
+  cpu::run_workers(threads, [&](unsigned /*worker*/) { shared.work(); });
+  return shared.result();
+}
+
+std::unique_ptr<HostPipeline::Slot> HostPipeline::take_slot(size_t chunk_keys) {
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(idle_slots_, [&](const auto& slot) { return slot->capacity() != chunk_keys; });
+    if (!idle_slots_.empty()) {
+      std::unique_ptr<Slot> slot = std::move(idle_slots_.back());
+      idle_slots_.pop_back();
+      return slot;
+    }
+  }
+  return std::make_unique<Slot>(chunk_keys);
+}
+
+void HostPipeline::give_back(std::unique_ptr<Slot> slot) {
+  const std::lock_guard lock(mutex_);
+  idle_slots_.push_back(std::move(slot));
+}
+
+}  // namespace bloomline::cuda

@@ -1,0 +1,162 @@
+// The filter, on an NVIDIA GPU. This header needs neither nvcc nor CUDA's headers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "bloomline/cuda_keys.h"
+#include "bloomline/cuda_memory.h"
+#include "bloomline/cuda_view.h"
+#include "bloomline/filter.h"
+
+namespace bloomline::cuda {
+
+enum class AddKernel {
+  kAutomatic,    ///< Partitioned for a large batch into a filter beyond L2, else cooperative.
+  kPlain,        ///< One thread for each key: the baseline.
+  kCooperative,  ///< Eight lanes share a line.
+  kPartitioned,  ///< The same, after sorting the batch into slices of the filter.
+};
+
+enum class QueryKernel {
+  kPlain,      ///< One thread for each key: the baseline.
+  kTwoLanes,   ///< Two lanes share a line.
+  kFourLanes,  ///< Four lanes share a line.
+};
+
+/// Choices that change speed, and never a bit of the filter or of an answer.
+struct Tuning {
+  AddKernel add = AddKernel::kAutomatic;
+  QueryKernel query = QueryKernel::kFourLanes;
+  /// Host keys cross in chunks of this many, a multiple of 64. Larger chunks spread the cost of
+  /// their launches; smaller ones start to overlap sooner and pin less memory.
+  size_t host_chunk_keys = size_t{1} << 19;
+};
+
+/// A `Filter` in the memory of one device, with the same bits and answers.
+///
+/// Calls with `DeviceKeys` put their work on a stream and return at once, unless they return a
+/// result. Calls with host `Keys` return when they are done. Whatever their streams, calls take
+/// effect in the order in which they were made. Any number of threads may read, or one may write.
+///
+/// Three errors show only once the device has read the keys: `OverfillError`, the `KeyKindError`
+/// of large floats against integers, and the `ArgumentError` of bad string offsets. They are
+/// thrown once, by `check` or by the next call that waits, and meanwhile nothing misses: an add
+/// keeps every key it can read, and a key that cannot be matched answers "present".
+///
+/// Any call may throw `DeviceError`, or `MemoryError` if the device is out of memory.
+class DeviceFilter {
+ public:
+  /// An empty filter. Throws as `choose_parameters` does.
+  explicit DeviceFilter(const Sizing& sizing, int device = kCurrentDevice)
+      : DeviceFilter(Ledger(choose_parameters(sizing)), device) {}
+  /// A copy of a filter.
+  explicit DeviceFilter(const Filter& filter, int device = kCurrentDevice);
+
+  /// An empty filter with the shape, capacity and error rate of another, so that the two can merge.
+  static DeviceFilter like(const Parameters& other, int device = kCurrentDevice) {
+    return {Ledger(other), device};
+  }
+  static DeviceFilter like(const DeviceFilter& other) {
+    return like(other.parameters(), other.device());
+  }
+
+  /// Verifies every byte. Throws `FileError`, or `FormatError` with the cause.
+  static DeviceFilter load(const std::filesystem::path& path, int device = kCurrentDevice) {
+    return DeviceFilter(Filter::load(path), device);
+  }
+
+  DeviceFilter(DeviceFilter&& other) noexcept;
+  DeviceFilter& operator=(DeviceFilter&& other) noexcept;
+  /// Waits for the filter's work.
+  ~DeviceFilter();
+
+  // Keys in device memory. These do not wait.
+
+  void add(const DeviceKeys& keys, Stream stream = nullptr, const Options& options = {});
+
+  /// Flags the keys that may be present.
+  void contains(const DeviceKeys& keys, DeviceFlags hits, Stream stream = nullptr) const;
+
+  /// The same as a bitmap of `(keys.size() + 7) / 8` bytes, lowest bit first, padded with zeros.
+  void contains_bitmap(const DeviceKeys& keys, DeviceSpan<uint8_t> bitmap,
+                       Stream stream = nullptr) const;
+
+  // Keys in device memory. These wait for the stream.
+
+  /// The number of keys that may be present.
+  [[nodiscard]] size_t count(const DeviceKeys& keys, Stream stream = nullptr) const;
+
+  /// The positions of the keys that may be present, ascending.
+  [[nodiscard]] DeviceArray<uint64_t> indices(const DeviceKeys& keys,
+                                              Stream stream = nullptr) const;
+
+  /// The numbers that may be present, in their order.
+  template <class Array, Number T = ElementOf<const Array>>
+  [[nodiscard]] DeviceArray<T> select(const Array& numbers, Stream stream = nullptr) const {
+    return DeviceArray<T>(select_elements(numbers, stream));
+  }
+
+  // Keys in host memory, in any number. These behave as those of `Filter` do.
+
+  void add(const Keys& keys, const Options& options = {});
+  size_t contains(const Keys& keys, Flags hits, const Options& options = {}) const;
+  size_t contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
+                         const Options& options = {}) const;
+  [[nodiscard]] size_t count(const Keys& keys, const Options& options = {}) const;
+  [[nodiscard]] std::vector<uint64_t> indices(const Keys& keys, const Options& options = {}) const;
+
+  // Whole filters. These do not wait. Both filters must have one shape and be on one device.
+
+  void unite(const DeviceFilter& other, Stream stream = nullptr, const Options& options = {});
+  void intersect(const DeviceFilter& other, Stream stream = nullptr);
+  /// Removes all keys, and forgets their kind and any error not yet thrown.
+  void clear(Stream stream = nullptr);
+
+  /// For kernels that you launch on `stream`, which is made to wait for the writes so far. They
+  /// must finish before the filter is next changed or destroyed; after a change take a new view.
+  /// The host waits only for calls with floats or strings that have not been checked yet.
+  [[nodiscard]] DeviceView view(Stream stream = nullptr) const;
+
+  /// Throws what the calls so far have run into. It waits only if there may be something: not for
+  /// integers within the capacity, for instance. Call it after each call to get `Filter`'s timing.
+  void check() const;
+
+  /// Waits for all calls so far, on whichever stream, and throws as `check` does.
+  void synchronize() const;
+
+  // These wait for all calls so far.
+
+  /// A copy in host memory.
+  [[nodiscard]] Filter to_filter() const;
+  void save(const std::filesystem::path& path) const { to_filter().save(path); }
+  /// Estimates the number of distinct keys and the current error rate. Reads every line.
+  [[nodiscard]] Fill fill() const;
+  [[nodiscard]] KeyKind key_kind() const;
+
+  [[nodiscard]] const Parameters& parameters() const;
+  [[nodiscard]] const Shape& shape() const { return parameters().shape; }
+  [[nodiscard]] uint64_t capacity() const { return parameters().capacity; }
+  /// The error rate asked for. `fill().fpr` is the current one.
+  [[nodiscard]] double fpr() const { return parameters().fpr; }
+  [[nodiscard]] size_t size_bytes() const { return size_in_bytes(shape()); }
+  /// The ordinal of the device that holds the filter. Device keys and streams must be on it too.
+  [[nodiscard]] int device() const;
+
+  /// Counts as a write. Throws `ArgumentError` for a value out of range.
+  void tune(const Tuning& tuning);
+
+ private:
+  struct State;
+
+  DeviceFilter(const Ledger& ledger, int device);
+  [[nodiscard]] DeviceBuffer select_elements(const DeviceKeys& keys, Stream stream) const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace bloomline::cuda

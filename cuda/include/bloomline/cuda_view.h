@@ -1,0 +1,86 @@
+// A filter as your own kernels and Thrust algorithms see it.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include "bloomline/cuda_xxh3.h"
+#include "bloomline/key_kind.h"
+#include "bloomline/spec.h"
+
+namespace bloomline::cuda {
+namespace detail {
+
+inline constexpr unsigned kKindCount = static_cast<unsigned>(KeyKind::kLargeFloats) + 1;
+
+template <Number T>
+BLOOMLINE_HOST_DEVICE KeyKind kind_of_number(T key) {
+  if constexpr (std::floating_point<T>) {
+    return spec::is_large_float(key) ? KeyKind::kLargeFloats : KeyKind::kFloats;
+  } else {
+    return KeyKind::kIntegers;
+  }
+}
+
+/// Device code cannot throw, so it leaves these in device memory for the host to act on. It only
+/// ever stores 1, and so needs no atomics.
+struct Notes {
+  uint32_t added_large_float;
+  uint32_t bad_offsets;
+  uint32_t refused[kKindCount];  // By `KeyKind`.
+};
+
+/// Keeps a query from missing in silence. The host works out the sets of kinds, with `combine`.
+struct KindGuard {
+  Notes* notes;
+  uint32_t refused_kinds;  // One bit for each `KeyKind`.
+  // The same, should an add that the host has not seen the end of bring a large float.
+  uint32_t refused_kinds_after_large_float;
+
+  /// Whether a key of this kind could miss its match. If so it must answer "present".
+  BLOOMLINE_HOST_DEVICE bool refuses(KeyKind kind) const {
+    const auto number = static_cast<unsigned>(kind);
+    const bool refused =
+        (refused_kinds >> number & 1) != 0 ||
+        ((refused_kinds_after_large_float >> number & 1) != 0 && notes->added_large_float != 0);
+    if (refused) notes->refused[number] = 1;
+    return refused;
+  }
+};
+
+}  // namespace detail
+
+/// A small handle to copy into device code; see `DeviceFilter::view`. Call it only on the device.
+///
+/// A key of a kind that could silently miss answers true, and the filter's next `synchronize`
+/// throws `KeyKindError`.
+class DeviceView {
+ public:
+  DeviceView(const Line* lines, const Shape& shape, const detail::KindGuard& guard)
+      : lines_(lines), shape_(shape), guard_(guard) {}
+
+  template <Number T>
+  BLOOMLINE_HOST_DEVICE bool contains(T key) const {
+    return guard_.refuses(detail::kind_of_number(key)) ||
+           spec::contains(lines_, shape_, spec::hash(key, shape_.seed));
+  }
+
+  BLOOMLINE_HOST_DEVICE bool contains(const char* bytes, size_t size) const {
+    return guard_.refuses(KeyKind::kBytes) ||
+           spec::contains(lines_, shape_, xxh3::hash(bytes, size, shape_.seed));
+  }
+
+  /// `contains`, so that the view is a predicate.
+  template <Number T>
+  BLOOMLINE_HOST_DEVICE bool operator()(T key) const {
+    return contains(key);
+  }
+
+ private:
+  const Line* lines_;
+  Shape shape_;
+  detail::KindGuard guard_;
+};
+
+}  // namespace bloomline::cuda

@@ -1,0 +1,63 @@
+// The kernels, as host code launches them. Every function puts its work on a stream and returns.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "bloomline/cuda.h"
+
+namespace bloomline::cuda {
+
+/// A warp takes this many keys at a time, a tile, and their answers fill one word.
+inline constexpr unsigned kWarpLanes = 32;
+
+using Batch = DeviceKeys::Layout;
+
+/// Where kernels go.
+struct Queue {
+  Stream stream;
+  unsigned multiprocessors;
+};
+
+/// A filter's device memory.
+struct Target {
+  Line* lines;
+  Shape shape;
+  detail::Notes* notes;
+};
+
+/// Where a query's answers go: to each of these that is not null.
+struct Answers {
+  uint8_t* flags = nullptr;
+  uint8_t* bitmap = nullptr;        // A bit for each key, in as few bytes as hold them.
+  uint64_t* tile_counts = nullptr;  // The number of hits in each tile.
+  uint64_t* total = nullptr;        // The number of hits is added to it.
+};
+
+enum class Merge { kUnite, kIntersect };
+
+/// Throws `DeviceError` unless the current device can run the kernels.
+void require_kernels();
+
+void launch_plain_add(const Queue& queue, const Target& target, const Batch& keys);
+void launch_cooperative_add(const Queue& queue, const Target& target, const Batch& keys);
+
+/// Writes `spec::line_hash` number `nth` of each key. The keys must be numbers or hashes, none
+/// null.
+void launch_line_hashes(const Queue& queue, const Target& target, const Batch& keys, unsigned nth,
+                        uint64_t* line_hashes);
+
+void launch_query(const Queue& queue, QueryKernel kernel, const Target& target,
+                  const detail::KindGuard& guard, const Batch& keys, const Answers& answers);
+
+/// Writes the positions of the set bits of `bitmap`, or else the keys at them, to `selected`. Each
+/// tile's go from its entry in `tile_starts` on.
+void launch_gather(const Queue& queue, const Batch& keys, bool positions, const uint8_t* bitmap,
+                   const uint64_t* tile_starts, void* selected);
+
+void launch_merge(const Queue& queue, Merge merge, const Target& target, const Target& other);
+
+/// Adds the number of set bits to `total`.
+void launch_count_bits(const Queue& queue, const Target& target, uint64_t* total);
+
+}  // namespace bloomline::cuda

@@ -1,0 +1,103 @@
+// The CUDA runtime, with every call checked and every resource owned.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+#include "bloomline/cuda_memory.h"
+
+namespace bloomline::cuda {
+
+/// Throws `MemoryError` or `DeviceError`, saying "cannot <action>: <reason>", unless all is well.
+void require(cudaError_t status, std::string_view action);
+
+/// Makes a device the calling thread's current one, for this object's life.
+class OnDevice {
+ public:
+  explicit OnDevice(int device);
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice();
+
+  /// Never `kCurrentDevice`.
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+
+ private:
+  int before_ = 0;
+  int ordinal_ = 0;
+};
+
+/// A destructor has nobody to tell of a failure, and one that matters fails the next call too.
+void ignore(cudaError_t status);
+
+template <auto release>
+struct Releaser {
+  void operator()(auto* handle) const { ignore(release(handle)); }
+};
+
+template <class Handle, auto release>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<release>>;
+
+/// Waits before it destroys, so declare a stream after the memory that its work uses.
+cudaError_t drain_and_destroy(cudaStream_t stream);
+
+using OwnedStream = Owned<cudaStream_t, drain_and_destroy>;
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+using PinnedMemory = Owned<void*, cudaFreeHost>;
+
+/// One that does not synchronise with the default stream.
+OwnedStream make_stream();
+Event make_event();
+PinnedMemory make_pinned(size_t bytes);
+
+/// Whatever is put on `waiter` from now on follows what `event` last recorded.
+void wait_for(const Event& event, Stream waiter);
+void record(const Event& event, Stream stream);
+void finish(Stream stream);
+
+/// In any direction. Pinned memory must stay as it is until the stream has done the copy.
+void copy(void* target, const void* source, size_t bytes, Stream stream);
+void set_to_zero(void* target, size_t bytes, Stream stream);
+
+/// Waits for the stream, and returns a value from device memory.
+template <class T>
+T fetch(const T* value, Stream stream) {
+  T result;
+  copy(&result, value, sizeof(T), stream);
+  finish(stream);
+  return result;
+}
+
+/// What sort of memory an address is in, and on which device.
+cudaPointerAttributes locate(const void* address);
+
+/// Device memory that is taken and given back in stream order, so that neither waits. What is
+/// given back stays in the pool for the next call.
+class ScratchPool {
+ public:
+  struct GiveBack {
+    Stream stream;
+    void operator()(void* block) const { ignore(cudaFreeAsync(block, stream)); }
+  };
+  template <class T>
+  using Block = std::unique_ptr<T, GiveBack>;
+
+  explicit ScratchPool(int device);
+
+  /// Undefined elements, for work on `stream` alone. Throws `MemoryError`.
+  template <class T>
+  [[nodiscard]] Block<T> take(size_t count, Stream stream) const {
+    return {static_cast<T*>(allocate(count * sizeof(T), stream)), GiveBack{stream}};
+  }
+
+ private:
+  [[nodiscard]] void* allocate(size_t bytes, Stream stream) const;
+
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+};
+
+}  // namespace bloomline::cuda

@@ -1,0 +1,103 @@
+#include "cuda/strategies.h"
+
+#include <algorithm>
+
+#include "cpu/job.h"
+#include "cuda/algorithms.h"
+
+namespace bloomline::cuda {
+namespace {
+
+// A round of partitioning takes 16 bytes of scratch for each key, and brings each line into L2
+// once. These hold that scratch to twice the filter's size, and to 4 GiB.
+constexpr size_t kRoundKeysPerLine = 8;
+constexpr size_t kMostRoundKeys = size_t{1} << 28;
+
+bool can_partition(const Batch& keys) {
+  return keys.validity == nullptr && keys.encoding != DeviceKeys::Encoding::kOffset;
+}
+
+// Sorting moves about as many bytes as a trip to a line does, so it can only pay once most trips
+// would miss L2, and lines are visited more than once.
+bool worth_partitioning(const DeviceInfo& info, const Shape& shape, size_t key_count) {
+  return size_in_bytes(shape) > 4 * info.l2_bytes && key_count >= 2 * size_t{shape.line_count};
+}
+
+Batch part_of(Batch keys, size_t first, size_t count) {
+  keys.elements = static_cast<const std::byte*>(keys.elements) + first * keys.element_bytes;
+  keys.size = count;
+  return keys;
+}
+
+// A line's index rises with its hash, so the top byte of the hash is one of 256 slices of the
+// filter. Each of a key's lines is partitioned on its own, and added as a key with one line.
+void add_partitioned(const Device& device, Stream stream, const Target& target, const Batch& keys) {
+  const size_t round_keys =
+      std::min({keys.size, kRoundKeysPerLine * target.shape.line_count, kMostRoundKeys});
+  const auto arrays = device.scratch.take<uint64_t>(2 * round_keys, stream);
+  Target one_line_each = target;
+  one_line_each.shape.lines_per_key = 1;
+
+  for (size_t first = 0; first < keys.size; first += round_keys) {
+    const Batch round = part_of(keys, first, std::min(round_keys, keys.size - first));
+    for (unsigned nth = 0; nth < target.shape.lines_per_key; ++nth) {
+      launch_line_hashes(device.queue(stream), target, round, nth, arrays.get());
+      const uint64_t* sorted = sort_by_top_byte(arrays.get(), arrays.get() + round_keys, round.size,
+                                                device.scratch, stream);
+      launch_cooperative_add(
+          device.queue(stream), one_line_each,
+          {.elements = sorted, .size = round.size, .encoding = DeviceKeys::Encoding::kHash});
+    }
+  }
+}
+
+}  // namespace
+
+void run_add(const Device& device, Stream stream, AddKernel kernel, const Target& target,
+             const Batch& keys) {
+  if (kernel == AddKernel::kPlain) return launch_plain_add(device.queue(stream), target, keys);
+  const bool partition =
+      kernel == AddKernel::kPartitioned ||
+      (kernel == AddKernel::kAutomatic && worth_partitioning(device.info, target.shape, keys.size));
+  if (partition && can_partition(keys)) {
+    try {
+      return add_partitioned(device, stream, target, keys);
+    } catch (const MemoryError&) {
+      // The kernel below needs no room, and adding some keys twice changes nothing.
+    }
+  }
+  launch_cooperative_add(device.queue(stream), target, keys);
+}
+
+Total::Total(const Device& device, Stream stream)
+    : stream_(stream), value_(device.scratch.take<uint64_t>(1, stream)) {
+  set_to_zero(get(), sizeof(uint64_t), stream);
+}
+
+uint64_t count_bits(const Device& device, Stream stream, const Target& target) {
+  const Total bits(device, stream);
+  launch_count_bits(device.queue(stream), target, bits.get());
+  return bits.fetch();
+}
+
+Compaction::Compaction(const Device& device, Stream stream, const Batch& keys)
+    : device_(device),
+      stream_(stream),
+      keys_(keys),
+      tiles_(cpu::divide_up(keys.size, kWarpLanes)),
+      bitmap_(device.scratch.take<uint8_t>(keys.size / 8 + 1, stream)),
+      tile_counts_(device.scratch.take<uint64_t>(tiles_ + 1, stream)) {
+  set_to_zero(tile_counts_.get() + tiles_, sizeof(uint64_t), stream);
+}
+
+DeviceBuffer Compaction::gather(bool positions) const {
+  exclusive_sum(tile_counts_.get(), tiles_ + 1, device_.scratch, stream_);
+  DeviceBuffer selected(fetch(tile_counts_.get() + tiles_, stream_),
+                        positions ? sizeof(uint64_t) : keys_.element_bytes, device_.info.ordinal);
+  launch_gather(device_.queue(stream_), keys_, positions, bitmap_.get(), tile_counts_.get(),
+                selected.get());
+  finish(stream_);
+  return selected;
+}
+
+}  // namespace bloomline::cuda

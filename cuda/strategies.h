@@ -1,0 +1,65 @@
+// The operations that choose between kernels, or take several.
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/kernels.h"
+#include "cuda/runtime.h"
+
+namespace bloomline::cuda {
+
+/// A device, as one filter uses it.
+struct Device {
+  explicit Device(int ordinal) : info(device_info(ordinal)), scratch(info.ordinal) {}
+
+  [[nodiscard]] Queue queue(Stream stream) const { return {stream, info.multiprocessors}; }
+
+  DeviceInfo info;
+  ScratchPool scratch;
+};
+
+/// Puts the add on the stream. Partitioning gives way to the cooperative kernel for strings, for
+/// batches with nulls, and when there is no room for it.
+void run_add(const Device& device, Stream stream, AddKernel kernel, const Target& target,
+             const Batch& keys);
+
+/// A sum on the device, which starts at 0.
+class Total {
+ public:
+  Total(const Device& device, Stream stream);
+
+  [[nodiscard]] uint64_t* get() const { return value_.get(); }
+  /// Waits for the stream.
+  [[nodiscard]] uint64_t fetch() const { return cuda::fetch(get(), stream_); }
+
+ private:
+  Stream stream_;
+  ScratchPool::Block<uint64_t> value_;
+};
+
+/// Waits for the stream.
+uint64_t count_bits(const Device& device, Stream stream, const Target& target);
+
+/// Turns a query's answers into a dense array.
+class Compaction {
+ public:
+  Compaction(const Device& device, Stream stream, const Batch& keys);
+
+  /// For the query, which must go on the stream before `gather` is called.
+  [[nodiscard]] Answers answers() const {
+    return {.bitmap = bitmap_.get(), .tile_counts = tile_counts_.get()};
+  }
+
+  /// The positions of the hits, or else the keys at them. Waits for the stream.
+  [[nodiscard]] DeviceBuffer gather(bool positions) const;
+
+ private:
+  const Device& device_;
+  Stream stream_;
+  Batch keys_;
+  size_t tiles_;
+  ScratchPool::Block<uint8_t> bitmap_;
+  ScratchPool::Block<uint64_t> tile_counts_;  // With one more, which the scan makes their sum.
+};
+
+}  // namespace bloomline::cuda
