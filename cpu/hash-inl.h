@@ -26,11 +26,8 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 // The processor's own prefetcher stops at each 4 KiB border, and competes with the probes.
 inline constexpr size_t kKeyBytesAhead = 4096;
 
-using HashFunction = void (*)(const Keys&, size_t first, uint64_t seed, std::span<uint64_t> hashes);
-
 template <class T>
-void hash_numbers(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes) {
-  const T* numbers = std::get<const T*>(keys.data()) + first;
+HWY_NOINLINE void hash_numbers(const T* numbers, uint64_t seed, std::span<uint64_t> hashes) {
   const Words offset = splat(spec::seed_offset(seed));
   size_t i = 0;
   for (; i + kWordsPerLine <= hashes.size(); i += kWordsPerLine) {
@@ -44,41 +41,22 @@ void hash_numbers(const Keys& keys, size_t first, uint64_t seed, std::span<uint6
   for (; i < hashes.size(); ++i) hashes[i] = spec::hash(numbers[i], seed);
 }
 
-inline void copy_hashes(const Keys& keys, size_t first, uint64_t /*seed*/,
-                        std::span<uint64_t> hashes) {
-  const uint64_t* values = std::get<Hashes>(keys.data()).values + first;
-  size_t i = 0;
-  for (; i + kLanes <= hashes.size(); i += kLanes) {
-    prefetch(values + i, kKeyBytesAhead);
-    hn::StoreU(hn::LoadU(kWords, values + i), kWords, hashes.data() + i);
-  }
-  for (; i < hashes.size(); ++i) hashes[i] = values[i];
-}
-
-inline void ask_source(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes) {
-  std::get<const KeySource*>(keys.data())->hash(first, seed, hashes);
-}
-
-// Chosen once for a batch and called for each chunk, so the probing loops know no key types.
-inline HashFunction hash_function(const Keys& keys) {
-  return std::visit(
-      []<class Data>(const Data& /*data*/) -> HashFunction {
+HWY_NOINLINE inline void hash(const Keys& keys, size_t first, uint64_t seed,
+                              std::span<uint64_t> hashes) {
+  std::visit(
+      [&]<class Data>(const Data& data) {
         using Element = std::remove_const_t<std::remove_pointer_t<Data>>;
         if constexpr (Number<Element>) {
-          return hash_numbers<Element>;
+          hash_numbers(data + first, seed, hashes);
         } else if constexpr (std::is_same_v<Element, Hashes>) {
-          return copy_hashes;
+          std::copy_n(data.values + first, hashes.size(), hashes.begin());
         } else if constexpr (std::is_same_v<Element, KeySource>) {
-          return ask_source;
+          data->hash(first, seed, hashes);
         } else {
-          return hash_strings<Data>;
+          hash_strings(data, keys.size(), first, seed, hashes);
         }
       },
       keys.data());
-}
-
-inline void hash(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes) {
-  hash_function(keys)(keys, first, seed, hashes);
 }
 
 template <class T>

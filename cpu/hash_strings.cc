@@ -24,21 +24,21 @@ template <class Strings>
 }  // namespace
 
 template <class Strings>
-[[gnu::flatten]] void hash_strings(const Keys& keys, size_t first, uint64_t seed,
+[[gnu::flatten]] void hash_strings(Strings strings, size_t size, size_t first, uint64_t seed,
                                    std::span<uint64_t> hashes) {
-  const Strings strings = std::get<Strings>(keys.data());
   // With the default seed known, the compiler folds XXH3's secret into constants.
   if (seed == 0) {
-    hash_run(strings, first, keys.size() - 1, 0, hashes);
+    hash_run(strings, first, size - 1, 0, hashes);
   } else {
-    hash_run(strings, first, keys.size() - 1, seed, hashes);
+    hash_run(strings, first, size - 1, seed, hashes);
   }
 }
 
-using Signature = void(const Keys&, size_t, uint64_t, std::span<uint64_t>);
-template Signature hash_strings<const std::string_view*>;
-template Signature hash_strings<const std::string*>;
-template Signature hash_strings<PackedStrings<uint32_t>>;
-template Signature hash_strings<PackedStrings<uint64_t>>;
+template <class Strings>
+using Signature = void(Strings, size_t, size_t, uint64_t, std::span<uint64_t>);
+template Signature<const std::string_view*> hash_strings;
+template Signature<const std::string*> hash_strings;
+template Signature<PackedStrings<uint32_t>> hash_strings;
+template Signature<PackedStrings<uint64_t>> hash_strings;
 
 }  // namespace bloomline::cpu

@@ -10,8 +10,9 @@
 
 namespace bloomline::cpu {
 
-/// Hashes the strings from number `first` on. `Strings` is the type that `keys.data()` holds.
+/// Hashes the strings from number `first` on, out of `size`. For each such type in `Keys::Data`.
 template <class Strings>
-void hash_strings(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes);
+void hash_strings(Strings strings, size_t size, size_t first, uint64_t seed,
+                  std::span<uint64_t> hashes);
 
 }  // namespace bloomline::cpu

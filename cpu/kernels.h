@@ -28,10 +28,13 @@ struct Kernels {
 
   /// Does the job for a range of its keys, and returns the number of yes answers.
   size_t (*probe_keys)(const Job& job, Range keys, unsigned lookahead);
+  /// Adds all of the job's keys, but only to a range of lines, which must not be empty.
+  void (*add_share)(const Job& job, Range lines, unsigned lookahead);
 
-  // The same in three steps, which visit the filter one slice at a time.
-  void (*scatter)(const Job& job, Range keys, Buckets& buckets);
-  void (*probe_slices)(const Job& job, std::span<const Buckets> parts, Range slices);
+  // `probe_keys` in three steps, which visit the filter one slice at a time. `scatter` returns how
+  // many keys it took: all, or whole chunks up to where a bucket was full.
+  size_t (*scatter)(const Job& job, Range keys, Buckets& buckets);
+  void (*probe_slice)(const Job& job, std::span<const Buckets> parts, size_t slice);
   size_t (*gather)(const Job& job, Range keys, const Buckets& buckets);
 
   // Each returns the number of bits set in the result.

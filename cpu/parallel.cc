@@ -21,16 +21,16 @@ unsigned threads_for(double nanoseconds, unsigned limit) {
   return threads;
 }
 
-void run_workers(unsigned threads, const std::function<void(unsigned)>& work) {
+void run_workers(unsigned threads, const std::function<void()>& work) {
   std::vector<std::jthread> helpers;
   try {
     for (unsigned worker = 1; worker < threads; ++worker) {
-      helpers.emplace_back(std::cref(work), worker);
+      helpers.emplace_back(std::cref(work));
     }
   } catch (const std::system_error&) {
     // The threads that did start share the work.
   }
-  work(0);
+  work();
 }
 
 }  // namespace bloomline::cpu

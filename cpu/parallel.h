@@ -15,21 +15,21 @@ namespace bloomline::cpu {
 /// (0 for none).
 unsigned threads_for(double nanoseconds, unsigned limit);
 
-/// Calls `work(worker)` on up to `threads` threads, numbered from 0, the caller's own. The threads
-/// live for this call only, so nothing is left to break in a child after `fork`. If the system
-/// refuses some, fewer run. `work` must not throw.
-void run_workers(unsigned threads, const std::function<void(unsigned)>& work);
+/// Calls `work` on up to `threads` threads, one of them the caller's. The others live for this call
+/// only, so nothing is left to break in a child after `fork`. If the system refuses some, fewer
+/// run. `work` must not throw.
+void run_workers(unsigned threads, const std::function<void()>& work);
 
-/// Cuts [0, size) into blocks, calls `work(block, worker)` for each and sums the results. Workers
-/// take blocks as they become free, so a slow or late one holds nobody up.
+/// Cuts [0, size) into blocks, calls `work(block)` for each and sums the results. Threads take
+/// blocks as they become free, so a slow or late one holds nobody up.
 template <class Work>
 uint64_t sum_blocks(size_t size, size_t block_size, unsigned threads, const Work& work) {
   std::atomic<size_t> next = 0;
   std::atomic<uint64_t> total = 0;
-  run_workers(std::min<size_t>(threads, divide_up(size, block_size)), [&](unsigned worker) {
+  run_workers(std::min<size_t>(threads, divide_up(size, block_size)), [&] {
     uint64_t sum = 0;
     for (size_t begin = 0; (begin = next.fetch_add(block_size)) < size;) {
-      sum += work(Range{begin, std::min(begin + block_size, size)}, worker);
+      sum += work(Range{begin, std::min(begin + block_size, size)});
     }
     total += sum;
   });
@@ -44,8 +44,7 @@ uint64_t sum_pass(size_t size, size_t element_bytes, unsigned thread_limit, cons
   const unsigned threads =
       threads_for(static_cast<double>(size * element_bytes) * kNanosecondsPerByte, thread_limit);
   if (threads == 1) return work(Range{0, size});
-  return sum_blocks(size, kBlockBytes / element_bytes, threads,
-                    [&](Range block, unsigned /*worker*/) { return work(block); });
+  return sum_blocks(size, kBlockBytes / element_bytes, threads, work);
 }
 
 }  // namespace bloomline::cpu

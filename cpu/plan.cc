@@ -25,11 +25,15 @@ constexpr size_t kMiB = size_t{1} << 20;
 // of threads, and are those of a fast processor so that no thread is started in vain.
 constexpr double kHashNumber = 0.2;
 constexpr double kHashString = 3;
-constexpr double kProbeCached = 0.5;
+constexpr double kProbeLevel2 = 0.4;
+constexpr double kProbeLevel3 = 0.8;
 constexpr double kProbeMemory = 3;
+constexpr double kSelect = 0.15;
 constexpr double kScatter = 0.5;
 constexpr double kGather = 0.5;
-constexpr double kStreamLine = 1.5;  // To read, clear or unite one line in a sequential pass.
+constexpr double kStreamLine = 1.5;  // To read or clear one line in a sequential pass.
+
+constexpr unsigned kMostDividing = 4;
 
 double hash_cost(const Keys& keys) {
   return std::visit(
@@ -40,13 +44,14 @@ double hash_cost(const Keys& keys) {
       keys.data());
 }
 
-// The share of random probes into `bytes` of lines that miss every cache.
-double miss_share(double bytes, const Caches& caches) {
-  return std::max(0.0, 1 - static_cast<double>(caches.level3_bytes) / 2 / bytes);
+// The share of random probes into `bytes` of lines that miss a cache, of which others use half.
+double miss_share(double bytes, size_t cache_bytes) {
+  return std::max(0.0, 1 - static_cast<double>(cache_bytes) / 2 / bytes);
 }
 
 double probe_cost(double bytes, const Caches& caches) {
-  return kProbeCached + (kProbeMemory - kProbeCached) * miss_share(bytes, caches);
+  return kProbeLevel2 + (kProbeLevel3 - kProbeLevel2) * miss_share(bytes, caches.level2_bytes) +
+         (kProbeMemory - kProbeLevel3) * miss_share(bytes, caches.level3_bytes);
 }
 
 // Estimates over how many bytes of lines the batch spreads, from how often the keys of a sample
@@ -72,10 +77,8 @@ double touched_bytes(const Job& job) {
 Plan partitioned_plan(const Job& job, unsigned threads) {
   // Smaller slices than this would fit the cache no better, and make more buckets to write.
   constexpr unsigned kLeastSliceShift = 12;
-  // Keeps the entries of one thread countable in 32 bits, and clearing fresh scratch memory cheap.
-  constexpr size_t kMostBlockKeys = size_t{1} << 28;
 
-  Plan plan{.strategy = Strategy::kPartitioned, .threads = threads};
+  Plan plan{.strategy = Strategy::kPartitioned, .threads = threads, .lookahead = 2};
   const auto fewest_bits = std::bit_width((job.shape.line_count - 1) / Buckets::kMaxSlices);
   const auto small_slices = std::bit_width(job.shape.line_count / (8 * threads));
   plan.slice_shift =
@@ -89,7 +92,7 @@ Plan partitioned_plan(const Job& job, unsigned threads) {
   const size_t entry_bytes = sizeof(uint64_t) * job.shape.lines_per_key;
   for (size_t rounds = std::max<size_t>(1, size * entry_bytes / limit);; ++rounds) {
     plan.block_keys = divide_up(size, rounds * plan.threads * kChunk) * kChunk;
-    if (plan.block_keys <= kMostBlockKeys && scratch_bytes(job, plan) <= limit) return plan;
+    if (scratch_bytes(job, plan) <= limit) return plan;
   }
 }
 
@@ -119,14 +122,8 @@ size_t scratch_limit(const Shape& shape) {
 }
 
 size_t scratch_bytes(const Job& job, const Plan& plan) {
-  switch (plan.strategy) {
-    case Strategy::kReplicated:
-      return Memory::footprint((plan.threads - 1) * size_in_bytes(job.shape));
-    case Strategy::kPartitioned:
-      return Memory::footprint(plan.threads * BucketSizes(job, plan).bytes());
-    default:
-      return 0;
-  }
+  if (plan.strategy != Strategy::kPartitioned) return 0;
+  return Memory::footprint(plan.threads * BucketSizes(job, plan).bytes());
 }
 
 Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
@@ -149,13 +146,12 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
   double best_cost = direct / best.threads;
 
   if (job.operation == Operation::kAdd) {
-    Plan plan{.strategy = Strategy::kReplicated, .lookahead = lookahead};
-    while (++plan.threads <= threads && scratch_bytes(job, plan) <= scratch_limit(job.shape)) {
-      const double copies = plan.threads;
-      // The copies compete for one cache only in part: a core keeps its own share of it warm.
-      const double adding = hashing + probes * probe_cost(filter_bytes * (copies + 1) / 2, caches);
-      const double cost = adding / copies + 2 * lines * kStreamLine;
-      if (cost < best_cost) std::tie(best, best_cost) = std::pair(plan, cost);
+    // Only the probing is shared out, so each further thread gains less.
+    const unsigned sharing = std::min(threads, kMostDividing);
+    const double cost = hashing + probes * (kSelect + probe_cost(filter_bytes, caches) / sharing);
+    if (cost < best_cost) {
+      best = {.strategy = Strategy::kDivided, .threads = sharing, .lookahead = lookahead};
+      best_cost = cost;
     }
   }
 
@@ -168,9 +164,9 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
   const double sorting = kScatter + (job.operation == Operation::kAdd ? 0 : kGather);
   const auto slice_bytes = static_cast<double>(sizeof(Line) << plan.slice_shift);
   // A round streams the filter if it has an entry for each line, and otherwise misses on each.
-  const double loading = miss_share(filter_bytes, caches) *
+  const double loading = miss_share(filter_bytes, caches.level3_bytes) *
                          (probes >= rounds * lines ? rounds * lines * kStreamLine
-                                                   : probes * (kProbeMemory - kProbeCached));
+                                                   : probes * (kProbeMemory - kProbeLevel3));
   const double clearing =
       static_cast<double>(scratch_bytes(job, plan)) / sizeof(Line) * kStreamLine;
   const double cost =

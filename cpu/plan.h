@@ -10,8 +10,8 @@ namespace bloomline::cpu {
 enum class Strategy {
   /// Each key goes straight to its lines. Queries share the keys among threads; writes use one.
   kDirect,
-  /// For adds: each further thread fills a filter of its own, and these are then united.
-  kReplicated,
+  /// For adds: every thread hashes all keys, and sets the bits in its own share of the lines.
+  kDivided,
   /// Keys are sorted by slice of the filter, and each slice is probed by one thread, in the cache.
   kPartitioned,
 };
@@ -19,7 +19,7 @@ enum class Strategy {
 struct Plan {
   Strategy strategy = Strategy::kDirect;
   unsigned threads = 1;
-  /// Chunks by which prefetching runs ahead; 0 for none. Not for kPartitioned.
+  /// Chunks by which prefetching runs ahead; 0 for none.
   unsigned lookahead = 0;
   /// Keys that a thread takes at a time, a multiple of kChunk.
   size_t block_keys = size_t{1} << 15;

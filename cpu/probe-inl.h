@@ -16,54 +16,13 @@
 #include <type_traits>
 
 #include "cpu/answers-inl.h"
-#include "cpu/hash-inl.h"
+#include "cpu/feed-inl.h"
 #include "cpu/kernels.h"
 #include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
-
-// Up to kChunk hashes. `values` can be read in whole vectors.
-struct HashChunk {
-  const uint64_t* values;
-  size_t count;  // 0 at the end.
-  uint64_t valid;
-  uint8_t* answer_bytes;
-  size_t position;  // Of the first answer.
-};
-
-// Hashes a range of a job's keys, and gives them out chunk by chunk.
-class KeyFeed {
- public:
-  KeyFeed(const Job& job, Range keys)
-      : job_(job), hash_(hash_function(*job.keys)), left_(keys), begin_(keys.begin) {}
-
-  HWY_INLINE HashChunk next() {
-    const size_t first = left_.begin;
-    const size_t count = std::min(kChunk, left_.size());
-    if (count == 0) return {};
-    const size_t offset = (first - begin_) % kRun;
-    if (offset == 0) {
-      const size_t run = std::min(kRun, left_.size());
-      if (run < kRun) hn::Store(splat(0), kWords, hashes_ + run / kLanes * kLanes);
-      hash_(*job_.keys, first, job_.shape.seed, {hashes_, run});
-    }
-    left_.begin += count;
-    return {hashes_ + offset, count, job_.keys->valid_bits(first, count), job_.answers.bytes, first};
-  }
-
- private:
-  // Keys hashed in one call. The mixer is a long chain, which needs many keys in flight to run at
-  // full speed; meanwhile, though, no prefetch is issued.
-  static constexpr size_t kRun = 4 * kChunk;
-
-  alignas(64) uint64_t hashes_[kRun];
-  const Job& job_;
-  HashFunction hash_;
-  Range left_;
-  size_t begin_;
-};
 
 // A chunk that is ready to be probed: for each key and each of its lines, where and which bits.
 template <unsigned kLinesPerKey>
@@ -85,8 +44,7 @@ struct Probes {
     position = chunk.position;
     answer_bytes = chunk.answer_bytes;
     const Words base = splat(std::bit_cast<uint64_t>(lines));
-    for (size_t key = 0; key < chunk.count; key += kLanes) {
-      const Words key_hash = hn::Load(kWords, chunk.values + key);
+    chunk.for_each_vector([&](size_t key, Words key_hash) HWY_ATTR {
 #pragma GCC unroll 4
       for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
         const Words hash = line_hash(key_hash, nth);
@@ -94,7 +52,7 @@ struct Probes {
         hn::Store(base + offset, kWords, addresses[nth] + key);
         hn::Store(bit_depths(hash), kWords, depths[nth] + key);
       }
-    }
+    });
   }
 
   // Points the nulls at a line of no consequence, so that probing needs no branch for them.
@@ -217,6 +175,11 @@ inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
           feed, job, job.answers.form, lookahead);
     });
   });
+}
+
+inline void add_share(const Job& job, Range lines, unsigned lookahead) {
+  ShareFeed feed(job, lines);
+  probe<Operation::kAdd, 1>(feed, job, Answers::Form::kCountOnly, lookahead);
 }
 
 // `bit_depths` of one line hash.

@@ -1,6 +1,7 @@
 #include "cpu/strategies.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "bloomline/errors.h"
@@ -12,35 +13,30 @@
 namespace bloomline::cpu {
 namespace {
 
-size_t run_direct(const Job& job, const Plan& plan) {
+// Does the keys from `first` on.
+size_t run_direct(const Job& job, const Plan& plan, size_t first = 0) {
   const Kernels& simd = kernels();
   const size_t size = job.keys->size();
   if (plan.threads == 1 || job.operation != Operation::kContains) {
-    return simd.probe_keys(job, {0, size}, plan.lookahead);
+    return simd.probe_keys(job, {first, size}, plan.lookahead);
   }
-  return sum_blocks(size, plan.block_keys, plan.threads, [&](Range block, unsigned /*worker*/) {
-    return simd.probe_keys(job, block, plan.lookahead);
+  return sum_blocks(size - first, plan.block_keys, plan.threads, [&](Range block) {
+    return simd.probe_keys(job, {first + block.begin, first + block.end}, plan.lookahead);
   });
 }
 
-size_t run_replicated(const Job& job, const Plan& plan, const Memory& scratch) {
+// Where a plan cannot be kept to.
+Plan direct_instead(const Plan& plan) {
+  return {.threads = plan.threads, .lookahead = plan.lookahead};
+}
+
+size_t run_divided(const Job& job, const Plan& plan) {
   const Kernels& simd = kernels();
-  const size_t line_count = job.shape.line_count;
-  const auto lines_of = [&](unsigned worker) {
-    return worker == 0 ? job.lines : &scratch.as<Line>()[(worker - 1) * line_count];
-  };
-  sum_blocks(job.keys->size(), plan.block_keys, plan.threads, [&](Range block, unsigned worker) {
-    Job own = job;
-    own.lines = lines_of(worker);
-    return simd.probe_keys(own, block, plan.lookahead);
-  });
-  sum_pass(line_count, sizeof(Line) * plan.threads, plan.threads, [&](Range block) {
-    for (unsigned worker = 1; worker < plan.threads; ++worker) {
-      simd.unite({job.lines + block.begin, block.size()}, lines_of(worker) + block.begin);
-    }
+  const size_t lines = job.shape.line_count;
+  return sum_blocks(lines, divide_up(lines, plan.threads), plan.threads, [&](Range share) {
+    simd.add_share(job, share, plan.lookahead);
     return 0;
   });
-  return 0;
 }
 
 // Takes an array from the front of `free`, and leaves the rest aligned to a line.
@@ -57,8 +53,8 @@ std::vector<Buckets> lay_out_buckets(const Job& job, const Plan& plan, std::span
   for (Buckets& part : parts) {
     part.slice_shift = plan.slice_shift;
     part.slice_count = sizes.slice_count;
+    part.capacity = sizes.capacity;
     part.entries = carve<uint64_t>(free, sizes.entries);
-    part.next_page = carve<uint32_t>(free, sizes.pages);
     part.found = carve<uint8_t>(free, sizes.found);
     part.slices = carve<uint8_t>(free, sizes.slices);
   }
@@ -69,59 +65,76 @@ std::vector<Buckets> lay_out_buckets(const Job& job, const Plan& plan, std::span
 // reads their buckets in that order, so `add_new` answers as it would on one thread.
 size_t run_partitioned(const Job& job, const Plan& plan, const Memory& scratch) {
   const Kernels& simd = kernels();
+  const size_t size = job.keys->size();
   std::vector<Buckets> parts = lay_out_buckets(job, plan, scratch.as<Line>());
-  const size_t slice_count = parts[0].slice_count;
-  // A run of slices, since each warms the cache for the next; several runs a thread, for balance.
-  const size_t slices_per_task = divide_up(slice_count, plan.threads == 1 ? 1 : 4 * plan.threads);
+  std::vector<Range> taken(parts.size());
+  const auto for_each = [&](size_t count, const auto& step) {
+    return sum_blocks(count, 1, plan.threads, [&](Range one) { return step(one.begin); });
+  };
 
   size_t yes = 0;
-  const size_t round_keys = plan.block_keys * plan.threads;
-  for (size_t first = 0; first < job.keys->size(); first += round_keys) {
-    const size_t size = std::min(round_keys, job.keys->size() - first);
-    const auto for_each_block = [&](const auto& step) {
-      return sum_blocks(size, plan.block_keys, plan.threads, [&](Range block, unsigned /*worker*/) {
-        return step(Range{first + block.begin, first + block.end},
-                    parts[block.begin / plan.block_keys]);
-      });
-    };
+  size_t block_keys = plan.block_keys;
+  for (size_t first = 0; first < size;) {
+    // Keys this uneven leave most buckets empty, and find their lines in the cache anyway.
+    if (block_keys <= plan.block_keys / 4)
+      return yes + run_direct(job, direct_instead(plan), first);
 
-    for_each_block([&](Range keys, Buckets& part) { return simd.scatter(job, keys, part), 0; });
-    const std::span filled(parts.data(), divide_up(size, plan.block_keys));
-    sum_blocks(slice_count, slices_per_task, plan.threads, [&](Range slices, unsigned /*worker*/) {
-      return simd.probe_slices(job, filled, slices), 0;
+    const size_t blocks = std::min(parts.size(), divide_up(size - first, block_keys));
+    for_each(blocks, [&](size_t i) {
+      const size_t begin = first + i * block_keys;
+      const Range block{begin, std::min(begin + block_keys, size)};
+      taken[i] = {begin, begin + simd.scatter(job, block, parts[i])};
+      return 0;
+    });
+
+    // The round ends where a bucket first ran full, and later rounds are cut to fit.
+    size_t used = 1;
+    while (used < blocks && taken[used - 1].size() == block_keys) ++used;
+    const Range last = taken[used - 1];
+    if (last.size() < block_keys) block_keys = last.size() * 7 / 8 / kChunk * kChunk;
+    first = last.end;
+
+    for_each(parts[0].slice_count, [&](size_t slice) {
+      simd.probe_slice(job, std::span(parts).first(used), slice);
+      return 0;
     });
     if (job.operation != Operation::kAdd) {
-      yes +=
-          for_each_block([&](Range keys, Buckets& part) { return simd.gather(job, keys, part); });
+      yes += for_each(used, [&](size_t i) { return simd.gather(job, taken[i], parts[i]); });
     }
   }
   return yes;
+}
+
+// Room for a slice's share of a block, with a margin for chance and for some repeated keys.
+size_t bucket_capacity(const Job& job, const Plan& plan) {
+  const double share = std::min(1.0, std::ldexp(1.0, plan.slice_shift) / job.shape.line_count);
+  const double mean = share * static_cast<double>(plan.block_keys * job.shape.lines_per_key);
+  const auto entries = static_cast<size_t>(1.03 * mean + 6 * std::sqrt(mean));
+  // An odd number of lines, so that the buckets do not all start in one set of the cache.
+  return (divide_up(entries + kChunk * job.shape.lines_per_key, kWordsPerLine) | 1) * kWordsPerLine;
 }
 
 }  // namespace
 
 BucketSizes::BucketSizes(const Job& job, const Plan& plan)
     : slice_count(((job.shape.line_count - 1) >> plan.slice_shift) + 1),
-      pages(Buckets::pages_for(plan.block_keys * job.shape.lines_per_key, slice_count)),
-      entries(pages * Buckets::kPageEntries),
-      found(job.operation == Operation::kAdd ? 0 : entries),
+      capacity(bucket_capacity(job, plan)),
+      entries(slice_count * capacity),
+      found(job.operation == Operation::kAdd ? 0 : divide_up(entries, sizeof(Line)) * sizeof(Line)),
       slices(job.operation == Operation::kAdd ? 0 : plan.block_keys * job.shape.lines_per_key) {}
 
-size_t BucketSizes::bytes() const {
-  const size_t page_lines = divide_up(pages * sizeof(uint32_t), sizeof(Line));
-  return entries * sizeof(uint64_t) + page_lines * sizeof(Line) + found + slices;
-}
+size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + found + slices; }
 
 size_t run(const Job& job, const Plan& plan) {
   if (plan.strategy == Strategy::kDirect) return run_direct(job, plan);
+  if (plan.strategy == Strategy::kDivided) return run_divided(job, plan);
   Memory scratch;
   try {
     scratch = Memory(scratch_bytes(job, plan));
   } catch (const MemoryError&) {
-    return run_direct(job, {.threads = plan.threads, .lookahead = 1});
+    return run_direct(job, direct_instead(plan));
   }
-  return plan.strategy == Strategy::kReplicated ? run_replicated(job, plan, scratch)
-                                                : run_partitioned(job, plan, scratch);
+  return run_partitioned(job, plan, scratch);
 }
 
 }  // namespace bloomline::cpu

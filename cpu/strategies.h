@@ -15,7 +15,7 @@ struct BucketSizes {
   [[nodiscard]] size_t bytes() const;
 
   size_t slice_count;
-  size_t pages;
+  size_t capacity;
   size_t entries;
   size_t found;
   size_t slices;

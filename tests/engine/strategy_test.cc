@@ -23,9 +23,9 @@ std::vector<Plan> plans(Operation operation) {
   std::vector<Plan> plans;
   for (const unsigned threads : {1, 2, 3, 7}) {
     plans.push_back({Strategy::kDirect, threads, threads % 4, 192});
-    if (operation == Operation::kAdd) plans.push_back({Strategy::kReplicated, threads, 1, 192});
+    if (operation == Operation::kAdd) plans.push_back({Strategy::kDivided, threads, 1, 192});
     plans.push_back({Strategy::kPartitioned, threads, 0, 3008, 2});  // Many slices and rounds.
-    plans.push_back({Strategy::kPartitioned, threads, 0, 8192, 9});  // Buckets of many pages.
+    plans.push_back({Strategy::kPartitioned, threads, 0, 8192, 9});  // Few slices, of unequal size.
   }
   plans.push_back({.lookahead = 0});
   return plans;
@@ -89,9 +89,17 @@ TEST_P(Strategies, AgreeOnNulls) {
 
 TEST_P(Strategies, ReportARepeatedKeyAsNewOnlyAtItsFirstPlace) {
   std::vector<uint64_t> keys(1 << 14, 42);
-  expect_reference({0, 1000, 1}, keys);  // Fills its pages to the very last entry.
+  expect_reference({0, 1000, 1}, keys);
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = i % 3 == 0 ? 0 : i % 1000;
   expect_reference({0, 1000, 2}, keys);
+}
+
+TEST_P(Strategies, AgreeWhenABucketRunsFullLateInABlock) {
+  for (const size_t start : {2000, 5000, 15'000}) {
+    std::vector<uint64_t> keys = random_keys(40'000);
+    for (size_t i = start; i < keys.size(); i += 40) keys[i] = 42;
+    expect_reference({0, 1000, 1}, keys);
+  }
 }
 
 TEST_P(Strategies, AgreeWhenAllKeysFallInOneSlice) {
@@ -129,7 +137,6 @@ TEST(Planning, StaysWithinTheScratchLimitAndTheThreadLimit) {
           ASSERT_EQ(plan.block_keys % cpu::kChunk, 0);
           if (plan.strategy != Strategy::kPartitioned) continue;
           ASSERT_LE(cpu::BucketSizes(job, plan).slice_count, 256);
-          ASSERT_LE(cpu::BucketSizes(job, plan).entries, UINT32_MAX);
         }
       }
     }

@@ -30,7 +30,7 @@ template <class T>
 concept Key = Number<T> || std::convertible_to<const T&, std::string_view>;
 
 template <Key T>
-KeyKind kind_of(const T& key) {
+BLOOMLINE_HOST_DEVICE KeyKind kind_of(const T& key) {
   if constexpr (std::floating_point<T>) {
     return spec::is_large_float(key) ? KeyKind::kLargeFloats : KeyKind::kFloats;
   } else {
