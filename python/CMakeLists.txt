@@ -1,0 +1,24 @@
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
+bloomline_require(Python_FOUND "Python 3.11 or later, with its headers and NumPy 2"
+  "python3-dev (then pip install numpy)" numpy numpy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(bloomline_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  answers.cc arrow_decoder.cc arrow_input.cc errors.cc feed.cc filter_class.cc input.cc lock.cc
+  module.cc numpy_input.cc object_input.cc)
+target_compile_options(nanobind-static PRIVATE -Wno-shadow)
+set_target_properties(bloomline_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(bloomline_python PRIVATE bloomline::bloomline Python::NumPy)
+# Keeps the libraries' symbols out of the way of other extensions, and the calls to them direct.
+target_link_options(bloomline_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+# The prefix of this component is a site-packages folder, so a plain install leaves it out.
+set(component COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS bloomline_python DESTINATION bloomline ${component})
+if(NOT SKBUILD)
+  install(DIRECTORY bloomline DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
+elseif(TARGET bloomline_program)
+  install(PROGRAMS $<TARGET_FILE:bloomline_program> DESTINATION ${SKBUILD_SCRIPTS_DIR} ${component})
+endif()

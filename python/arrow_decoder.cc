@@ -1,0 +1,261 @@
+#include "python/arrow_decoder.h"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "bloomline/errors.h"
+#include "bloomline/hashing.h"
+#include "common/message.h"
+#include "python/errors.h"
+#include "python/gil.h"
+#include "python/sources.h"
+
+namespace bloomline::python {
+namespace {
+
+template <class T>
+const T* buffer(const Slice& slice, int64_t number) {
+  return static_cast<const T*>(slice.array.buffers[number]);
+}
+
+Validity validity_of(const Slice& slice) {
+  if (slice.array.null_count == 0) return {};
+  return {buffer<uint8_t>(slice, 0), slice.first};
+}
+
+template <class IsValid>
+std::vector<uint8_t> make_bitmap(size_t size, const IsValid& is_valid) {
+  const ReleaseGil released({size});
+  std::vector<uint8_t> bitmap((size + 7) / 8);
+  for (size_t i = 0; i < size; ++i) bitmap[i / 8] |= (is_valid(i) ? 1 : 0) << i % 8;
+  return bitmap;
+}
+
+template <class KeyAt>
+void computed(const Slice& slice, const Consumer& consume, const KeyAt& key_at) {
+  consume(Computed(slice.size, validity_of(slice), key_at).keys());
+}
+
+template <Number T>
+void numbers(const Slice& slice, const Consumer& consume) {
+  consume(validity_of(slice).apply_to(std::span(buffer<T>(slice, 1) + slice.first, slice.size)));
+}
+
+void halves(const Slice& slice, const Consumer& consume) {
+  const uint16_t* values = buffer<uint16_t>(slice, 1) + slice.first;
+  computed(slice, consume, [=](size_t i) { return half_to_double(values[i]); });
+}
+
+void booleans(const Slice& slice, const Consumer& consume) {
+  const Validity bits{buffer<uint8_t>(slice, 1), slice.first};
+  computed(slice, consume, [=](size_t i) { return bits[i] ? 1 : 0; });
+}
+
+void nulls(const Slice& slice, const Consumer& consume) {
+  struct Nothing final : KeySource {
+    [[nodiscard]] KeyKind kind() const override { return KeyKind::kNone; }
+    void hash(size_t /*first*/, uint64_t /*seed*/,
+              std::span<uint64_t> out) const noexcept override {
+      std::ranges::fill(out, 0);
+    }
+  };
+  consume(Keys(Nothing(), slice.size).with_validity(std::vector<uint8_t>((slice.size + 7) / 8)));
+}
+
+template <class Offset>
+void packed_strings(const Slice& slice, const Consumer& consume) {
+  const std::span offsets(buffer<Offset>(slice, 1) + slice.first, slice.size + 1);
+  const std::span bytes(buffer<char>(slice, 2), std::max<Offset>(offsets.back(), 0));
+  const Keys keys = without_gil({slice.size}, [&] { return Keys::packed(offsets, bytes); });
+  consume(validity_of(slice).apply_to(keys));
+}
+
+void string_views(const Slice& slice, const Consumer& consume) {
+  // A string of up to 12 bytes lies in the view itself, from `prefix` on.
+  struct View {
+    uint32_t size, prefix, buffer, offset;
+  };
+  const View* views = buffer<View>(slice, 1) + slice.first;
+  const void* const* data = slice.array.buffers + 2;
+  computed(slice, consume, [=](size_t i) {
+    const View& view = views[i];
+    return std::string_view(view.size <= sizeof(View) - offsetof(View, prefix)
+                                ? reinterpret_cast<const char*>(&view) + offsetof(View, prefix)
+                                : static_cast<const char*>(data[view.buffer]) + view.offset,
+                            view.size);
+  });
+}
+
+Decoder fixed_size_binary(size_t width) {
+  return [width](const Slice& slice, const Consumer& consume) {
+    const char* bytes = buffer<char>(slice, 1) + slice.first * width;
+    computed(slice, consume, [=](size_t i) { return std::string_view(bytes + i * width, width); });
+  };
+}
+
+// The keys that indices pick from a dictionary.
+template <class Index>
+class Lookup final : public KeySource {
+ public:
+  Lookup(std::span<const Index> indices, const Keys& values, uint64_t seed)
+      : indices_(indices), values_(values) {
+    if (values.size() > indices.size()) return;  // Most would be hashed in vain.
+    const ReleaseGil released({values.size()});
+    table_.resize(values.size());
+    hash_keys(values, seed, table_);
+  }
+
+  [[nodiscard]] KeyKind kind() const override { return kind_of(values_); }
+
+  void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
+    for (size_t i = 0; i < hashes.size(); ++i) {
+      const auto index = static_cast<uint64_t>(indices_[first + i]);
+      if (index < table_.size()) {
+        hashes[i] = table_[index];
+      } else if (index < values_.size()) {
+        hash_keys(values_, seed, hashes.subspan(i, 1), index);
+      } else {
+        hashes[i] = 0;  // The index of a null may be anything.
+      }
+    }
+  }
+
+ private:
+  std::span<const Index> indices_;
+  const Keys& values_;
+  std::vector<uint64_t> table_;
+};
+
+template <class Index>
+void look_up(const Slice& slice, const Keys& values, uint64_t seed, const Consumer& consume) {
+  const std::span indices(buffer<Index>(slice, 1) + slice.first, slice.size);
+  Validity validity = validity_of(slice);
+  without_gil({slice.size}, [&] {
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (static_cast<uint64_t>(indices[i]) >= values.size() && validity[i]) {
+        throw ArgumentError(message("the dictionary has ", values.size(), " values, but row ", i,
+                                    " has index ", +indices[i]));
+      }
+    }
+  });
+  std::vector<uint8_t> bitmap;
+  if (values.has_validity()) {
+    bitmap = make_bitmap(
+        slice.size, [&](size_t i) { return validity[i] && values.valid_bits(indices[i], 1) != 0; });
+    validity = {bitmap.data()};
+  }
+  consume(validity.apply_to(Keys(Lookup(indices, values, seed), slice.size)));
+}
+
+template <class Index>
+Decoder dictionary(const Decoder& decode_values, uint64_t seed) {
+  return [=](const Slice& slice, const Consumer& consume) {
+    const auto with_values = [&](const Keys& keys) { look_up<Index>(slice, keys, seed, consume); };
+    const Slice values = Slice::whole(*slice.array.dictionary);
+    if (values.size == 0) return with_values(std::span<const int>());
+    decode_values(values, with_values);
+  };
+}
+
+// A record batch crosses the interface as a struct array.
+Decoder only_column(const Decoder& decode_column) {
+  return [=](const Slice& slice, const Consumer& consume) {
+    const ArrowArray& child = *slice.array.children[0];
+    const Validity rows = validity_of(slice);
+    decode_column({child, child.offset + slice.first, slice.size}, [&](const Keys& keys) {
+      if (rows.bitmap == nullptr) return consume(keys);
+      consume(keys.with_validity(make_bitmap(
+          keys.size(), [&](size_t i) { return rows[i] && keys.valid_bits(i, 1) != 0; })));
+    });
+  };
+}
+
+// Metadata is a count and then that many pairs of strings, each after its length, all as int32.
+std::optional<std::string_view> extension_name(const ArrowSchema& schema) {
+  const char* next = schema.metadata;
+  if (next == nullptr) return std::nullopt;
+  const auto read_size = [&] {
+    uint32_t size = 0;
+    std::memcpy(&size, std::exchange(next, next + sizeof size), sizeof size);
+    return size;
+  };
+  const auto read_string = [&] {
+    const size_t size = read_size();
+    return std::string_view(std::exchange(next, next + size), size);
+  };
+  for (uint32_t pairs = read_size(); pairs > 0; --pairs) {
+    const std::string_view key = read_string();
+    const std::string_view value = read_string();
+    if (key == "ARROW:extension:name") return value;
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse(const ArrowSchema& schema, std::string_view reason) {
+  const bool named = schema.name != nullptr && *schema.name != '\0';
+  throw nb::type_error(
+      message(named ? message("column '", schema.name, "': ") : "", reason).c_str());
+}
+
+// Returns `make(T{})` for the integer type of a format, and no decoder for any other format.
+template <class Make>
+Decoder for_integers(std::string_view format, const Make& make) {
+  if (format == "c") return make(int8_t{});
+  if (format == "s") return make(int16_t{});
+  if (format == "i") return make(int32_t{});
+  if (format == "l") return make(int64_t{});
+  if (format == "C") return make(uint8_t{});
+  if (format == "S") return make(uint16_t{});
+  if (format == "I") return make(uint32_t{});
+  if (format == "L") return make(uint64_t{});
+  return nullptr;
+}
+
+Decoder plain_decoder(std::string_view format) {
+  if (format == "n") return nulls;
+  if (format == "b") return booleans;
+  if (format == "e") return halves;
+  if (format == "f") return numbers<float>;
+  if (format == "g") return numbers<double>;
+  if (format == "u" || format == "z") return packed_strings<int32_t>;
+  if (format == "U" || format == "Z") return packed_strings<int64_t>;
+  if (format == "vu" || format == "vz") return string_views;
+  if (format.starts_with("w:")) return fixed_size_binary(std::stoul(std::string(format.substr(2))));
+  return for_integers(format, []<class T>(T /*type*/) -> Decoder { return numbers<T>; });
+}
+
+}  // namespace
+
+Decoder make_decoder(const ArrowSchema& schema, uint64_t seed) {
+  const std::string_view format = schema.format;
+  // Libraries store one value differently: a UUID is 16 bytes in one, and text in the next.
+  if (const auto name = extension_name(schema)) {
+    refuse(schema, message("values of the extension type ", *name,
+                           " are not keys; cast both sides to one type of number, text or bytes"));
+  }
+  if (format.starts_with('t')) refuse(schema, kTemporalRefusal);
+  if (format.starts_with("d:")) refuse(schema, kDecimalRefusal);
+  if (format == "+r") refuse(schema, "decode the runs first, with pyarrow.compute.run_end_decode");
+  if (format == "+s") {
+    if (schema.n_children == 1) return only_column(make_decoder(*schema.children[0], seed));
+    refuse(schema,
+           message("the table has ", schema.n_children, " columns; select the one with the keys"));
+  }
+  Decoder decoder = schema.dictionary == nullptr
+                        ? plain_decoder(format)
+                        : for_integers(format, [&]<class Index>(Index /*type*/) {
+                            return dictionary<Index>(make_decoder(*schema.dictionary, seed), seed);
+                          });
+  if (decoder) return decoder;
+  refuse(schema,
+         message("values of Arrow format '", format, "' are not keys; ",
+                 format.starts_with('+') ? "flatten" : "cast", " them to numbers, text or bytes"));
+}
+
+}  // namespace bloomline::python

@@ -1,0 +1,30 @@
+// Reading the arrays of one Arrow type as keys, in place.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "python/arrow_abi.h"
+#include "python/feed.h"
+
+namespace bloomline::python {
+
+/// The rows `[first, first + size)` of an array's buffers: `first` includes the array's offset.
+struct Slice {
+  const ArrowArray& array;
+  size_t first;
+  size_t size;
+
+  static Slice whole(const ArrowArray& array) {
+    return {array, static_cast<size_t>(array.offset), static_cast<size_t>(array.length)};
+  }
+};
+
+/// Gives the keys of a slice, which must not be empty, to the consumer as one batch.
+using Decoder = std::function<void(const Slice&, const Consumer&)>;
+
+/// Raises `TypeError`, with the cast to make, for a type that is not for keys.
+Decoder make_decoder(const ArrowSchema& schema, uint64_t seed);
+
+}  // namespace bloomline::python

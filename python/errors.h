@@ -1,0 +1,33 @@
+// The engine's exceptions as Python's, and the refusals that several inputs share.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <exception>
+
+#include "bloomline/errors.h"
+#include "python/gil.h"
+
+namespace bloomline::python {
+
+// A filter does not record units or scales, so it could not tell when two sides differ in them.
+inline constexpr const char* kTemporalRefusal =
+    "dates, times and durations are not keys, since equal ones in different units would not match. "
+    "Cast both sides to one unit and then to int64, as with "
+    "keys.astype('datetime64[us]').astype('int64') in NumPy and pandas, "
+    "keys.cast(pa.timestamp('us')).cast(pa.int64()) in Arrow, keys.dt.epoch('us') in Polars or "
+    "epoch_us(key) in DuckDB";
+inline constexpr const char* kDecimalRefusal =
+    "decimals are not keys, since equal ones of different scales would not match. Cast whole ones "
+    "to int64, as with keys.cast(pa.int64()). Cast others to one scale on both sides and then to "
+    "text, as with keys.cast(pa.decimal128(38, 6)).cast(pa.string())";
+
+/// Sets Python's error from the exception that is being handled. For use in type slots.
+void set_python_error() noexcept;
+
+/// Throws Python's `OverfillError`, with `is_new` as its attribute of that name.
+[[noreturn]] void raise_overfill(const OverfillError& error, nb::handle is_new);
+
+void register_errors();
+
+}  // namespace bloomline::python

@@ -1,0 +1,86 @@
+// Keys that are Python objects.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+
+#include "python/feed.h"
+#include "python/gil.h"
+
+namespace bloomline::python {
+
+/// A function of bloomline/_inputs.py.
+nb::object input_helper(const char* name);
+
+/// Whether `object` is None, or a str, int, float or bytes. Reading one runs no Python code.
+inline bool is_plain_key(PyObject* object) {
+  constexpr auto kFlags =
+      Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_BYTES_SUBCLASS;
+  return PyType_HasFeature(Py_TYPE(object), kFlags) != 0 || object == Py_None ||
+         PyFloat_Check(object);
+}
+
+/// Whether `object` stands for one key, as opposed to a collection of them.
+bool is_one_key(nb::handle object);
+
+/// The plain key that equals `object`. Raises `TypeError`, with advice, if there is none.
+nb::object to_plain_key(nb::handle object);
+
+/// The UTF-8 of a str. Raises `UnicodeEncodeError` for a lone surrogate, which has none.
+std::string_view utf8_of(PyObject* text);
+
+/// An int modulo 2^64. Raises `OverflowError` unless it is in [-2^63, 2^64).
+uint64_t wide_integer(PyObject* integer);
+
+struct Null {};
+struct Nan {};
+
+/// Calls `visit` with the value of a plain key: a `Key`, `Null` or `Nan`.
+template <class Visit>
+[[gnu::always_inline]] inline auto visit_plain_key(PyObject* key, const Visit& visit) {
+  if (PyUnicode_Check(key)) {
+    if (!PyUnicode_IS_COMPACT_ASCII(key)) return visit(utf8_of(key));
+    const auto* header = reinterpret_cast<const PyASCIIObject*>(key);
+    return visit(std::string_view(reinterpret_cast<const char*>(header + 1), header->length));
+  }
+  if (PyLong_Check(key)) {
+    int overflow = 0;
+    const auto value = static_cast<uint64_t>(PyLong_AsLongLongAndOverflow(key, &overflow));
+    return visit(overflow == 0 ? value : wide_integer(key));
+  }
+  if (PyBytes_Check(key)) {
+    return visit(std::string_view(PyBytes_AS_STRING(key), PyBytes_GET_SIZE(key)));
+  }
+  if (key == Py_None) return visit(Null{});
+  const double value = PyFloat_AS_DOUBLE(key);
+  return std::isnan(value) ? visit(Nan{}) : visit(value);
+}
+
+[[gnu::always_inline]] inline void push_plain_key(PyObject* key, Feed& feed) {
+  visit_plain_key(key, [&]<class T>(const T& value) {
+    if constexpr (std::same_as<T, Null>) {
+      feed.push_null();
+    } else if constexpr (std::same_as<T, Nan>) {
+      feed.push_nan();
+    } else {
+      feed.push(value);
+    }
+  });
+}
+
+/// Starts to load an object that will soon be read, as far as the text of a short str reaches.
+inline void prefetch_object(const PyObject* object) {
+  __builtin_prefetch(object);
+  __builtin_prefetch(reinterpret_cast<const char*>(object) + 64);
+}
+
+/// Far enough ahead to cover a trip to memory.
+inline constexpr size_t kObjectsAhead = 24;
+
+/// Reads any iterable. Its items are keys, or whole arrays, which go to `read_array`.
+void read_iterable(nb::handle iterable, Feed& feed, void (*read_array)(nb::handle, Feed&));
+
+}  // namespace bloomline::python

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# The Python environment in .venv/. Source this after setup.sh.
+
+# python_requirements [EXTRA...]: makes .venv/, and installs what the package needs to build and to
+# run, and what these extras of pyproject.toml list. It is quick when all of that is there.
+python_requirements() {
+  install_for python
+  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+  local requirements
+  requirements=$(
+    .venv/bin/python - "$@" <<'END'
+import sys, tomllib
+with open("pyproject.toml", "rb") as file:
+    config = tomllib.load(file)
+extras = [config["project"]["optional-dependencies"][name] for name in sys.argv[1:]]
+for group in config["build-system"]["requires"], config["project"]["dependencies"], *extras:
+    print(*group, sep="\n")
+END
+  )
+  touch .venv/requirements.txt
+  if grep -qvxFf .venv/requirements.txt <<<"$requirements"; then
+    say "Installing Python packages into .venv/"
+    .venv/bin/pip install --quiet --disable-pip-version-check -r /dev/stdin <<<"$requirements" >&2
+    echo "$requirements" >>.venv/requirements.txt
+  fi
+}
+
+# install_python [EXTRA...]: the same, then builds the extension in build/, beside whatever is built
+# there already, and links the package into .venv/, so that edits to its Python files show at once.
+install_python() {
+  python_requirements "$@"
+  say "Building the Python package"
+  local configure=(-S . -B build) site
+  [[ -f build/build.ninja ]] || { install_for cli && configure=(--preset release); }
+  cmake "${configure[@]}" --log-level=WARNING -DBLOOMLINE_PYTHON=ON \
+    -DPython_EXECUTABLE="$PWD/.venv/bin/python" >/dev/null
+  cmake --build build --target bloomline_python >&2
+  site=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+  rm -rf "${site:?}/bloomline"
+  CMAKE_INSTALL_MODE=ABS_SYMLINK cmake --install build --component python --prefix "$site" >/dev/null
+}

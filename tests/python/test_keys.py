@@ -1,0 +1,212 @@
+"""What is a key, and that whatever could silently miss is refused."""
+
+import datetime
+import decimal
+import math
+import os
+import struct
+import subprocess
+import uuid
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+from bloomline import Filter, KeyKindError
+
+
+def test_keys_are_found_under_another_hash_seed(tmp_path, run_python):
+    Filter.from_keys([f"key {i}" for i in range(100)]).save(tmp_path / "f")
+    program = """
+        import bloomline
+        print(bloomline.Filter.load("f").count(f"key {i}" for i in range(100)))
+    """
+    assert run_python(program, os.environ | {"PYTHONHASHSEED": "77"}) == "100"
+
+
+@pytest.mark.parametrize(("option", "parse"), [("text", str), ("int", int)])
+def test_the_program_builds_the_same_filter(root, tmp_path, option, parse):
+    program = root / "build/bloomline"
+    if not program.exists():
+        pytest.skip("build/bloomline is not built")
+    lines = [str(i * 7 - 50) for i in range(1000)]
+    (tmp_path / "keys").write_text("\n".join(lines))
+    command = [program, "build", "keys", "-o", "f", "--keys", option]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert Filter.load(tmp_path / "f") == Filter.from_keys(map(parse, lines))
+
+
+def test_integer_width_does_not_matter():
+    f = Filter.from_keys(np.array([1, -1], "i2"), 1e-9)
+    assert f.contains(np.array([1, -1, 65535], "i8")).tolist() == [True, True, False]
+    assert f.contains(np.array([1, -1, 1.5])).tolist() == [True, True, False]
+
+
+def test_zeros_are_one_key_and_so_are_nans():
+    (other_nan,) = struct.unpack("d", struct.pack("Q", 0xFFF8_0000_0000_0123))
+    for f in Filter.from_keys([0.0, math.nan], 1e-9), Filter.from_keys(np.array([0, math.nan])):
+        assert -0.0 in f
+        assert other_nan in f
+        assert f.contains(np.array([-0.0, other_nan], "f4")).all()
+
+
+def test_integers_end_at_64_bits():
+    f = Filter.from_keys([-(2**63), 2**64 - 1], 1e-9)
+    assert f.contains(np.array([2**64 - 1], "u8")).all()
+    assert f.contains(np.array([-(2**63)], "i8")).all()
+    for key in 2**64, -(2**63) - 1:
+        for call in f.add, f.__contains__, lambda key: f.contains([key]):
+            with pytest.raises(OverflowError, match="text or bytes"):
+                call(key)
+
+
+def test_ids_that_missing_values_made_floats_still_match():
+    assert Filter.from_keys([1, 2], 1e-9).indices(pd.Series([1, None, 3, 2])).tolist() == [0, 3]
+
+
+@pytest.mark.parametrize(
+    "form", [pd.Series, list, pa.array, lambda v: np.array(v, ">f8"), lambda v: v.tolist() * 3000]
+)
+def test_ids_that_may_be_rounded_are_refused(form):
+    ids = np.array([2**60 + 1])
+    rounded = form(pd.Series([2**60 + 1, None]))
+    with pytest.raises(KeyKindError, match="Int64"):
+        Filter.from_keys(ids).contains(rounded)
+    with pytest.raises(KeyKindError, match="Int64"):
+        Filter.from_keys(rounded).contains(ids)
+
+
+@pytest.mark.parametrize(
+    "form", [pd.Series, pd.Index, pd.DataFrame, pd.arrays.SparseArray, lambda v: pd.Series(v).array]
+)
+def test_nan_in_a_pandas_float_column_is_a_key(form):
+    values = np.array([1.5, math.nan])
+    assert bytes(Filter.from_keys(form(values))) == bytes(Filter.from_keys(values))
+
+
+def test_nan_beside_text_is_a_null_however_many_come_first():
+    f = Filter.from_keys([math.nan] * 200_000 + ["a"])
+    assert (f.capacity, f.key_kind) == (1, "bytes")
+    assert f.contains([math.nan]).tolist() == [False]
+    assert math.nan not in f
+
+
+@pytest.mark.parametrize("null", [None, pd.NA, pd.NaT, np.ma.masked])
+def test_a_null_is_never_added_and_never_present(null):
+    f = Filter(10)
+    f.add(null)
+    f.add([null])
+    f.add(pa.nulls(5000))
+    assert (f.key_kind, f.estimated_count) == ("none", 0)
+    f.add(range(100_000), allow_overfill=True)
+    assert null not in f
+    assert f.contains(null) is False
+    assert not f.contains(pa.nulls(5000)).any()
+
+
+def test_text_and_numbers_never_meet():
+    text = Filter.from_keys(["1"])
+    for call in text.add, text.contains, text.__contains__, lambda k: text.count(np.array([k])):
+        with pytest.raises(KeyKindError, match=r"text.*numbers"):
+            call(1)
+    with pytest.raises(KeyKindError, match=r"position 2 .* numbers with bytes or text"):
+        Filter.from_keys(["a", None, 1])
+    with pytest.raises(KeyKindError, match="integers with floats"):
+        Filter.from_keys([1, 2.0**60])
+
+
+@pytest.mark.parametrize(
+    "key", ["abc", b"abc", bytearray(b"abc"), memoryview(b"abc"), np.str_("abc"), np.bytes_("abc")]
+)
+def test_a_bare_string_is_one_key(key):
+    f = Filter(10, 1e-9)
+    assert f.add_new(key) is True
+    assert f.contains(key) is True
+    assert f.contains(["abc", "a"]).tolist() == [True, False]
+    assert (f.count(key), Filter.from_keys(key).capacity) == (1, 1)
+
+
+@pytest.mark.parametrize("form", [list, np.array, lambda keys: keys[1]])
+def test_text_without_utf8_is_refused(form):
+    with pytest.raises(ValueError, match="surrogate"):
+        Filter(10).add(form(["a", "b\udc80"]))
+
+
+NOON = datetime.datetime(2020, 1, 1, 12)
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ([NOON], "one unit"),
+        (NOON.date(), "one unit"),
+        ([np.timedelta64(1, "s")], "one unit"),
+        (np.array([NOON], "M8[ms]"), "one unit"),
+        (pd.Series([NOON]).dt.tz_localize("UTC"), "one unit"),
+        (pl.Series("when", [NOON.date()]), "column 'when'.*one unit"),
+        (pa.array([NOON]).dictionary_encode(), "one unit"),
+        (pa.chunked_array([], pa.duration("s")), "one unit"),
+        ([decimal.Decimal(1)], "one scale"),
+        (pa.array([decimal.Decimal("1.50")]), "one scale"),
+        (pd.Series(pd.period_range("2020", periods=2, freq="M")), "pandas.period"),
+        (pa.array([uuid.UUID(int=1).bytes], pa.uuid()), "arrow.uuid"),
+        (pc.run_end_encode(pa.array([1, 1])), "run_end_decode"),
+        (pa.array([[1]]), "flatten"),
+        (pa.table({"a": [1], "b": [2]}), "2 columns"),
+        (pd.DataFrame({"a": [1], "b": [2]}), "2 columns"),
+        (np.zeros(1, "i4,i4"), "one field"),
+        (np.array([1j]), "keys.real"),
+        ([(1, 2)], "not tuple"),
+        ([[1, 2]], "not list"),
+        (object(), "not object"),
+    ],
+)
+def test_other_types_are_refused_with_advice(keys, advice):
+    f = Filter(10)
+    with pytest.raises(TypeError, match=advice):
+        f.add(keys)
+    assert f.key_kind == "none"
+
+
+def test_the_advised_casts_match_across_units_and_scales():
+    f = Filter.from_keys(np.array([NOON], "M8[s]").astype("datetime64[us]").astype("int64"), 1e-9)
+    assert f.count(pa.array([NOON], pa.timestamp("ns")).cast(pa.timestamp("us")).cast(pa.int64()))
+    assert f.count(pl.Series([NOON], dtype=pl.Datetime("ms")).dt.epoch("us"))
+    short, long = (
+        pa.array([decimal.Decimal(text)]).cast(pa.decimal128(38, 6)).cast(pa.string())
+        for text in ("1.5", "1.500")
+    )
+    assert Filter.from_keys(short, 1e-9).count(long)
+
+
+def test_in_takes_one_key_only():
+    with pytest.raises(TypeError, match="call contains"):
+        Filter(10).__contains__(np.array([1]))
+
+
+def test_a_dictionary_index_out_of_range_is_refused():
+    column = pa.DictionaryArray.from_arrays([0, -1], ["a"], safe=False)
+    with pytest.raises(ValueError, match="row 1 has index -1"):
+        Filter(10).add(column)
+
+
+def test_every_parquet_column_round_trips_or_is_refused(root):
+    paths = sorted((root.parent / "shared/data/parquet-testing").glob("*.parquet"))
+    if not paths:
+        pytest.skip("../shared/data/parquet-testing is missing")
+    for path in paths:
+        file = pq.ParquetFile(path)
+        for field in file.schema_arrow:
+            batches = file.iter_batches(batch_size=777, columns=[field.name])
+            if pa.types.is_temporal(field.type):
+                with pytest.raises(TypeError, match=f"column '{field.name}'.*one unit"):
+                    Filter.from_keys(batches)
+                continue
+            f = Filter.from_keys(batches)
+            column = file.read([field.name])[0]
+            assert f == Filter.from_keys(column.to_pylist()), (path.name, field.name)
+            assert f.contains(column).tolist() == column.is_valid().to_pylist()

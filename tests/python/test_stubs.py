@@ -1,0 +1,30 @@
+"""The type stubs are written by hand, so they are checked against the extension."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from bloomline import _core
+
+STUBS = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
+CLASSES = [
+    node for node in STUBS.body if isinstance(node, ast.ClassDef) and hasattr(_core, node.name)
+]
+
+
+@pytest.mark.parametrize("stub", CLASSES, ids=lambda node: node.name)
+def test_every_public_member_has_a_docstring_and_a_matching_stub(stub):
+    members = vars(getattr(_core, stub.name))
+    declared = {node.name: node for node in stub.body if isinstance(node, ast.FunctionDef)}
+    public = {name for name in members if not name.startswith("_")}
+    assert public <= set(declared) <= set(members)
+    for name in public | {"__init__"}:
+        if isinstance(members[name], property):
+            assert members[name].__doc__
+            continue
+        signature, docstring, _ = members[name].__nb_signature__[0]
+        arguments = declared[name].args.args + declared[name].args.kwonlyargs
+        assert docstring
+        assert re.findall(r"(\w+): ", signature) == [a.arg for a in arguments if a.arg != "self"]
