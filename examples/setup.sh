@@ -9,6 +9,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib/setup.sh"
 build_example() {
   local folder=$1
   shift
+  # shellcheck disable=SC2119  # No folder: only the library.
   install_for
   install_packages libfmt-dev libsqlitecpp-dev "$@"
   say "Building ($folder)"

@@ -75,6 +75,8 @@ std::vector<std::string> read_list(const std::filesystem::path& path) {
     throw std::invalid_argument(fmt::format("{}:{}: {}", path.string(), number, error.what()));
   }
   if (!file.eof()) throw bloomline::FileError("read", path, errno);
+  // That is what a failed download leaves.
+  if (hosts.empty()) throw std::invalid_argument(path.string() + " has no hosts to block");
   return hosts;
 }
 

@@ -120,6 +120,7 @@ TEST_F(ReadList, RefusesWhatItCouldMisread) {
                 throws<std::invalid_argument>("list.txt:2:", line));
   }
   EXPECT_THAT([&] { read("#\0 \0a\0"s); }, throws<std::invalid_argument>("UTF-8"));
+  EXPECT_THAT([&] { read(""); }, throws<std::invalid_argument>("list.txt has no hosts"));
   EXPECT_THAT([&] { read_list(folder / "absent"); }, throws<bloomline::FileError>("absent"));
   EXPECT_THAT([&] { read_list(folder.path()); }, throws<bloomline::FileError>("directory"));
 }

@@ -71,8 +71,9 @@ TEST_F(StoreTest, AnAbsentKeyReachesNeitherRedisNorTheDatabase) {
 }
 
 TEST_F(StoreTest, KeysAndValuesAreOnlyEverData) {
-  const std::array keys{""s,     "007"s,  "7"s,   "it's \"quoted\"; --"s, "two words\r\n"s, "%s{}"s,
-                        "a\0b"s, "a\0c"s, "\xff"s};
+  const std::array keys{
+      ""s,     "007"s,  "7"s,   R"(it's "quoted"; --)"s, "two words\r\n"s, "%s{}"s,
+      "a\0b"s, "a\0c"s, "\xff"s};
   for (const std::string& key : keys) session.put(key, key);
   for (const std::string& key : keys) EXPECT_TRUE(gets_cached(key, key));
 }
