@@ -3,6 +3,7 @@ bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
 bloomline_find_package(Iconv iconv libc6-dev libiconv libiconv)
 bloomline_find_package(LibArchive libarchive libarchive-dev libarchive libarchive)
 bloomline_find_package(simdjson simdjson libsimdjson-dev simdjson simdjson)
+bloomline_find_package(ZLIB zlib zlib1g-dev zlib zlib)
 
 # All but the command line, so that tests can reach it.
 add_library(bloomline_records STATIC
@@ -13,7 +14,8 @@ add_library(bloomline_records STATIC
   output.cc progress.cc scan.cc spool.cc units.cc)
 target_link_libraries(bloomline_records
   PUBLIC bloomline
-  PRIVATE fmt::fmt hwy::hwy Iconv::Iconv LibArchive::LibArchive simdjson::simdjson Threads::Threads)
+  PRIVATE fmt::fmt hwy::hwy Iconv::Iconv LibArchive::LibArchive simdjson::simdjson Threads::Threads
+          ZLIB::ZLIB)
 
 add_executable(bloomline_program backend.cc command.cc main.cc options.cc update.cc
   # A command registers itself. The help lists them in this order.

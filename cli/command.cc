@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
+#include <iterator>
 #include <sstream>
 
 #include "cli/output.h"
@@ -34,6 +36,10 @@ std::vector<Entry>& registry() {
   return entries;
 }
 
+// CLI11 would take a file named "[a,b]" for a list. A null, which no argument has, hides the "]".
+std::string guard(const std::string& text) { return text.ends_with(']') ? text + '\0' : text; }
+std::string unguard(const std::string& text) { return text.substr(0, text.find('\0')); }
+
 }  // namespace
 
 Argument& Argument::required() { return option_->required(), *this; }
@@ -54,12 +60,18 @@ Argument Arguments::text(const std::string& names, const std::string& value,
 
 Argument Arguments::files(const std::string& name, std::vector<std::string>& target,
                           const std::string& help) {
-  return Argument(app_.add_option(name, target, help)->type_name("FILE"));
+  const auto store = [&](const std::vector<std::string>& texts) {
+    std::ranges::transform(texts, std::back_inserter(target), unguard);
+  };
+  return Argument(
+      app_.add_option_function<std::vector<std::string>>(name, store, help)->type_name("FILE"));
 }
 
 Argument Arguments::repeated(const std::string& names, const std::string& value,
                              std::vector<std::string>& target, const std::string& help) {
-  return Argument(app_.add_option(names, target, help)->type_name(value)->allow_extra_args(false));
+  const Argument argument = files(names, target, help);
+  app_.get_options().back()->type_name(value)->allow_extra_args(false);
+  return argument;
 }
 
 Argument Arguments::count(const std::string& names, std::optional<uint64_t>& target,
@@ -83,9 +95,10 @@ Argument Arguments::rate(const std::string& names, std::optional<double>& target
 Argument Arguments::parsed(const std::string& names, const std::string& value,
                            const std::string& expected, Parser parser, const std::string& help) {
   const auto store = [=, parser = std::move(parser)](const CLI::results_t& texts) {
-    if (parser(texts.at(0))) return true;
-    throw CLI::ValidationError(fmt::format("{} takes {}, not \"{}\"",
-                                           names.substr(names.find(',') + 1), expected, texts[0]));
+    const std::string text = unguard(texts.at(0));
+    if (parser(text)) return true;
+    throw CLI::ValidationError(
+        fmt::format("{} takes {}, not \"{}\"", names.substr(names.find(',') + 1), expected, text));
   };
   return Argument(app_.add_option(names, store, help)->type_name(value));
 }
@@ -113,7 +126,9 @@ Status dispatch(int argc, char** argv) {
   }
 
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> last_first;
+    for (int i = argc - 1; i > 0; --i) last_first.push_back(guard(argv[i]));
+    app.parse(last_first);
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text, text);

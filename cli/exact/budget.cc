@@ -11,7 +11,7 @@ namespace {
 
 // Code, libraries, stacks and the heap's own slack.
 constexpr size_t kProgramBytes = 8 * kMiB;
-constexpr size_t kLeastFreeBytes = 2 * kMiB;
+constexpr size_t kLeastFreeBytes = kMiB;
 
 // A line is read with up to an eighth too much, which is then copied. A field may be unescaped into
 // a copy too, and simdjson takes up to five bytes more for each byte of a line.
@@ -34,14 +34,14 @@ Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t
   limits.threads = std::clamp<uint64_t>(memory / 12 / thread_bytes, 1, options.threads);
   limits.memory = memory;
 
-  const size_t input_bytes = memory / 16;
-  input_spool = {options.temporary_folder, input_bytes / 2};
+  const size_t large_bytes = memory / 16;
+  large_spool = {options.temporary_folder, large_bytes / 2};
   // Each level of spilling has a few dozen spools, and each is some 30 times smaller than the last.
   constexpr size_t kMostSpools = 256;
   const size_t spill_bytes = std::min(memory / 16, kMostSpools * 64 * kKiB);
   spill_spool = {options.temporary_folder, spill_bytes / kMostSpools};
 
-  free_bytes = memory - kProgramBytes - limits.threads * thread_bytes - input_bytes - spill_bytes;
+  free_bytes = memory - kProgramBytes - limits.threads * thread_bytes - large_bytes - spill_bytes;
   const size_t filter_pages = Memory::footprint(filter_bytes);
   if (filter_pages + kLeastFreeBytes > free_bytes) {
     throw ArgumentError(fmt::format("--memory {} is too little for a filter of {}; give {}M",

@@ -29,8 +29,8 @@ struct Budget {
   [[nodiscard]] size_t working_bytes(size_t record_bytes) const;
 
   Limits limits;
-  /// For the copy of a pipe. Two inputs may have one each.
-  Spool::Settings input_spool;
+  /// For the copy of a pipe, or for the counts of `duplicates`. There is room for two.
+  Spool::Settings large_spool;
   /// For each of the many spools of a `Sieve`.
   Spool::Settings spill_spool;
   /// Shared between a long record and `working_bytes`.

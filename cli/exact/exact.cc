@@ -57,7 +57,7 @@ ScanResult sift_and_print(const Input& input, Pass pass, const Step& flag_candid
 Sieve sieve_for(Sieve::Goal goal, const Suspects& suspects, const Budget& budget, Hasher hasher) {
   const size_t working = budget.working_bytes(suspects.pass.largest_block);
   const size_t filter = std::min(working, Memory::footprint(suspects.filter.size_bytes()));
-  return Sieve({goal, working - filter, budget.spill_spool, hasher});
+  return {goal, working - filter, budget, hasher};
 }
 
 Step flag_suspects(const Suspects& suspects) {
@@ -119,18 +119,18 @@ void print_repeated_keys(Input& input, const Budget& budget, const Output& outpu
 
 void match_exactly(Input& input, Input& list, const Filter& filter, const Budget& budget,
                    Printer& printer, Hasher hasher) {
-  Sieve sieve({Sieve::Goal::kMarkListed, budget.working_bytes(budget.limits.record_bytes),
-               budget.spill_spool, hasher});
+  Sieve sieve(Sieve::Goal::kMarkListed, budget.working_bytes(budget.limits.record_bytes), budget,
+              hasher);
   const Step flag_hits =
       in_parallel([&](Block& block) { filter.contains(block.keys(), block.flags, kOneThread); });
 
-  list.make_repeatable(budget.input_spool);  // So a decompressor is gone before the table grows.
+  list.make_repeatable(budget.large_spool);  // So a decompressor is gone before the table grows.
   const uint64_t seed = filter.shape().seed;
   scan(list, {"Reading the keys", seed, hasher},
        {flag_hits, in_parallel(check_all_flagged),
         in_order([&](const Block& block) { sieve.list(block); })});
 
-  if (!sieve.is_prompt()) input.make_repeatable(budget.input_spool);
+  if (!sieve.is_prompt()) input.make_repeatable(budget.large_spool);
   sift_and_print(input, {"Matching", seed, hasher}, flag_hits, std::move(sieve), printer);
 }
 

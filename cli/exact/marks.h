@@ -1,11 +1,13 @@
 // Lists of records that a later pass must treat specially.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
 
 #include "cli/spool.h"
+#include "cli/units.h"
 
 namespace bloomline::cli {
 
@@ -17,7 +19,8 @@ struct Mark {
 /// Marks in ascending order of their numbers, in about two bytes each.
 class Marks {
  public:
-  explicit Marks(const Spool::Settings& settings) : spool_(settings), buffer_(settings.memory) {}
+  explicit Marks(const Spool::Settings& settings)
+      : spool_(settings), buffer_(std::min(settings.memory, 64 * kKiB)) {}
 
   /// The marks of all the lists, which share no number.
   static Marks merge(std::span<const Marks> lists, const Spool::Settings& settings);

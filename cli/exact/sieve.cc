@@ -16,11 +16,11 @@ constexpr uint64_t kListed = 0;
 
 }  // namespace
 
-Sieve::Sieve(const Settings& settings, unsigned depth)
+Sieve::Sieve(const Settings& settings, unsigned depth, const Spool::Settings& marks)
     : settings_(settings),
       depth_(depth),
       table_(std::in_place, settings.table_bytes, settings.goal == Goal::kCount ? sizeof(Mark) : 0),
-      marks_(settings.spool) {}
+      marks_(marks) {}
 
 void Sieve::list(const Block& block) {
   gather(block);
@@ -150,7 +150,7 @@ Marks Sieve::finish(Progress& progress) {
   lists.push_back(std::move(marks_));
   for (Spool& partition : partitions_) {
     if (partition.size() == 0) continue;
-    Sieve below(settings_, depth_ + 1);
+    Sieve below(settings_, depth_ + 1, settings_.spool);
     below.sift_partition(std::move(partition), progress);
     lists.push_back(below.finish(progress));
   }

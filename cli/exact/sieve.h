@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/exact/budget.h"
 #include "cli/exact/key_table.h"
 #include "cli/exact/marks.h"
 #include "cli/input/block.h"
@@ -28,14 +29,9 @@ class Sieve {
     kCount,        ///< Mark the first record of each repeated key, with the key's count.
   };
 
-  struct Settings {
-    Goal goal;
-    size_t table_bytes;
-    Spool::Settings spool;
-    Hasher hasher;
-  };
-
-  explicit Sieve(const Settings& settings, unsigned depth = 0);
+  Sieve(Goal goal, size_t table_bytes, const Budget& budget, Hasher hasher)
+      : Sieve({goal, table_bytes, budget.spill_spool, hasher}, 0,
+              goal == Goal::kCount ? budget.large_spool : budget.spill_spool) {}
 
   /// Takes the flagged keys of a block as members of the list. Call before any `sift`.
   void list(const Block& block);
@@ -52,11 +48,20 @@ class Sieve {
   Marks finish() &&;
 
  private:
+  struct Settings {
+    Goal goal;
+    size_t table_bytes;
+    Spool::Settings spool;
+    Hasher hasher;
+  };
+
   struct Candidate {
     uint64_t number;
     uint64_t hash;
     std::string_view key;
   };
+
+  Sieve(const Settings& settings, unsigned depth, const Spool::Settings& marks);
 
   void gather(const Block& block);
   void settle_candidates();

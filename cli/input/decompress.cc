@@ -4,6 +4,7 @@
 #include <bloomline/errors.h>
 #include <fmt/core.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -17,13 +18,62 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kBzip2 = "BZh";
+constexpr std::string_view kGzip = "\x1f\x8b\x08";
 constexpr std::array kSignatures{
-    "\x1f\x8b\x08"sv,      // gzip
+    kGzip,
     "\x28\xb5\x2f\xfd"sv,  // zstd
     "\x50\x2a\x4d\x18"sv,  // zstd, with the skippable frame that pzstd puts first
     "\xfd\x37zXZ\0"sv,     // xz
-    kBzip2,
+    "BZh"sv,               // bzip2, or just text
+};
+
+[[noreturn]] void throw_damaged(std::string_view name, const char* reason = nullptr) {
+  throw Error(fmt::format("cannot decompress {}: it is damaged or truncated ({})", name,
+                          reason != nullptr ? reason : "it ends too soon"));
+}
+
+// libarchive reads gzip too, but does not verify its checksum, and so passes damaged data on.
+class Gunzipper final : public ByteSource {
+ public:
+  Gunzipper(std::unique_ptr<Stream> stream, std::string name)
+      : stream_(std::move(stream)), name_(std::move(name)) {
+    constexpr int kWithGzipHeader = 16;
+    if (inflateInit2(&zlib_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
+  }
+  Gunzipper(const Gunzipper&) = delete;
+  Gunzipper& operator=(const Gunzipper&) = delete;
+  ~Gunzipper() override { inflateEnd(&zlib_); }
+
+  size_t read(std::span<char> buffer) override {
+    zlib_.next_out = reinterpret_cast<Bytef*>(buffer.data());
+    zlib_.avail_out = buffer.size();
+    while (zlib_.avail_out == buffer.size() && (in_member_ || start_member())) {
+      const std::string_view ahead = stream_->ahead();
+      zlib_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(ahead.data()));
+      zlib_.avail_in = ahead.size();
+      const int status = inflate(&zlib_, Z_NO_FLUSH);
+      stream_->skip(ahead.size() - zlib_.avail_in);
+      in_member_ = status != Z_STREAM_END;
+      if (status == Z_MEM_ERROR) throw std::bad_alloc();
+      const bool can_go_on =
+          status == Z_OK || status == Z_STREAM_END || (status == Z_BUF_ERROR && stream_->fetch());
+      if (!can_go_on) throw_damaged(name_, zlib_.msg);
+    }
+    return buffer.size() - zlib_.avail_out;
+  }
+
+ private:
+  // Files may be joined end to end, and padded with zeros. Returns false after the last.
+  bool start_member() {
+    while (stream_->starts_with("\0"sv)) stream_->skip(1);
+    inflateReset(&zlib_);
+    return !stream_->ahead().empty();
+  }
+
+  std::unique_ptr<Stream> stream_;
+  std::string name_;
+  z_stream zlib_{};
+  bool in_member_ = true;
 };
 
 // 0 where the system does not tell.
@@ -39,17 +89,17 @@ class Decompressor final : public ByteSource {
   Decompressor(std::unique_ptr<Stream> stream, std::string name, std::optional<uint64_t> memory)
       : stream_(std::move(stream)), name_(std::move(name)), memory_(memory) {
     if (!archive_) throw std::bad_alloc();
-    const bool may_be_text = stream_->starts_with(kBzip2);
-    archive_read_support_filter_gzip(archive_.get());
+    const bool has_bzip2_block = stream_->ahead().find("1AY&SY") == "BZh9"sv.size();
     archive_read_support_filter_zstd(archive_.get());
     archive_read_support_filter_xz(archive_.get());
     archive_read_support_filter_bzip2(archive_.get());
     archive_read_support_format_raw(archive_.get());
     archive_read_support_format_empty(archive_.get());
     check(archive_read_open(archive_.get(), this, nullptr, supply, nullptr));
-    // libarchive takes a stream that ends within its header for plain text.
-    const bool is_plain = archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE;
-    if (is_plain && exhausted_ && !may_be_text) fail("it ends within its header");
+    // libarchive takes bzip2 that ends just after the mark of its first block for plain text.
+    if (has_bzip2_block && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) {
+      throw_damaged(name_);
+    }
 
     archive_entry* entry = nullptr;
     ended_ = !check(archive_read_next_header(archive_.get(), &entry));
@@ -70,7 +120,6 @@ class Decompressor final : public ByteSource {
     try {
       const size_t count = that.stream_->read(that.compressed_);
       that.supplied_ += count;
-      that.exhausted_ = count == 0;
       *bytes = that.compressed_.data();
       return count;
     } catch (...) {
@@ -94,14 +143,15 @@ class Decompressor final : public ByteSource {
     if (failure_) std::rethrow_exception(failure_);
     if (status == ARCHIVE_OK || status == ARCHIVE_EOF) return status == ARCHIVE_OK;
     if (archive_errno(archive_.get()) == ENOMEM) throw std::bad_alloc();
-    const char* reason = archive_error_string(archive_.get());
-    fail(reason != nullptr ? reason : "it ends too soon");
+    throw_damaged(name_, archive_error_string(archive_.get()));
   }
 
   // libarchive stops in silence at a further part whose header is cut short.
   void check_all_used() {
     const auto used = static_cast<uint64_t>(archive_filter_bytes(archive_.get(), -1));
-    if (used < supplied_ || stream_->read(compressed_) > 0) fail("stray bytes follow its end");
+    if (used < supplied_ || stream_->read(compressed_) > 0) {
+      throw_damaged(name_, "stray bytes follow its end");
+    }
   }
 
   // The file chooses how large a window the decoder fills, and libarchive can neither tell nor
@@ -116,17 +166,11 @@ class Decompressor final : public ByteSource {
         name_, format_size(*memory_)));
   }
 
-  [[noreturn]] void fail(std::string_view reason) const {
-    throw Error(
-        fmt::format("cannot decompress {}: it is damaged or truncated ({})", name_, reason));
-  }
-
   std::unique_ptr<Stream> stream_;
   std::string name_;
   std::optional<uint64_t> memory_;
   std::array<char, 64 * kKiB> compressed_{};
   uint64_t supplied_ = 0;
-  bool exhausted_ = false;
   std::exception_ptr failure_;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(),
                                                                   archive_read_free};
@@ -143,7 +187,8 @@ bool may_be_compressed(Stream& stream) {
 
 std::unique_ptr<Stream> decompress(std::unique_ptr<Stream> stream, const std::string& name,
                                    std::optional<uint64_t> memory) {
-  return std::make_unique<Stream>(std::make_unique<Decompressor>(std::move(stream), name, memory));
+  if (stream->starts_with(kGzip)) return stream_of<Gunzipper>(std::move(stream), name);
+  return stream_of<Decompressor>(std::move(stream), name, memory);
 }
 
 }  // namespace bloomline::cli

@@ -1,4 +1,4 @@
-// Compressed input, through libarchive.
+// Compressed input, through libarchive and zlib.
 #pragma once
 
 #include <cstdint>

@@ -110,11 +110,6 @@ class SpoolSource final : public ByteSource {
   Progress& progress_;
 };
 
-template <class Source, class... Arguments>
-std::unique_ptr<Stream> stream_of(Arguments&&... arguments) {
-  return std::make_unique<Stream>(std::make_unique<Source>(std::forward<Arguments>(arguments)...));
-}
-
 }  // namespace
 
 Input::Input(InputOptions options, const Limits& limits)

@@ -5,8 +5,10 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <optional>
+#include <tuple>
 
 #include "cli/input/text.h"
 
@@ -15,6 +17,10 @@ namespace {
 
 namespace json = simdjson::ondemand;
 static_assert(Block::kPadding >= simdjson::SIMDJSON_PADDING);
+
+// The last three are not JSON, but Python writes them.
+constexpr std::array<std::string_view, 6> kWords{"null", "true",     "false",
+                                                 "NaN",  "Infinity", "-Infinity"};
 
 // Parses as it goes, so it throws `simdjson_error` where it meets a fault.
 template <class Visit>
@@ -30,22 +36,27 @@ void for_each_field(json::parser& parser, std::string_view record, const Visit& 
   }
 }
 
+// simdjson checks only the values that are asked for, so this asks for them all.
+void check(json::value value, size_t depth = 0) {
+  if (depth > simdjson::DEFAULT_MAX_DEPTH) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
+  const std::string_view token = trim(value.raw_json_token());
+  if (token.starts_with('"')) return;
+  if (token.starts_with('{')) {
+    for (json::field field : value.get_object()) check(field.value(), depth + 1);
+  } else if (token.starts_with('[')) {
+    for (json::value element : value.get_array()) check(element, depth + 1);
+  } else if (std::ranges::find(kWords, token) == kWords.end()) {
+    std::ignore = value.get_double().value();
+  }
+}
+
 // Nothing for an object or an array. The text is valid until the parser's next record.
 std::optional<std::string_view> text_of(json::value& value) {
   const std::string_view token = trim(value.raw_json_token());
-  switch (json::json_type(value.type())) {
-    case json::json_type::string:
-      return value.get_string().value();
-    case json::json_type::number:
-      return value.get_double().value(), token;
-    case json::json_type::boolean:
-      return value.get_bool().value(), token;
-    case json::json_type::null:
-      if (token != "null") throw simdjson::simdjson_error(simdjson::N_ATOM_ERROR);
-      return "";
-    default:
-      return std::nullopt;
-  }
+  if (token.starts_with('"')) return value.get_string().value();
+  check(value);
+  if (token.starts_with('{') || token.starts_with('[')) return std::nullopt;
+  return token == "null" ? "" : token;
 }
 
 class JsonLines final : public Layout {
@@ -85,7 +96,7 @@ class JsonLines final : public Layout {
     bool is_exact = false;
     try {
       for_each_field(parser, record, [&](std::string_view name, json::value& value) {
-        if (name != field_ && (is_exact || !equal_ignoring_case(name, field_))) return;
+        if (name != field_ && (is_exact || !equal_ignoring_case(name, field_))) return check(value);
         is_exact = name == field_;
         key = text_of(value);
         if (!found_) found_ = true;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace bloomline::cli {
 
@@ -42,5 +43,10 @@ class Stream final : public ByteSource {
   std::string held_;
   size_t start_ = 0;
 };
+
+template <class Source, class... Arguments>
+std::unique_ptr<Stream> stream_of(Arguments&&... arguments) {
+  return std::make_unique<Stream>(std::make_unique<Source>(std::forward<Arguments>(arguments)...));
+}
 
 }  // namespace bloomline::cli

@@ -64,8 +64,12 @@ class Table final : public Layout {
 
  private:
   [[nodiscard]] bool is_empty(std::string_view record) const {
-    return std::ranges::all_of(without_line_end(record),
-                               [&](char c) { return c == separator_ || c == ' '; });
+    if (record[0] > ' ' && record[0] != separator_ && record[0] != '"') return false;
+    Row row(record, separator_);
+    while (row.state() == Row::State::kMoreFields) {
+      if (!trim(row.next().text).empty()) return false;
+    }
+    return row.state() == Row::State::kComplete;
   }
 
   [[nodiscard]] Field key_of(std::string_view record, const Block& block) const {

@@ -92,7 +92,7 @@ std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::strin
     break;
   }
   if (from == nullptr) return stream;
-  return std::make_unique<Stream>(std::make_unique<Transcoder>(std::move(stream), name, from));
+  return stream_of<Transcoder>(std::move(stream), name, from);
 }
 
 }  // namespace bloomline::cli

@@ -1,0 +1,219 @@
+"""The bloomline program beside DuckDB, sort, gawk and grep, as whole processes."""
+
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from harness import Contender, Role, Suite
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAM = Path(os.environ.get("BLOOMLINE_PROGRAM", ROOT / "build" / "bloomline")).resolve()
+CORES = len(os.sched_getaffinity(0))
+FPR = 0.01
+SCRATCH = tempfile.TemporaryDirectory(prefix="bloomline-bench-")
+FOLDER = Path(SCRATCH.name)
+ENVIRONMENT = {**os.environ, "LC_ALL": "C", "PATH": f"{FOLDER}{os.pathsep}{os.environ['PATH']}"}
+
+
+def draw_ids(count: int, repeated: float) -> Ids:
+    """Ids in random order, of which the share `repeated` repeat another."""
+    random = np.random.default_rng(1)
+    distinct = round(count * (1 - repeated))
+    ids = np.concatenate([np.arange(distinct), random.integers(distinct, size=count - distinct)])
+    return random.permutation(ids)
+
+
+def url(number: int) -> bytes:
+    return b"https://www.site%d.example/page/%d" % (number * 7919 % 99_991, 10**9 + number)
+
+
+def write_lines(name: str, ids: Ids, line: Callable[[int], bytes], header: bytes = b"") -> None:
+    with (FOLDER / name).open("wb") as file:
+        file.write(header)
+        for part in np.array_split(ids, 100):
+            file.write(b"".join([line(number) + b"\n" for number in part.tolist()]))
+
+
+def count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 20), b""))
+
+
+def shell(
+    name: str,
+    command: str,
+    lines: int | range,
+    *,
+    role: Role = "peer",
+    threads: int = CORES,
+    repeats: int | None = None,
+) -> Contender:
+    """A command that must print so many lines, which go to a file."""
+    allowed = range(lines, lines + 1) if isinstance(lines, int) else lines
+    # GNU time reports the peak of the command alone; our own count would include this process.
+    measured = ["/usr/bin/time", "--format=%M", "--output=peak", "sh", "-ec", command]
+
+    def run() -> None:
+        with (FOLDER / "out").open("wb") as out:
+            subprocess.run(measured, stdout=out, cwd=FOLDER, env=ENVIRONMENT, check=True)
+
+    def check(_: None) -> dict[str, float]:
+        found = count_lines(FOLDER / "out")
+        (FOLDER / "out").unlink()
+        if found not in allowed:
+            raise AssertionError(f"{name} printed {found} lines, not {lines}")
+        return {"peak_bytes": int((FOLDER / "peak").read_text()) * 1024}
+
+    return Contender(name, role, run, check, threads, repeats)
+
+
+def ours(arguments: str, lines: int | range, before: str = "") -> Contender:
+    name = f"bloomline {arguments}"
+    return shell(name, f"{before}{name}", lines, role="ours")
+
+
+def duckdb(name: str, query: str, lines: int) -> list[Contender]:
+    """DuckDB is spared keeping the order, which bloomline keeps."""
+    if importlib.util.find_spec("duckdb") is None:
+        print("DuckDB is not installed, and is left out", file=sys.stderr)
+        return []
+    script = (
+        "SET preserve_insertion_order = false; SET enable_progress_bar = false;"
+        f"COPY ({query}) TO 'out' (HEADER false, USE_TMP_FILE false)"
+    )
+    command = [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", script]
+    return [shell(name, shlex.join(command), lines, repeats=3)]
+
+
+def duckdb_distinct(file: str, lines: int) -> list[Contender]:
+    source = f"read_csv('{file}', columns={{'line': 'text'}}, header=false, auto_detect=false)"
+    return duckdb("DuckDB DISTINCT", f"SELECT DISTINCT line FROM {source}", lines)
+
+
+def slow_peer(name: str, command: str, lines: int, threads: int = 1) -> list[Contender]:
+    """A tool that is timed once, if it is installed."""
+    if shutil.which(name.split()[0]) is None:
+        print(f"{name} is not installed, and is left out", file=sys.stderr)
+        return []
+    return [shell(name, command, lines, threads=threads, repeats=1)]
+
+
+def sort_unique(arguments: str, lines: int) -> list[Contender]:
+    name = " ".join(["sort -u", *arguments.split()[:-1]])
+    return slow_peer(name, f"sort -u {arguments}", lines, CORES)
+
+
+def dedupe_urls(count: int) -> Sequence[Contender]:
+    distinct = make_urls(count)
+    return [
+        ours("dedupe urls", distinct),
+        *duckdb_distinct("urls", distinct),
+        *sort_unique("urls", distinct),
+        *slow_peer("gawk", "gawk '!seen[$0]++' urls", distinct),
+    ]
+
+
+def dedupe_in_little_memory(count: int) -> Sequence[Contender]:
+    distinct = make_urls(count)
+    return [ours("dedupe --memory 64M urls", distinct), *sort_unique("-S 64M urls", distinct)]
+
+
+def dedupe_a_pipe(count: int) -> Sequence[Contender]:
+    distinct = make_urls(count)
+    nearly_all = range(round(distinct * 0.9999), distinct + 1)
+    return [
+        ours("dedupe", distinct, "cat urls | "),
+        ours("dedupe --approximate", nearly_all, "cat urls | "),
+        *slow_peer("sort -u", "cat urls | sort -u", distinct, CORES),
+    ]
+
+
+def build_and_query(count: int) -> Sequence[Contender]:
+    make_urls(count)
+    ids = draw_ids(count, 0.1)
+    keys = ids[: count // 10]
+    write_lines("keys", keys, url)
+    hits = int(np.isin(ids, keys).sum())
+    build = f"bloomline build keys --fpr {FPR} -o filter; "
+    return [
+        ours("query filter urls", range(hits, hits + round(1.2 * FPR * count)), build),
+        ours("query --exact keys filter urls", hits, build),
+        *slow_peer("gawk", "gawk 'NR == FNR { keys[$0]; next } $0 in keys' keys urls", hits),
+        *slow_peer("grep -Fxf", "grep -Fxf keys urls", hits),
+    ]
+
+
+def dedupe_lines(count: int, repeated: float, line: Callable[[int], bytes]) -> Sequence[Contender]:
+    write_lines("lines", draw_ids(count, repeated), line)
+    distinct = round(count * (1 - repeated))
+    return [
+        ours("dedupe lines", distinct),
+        *duckdb_distinct("lines", distinct),
+        *sort_unique("lines", distinct),
+    ]
+
+
+def dedupe_a_column(count: int) -> Sequence[Contender]:
+    def row(number: int) -> bytes:
+        return b'%d,%s,"Doe, J."' % (number % 1000, url(number))
+
+    write_lines("lines", draw_ids(count, 0.1), row, b"shard,url,name\n")
+    distinct = round(count * 0.9)
+    query = "SELECT DISTINCT ON (url) * FROM read_csv('lines')"
+    return [
+        ours("dedupe --column url lines", distinct + 1),
+        *duckdb("DuckDB DISTINCT ON", query, distinct),
+    ]
+
+
+def build_raw(count: int) -> Sequence[Contender]:
+    np.arange(count, dtype="<u8").tofile(FOLDER / "numbers")
+    build = f"bloomline build --raw numbers --capacity {count} -o filter; "
+    return [ours("query -c --raw filter numbers", 1, build)]
+
+
+def start_up(count: int) -> Sequence[Contender]:
+    write_lines("lines", draw_ids(count, 0.1), url)
+    return [ours("dedupe lines", count - 1), shell("sort -u", "sort -u lines", count - 1)]
+
+
+def make_urls(count: int) -> int:
+    """Writes the file that several cases share, and returns its number of distinct lines."""
+    if not (FOLDER / "urls").exists():
+        write_lines("urls", draw_ids(count, 0.1), url)
+    return round(count * 0.9)
+
+
+def main() -> None:
+    suite = Suite("program", __doc__)
+    count = 200_000 if suite.quick else 10_000_000
+    cases: list[tuple[str, int, Callable[[int], Sequence[Contender]]]] = [
+        ("dedupe URLs, a tenth repeated", count, dedupe_urls),
+        ("dedupe URLs in 64 MiB", count, dedupe_in_little_memory),
+        ("dedupe URLs from a pipe", count, dedupe_a_pipe),
+        ("build from a tenth of the URLs, then query all", count, build_and_query),
+        ("dedupe URLs, 90% repeated", count, lambda n: dedupe_lines(n, 0.9, url)),
+        ("dedupe short keys", count, lambda n: dedupe_lines(n, 0.1, lambda key: b"%x" % key)),
+        ("dedupe by a CSV column", count, dedupe_a_column),
+        ("build from raw 64-bit keys, then query them", count, build_raw),
+        ("dedupe 10 lines", 10, start_up),
+    ]
+    with SCRATCH:
+        (FOLDER / "bloomline").symlink_to(PROGRAM)
+        for case, keys, prepare in cases:
+            if suite.wants(case):
+                suite.compare(case, keys, prepare(keys))
+
+
+if __name__ == "__main__":
+    main()

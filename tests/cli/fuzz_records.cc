@@ -1,0 +1,70 @@
+// Feeds the record reader arbitrary files. It must not crash, and must make the same of a file
+// whatever the size of its blocks. The first byte chooses the options.
+#include <bloomline/file.h>
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <string>
+
+#include "tests/cli/transcript.h"
+
+namespace bloomline::cli {
+namespace {
+
+InputOptions options_for(uint8_t choice) {
+  switch (choice) {
+    case 'c':
+      return {.column = "key"};
+    case 'n':
+      return {.column = "key", .type = KeyType::kInteger};
+    case 'i':
+      return {.type = KeyType::kInteger};
+    case 'f':
+      return {.type = KeyType::kFloat};
+    case 'e':
+      return {.encoding = "SHIFT_JIS"};
+    case 'r':
+      return {.type = KeyType::kInteger, .raw = true};
+    default:
+      return {};
+  }
+}
+
+// A few compressed bytes can stand for more records than a fuzzer has time or memory for.
+bool is_too_large(const InputOptions& options) try {
+  Progress progress("", 0);
+  const std::unique_ptr stream = Input(options, {}).open(0, progress, {});
+  while (stream->fetch()) {
+    if (stream->ahead().size() > 64 * kKiB) return true;
+  }
+  return false;
+} catch (const Error&) {
+  return false;
+} catch (const std::bad_alloc&) {
+  return true;
+}
+
+void check(uint8_t choice, std::span<const uint8_t> content) {
+  const File file(memfd_create("fuzz", 0), "fuzz");
+  file.write(std::as_bytes(content));
+  InputOptions options = options_for(choice);
+  options.files = {"/proc/self/fd/" + std::to_string(file.descriptor())};
+  if (is_too_large(options)) return;
+
+  const Transcript whole = transcribe(options, {.threads = 1});
+  const Transcript in_pieces =
+      transcribe(options, {.threads = 1, .block_bytes = 8 + content.size() % 64});
+  // Of two faults in a file, the block size may decide which is met first.
+  if (whole != in_pieces && !(whole.error && in_pieces.error)) std::abort();
+}
+
+}  // namespace
+}  // namespace bloomline::cli
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  if (size > 0) bloomline::cli::check(data[0], {data + 1, size - 1});
+  return 0;
+}

@@ -1,0 +1,114 @@
+"""Whatever goes wrong, there is an error or a right answer, and the old file or the new."""
+
+import resource
+import time
+from pathlib import Path
+
+import pytest
+
+MIB = 1 << 20
+WRITERS = {
+    "build": "build keys --capacity 3M -o target",
+    "add": "add target keys",
+    "merge": "merge target other -o target",
+    "dedupe": "dedupe keys keys --memory 16M -o target",
+}
+
+
+def limit(kind, value):
+    return lambda: resource.setrlimit(kind, (value, value))
+
+
+def snapshot():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+@pytest.fixture(params=WRITERS)
+def writer(request, bloomline, write):
+    """A command that replaces the file "target"."""
+    write("keys", (f"key number {n}" for n in range(200_000)))
+    bloomline("build", "--capacity", "3M", "-o", "target", stdin=b"old\n")
+    bloomline("build", "keys", "--like", "target", "-o", "other")
+    return WRITERS[request.param].split()
+
+
+def test_a_kill_at_any_moment_leaves_the_old_file_or_the_new(bloomline, write, writer):
+    before = snapshot()
+    start = time.perf_counter()
+    bloomline(*writer)
+    duration = min(time.perf_counter() - start, 0.5)
+    old, new = before["target"], Path("target").read_bytes()
+    assert old != new
+
+    kills = 0
+    for moment in range(40):
+        write("target", old)
+        with bloomline.start(*writer) as process:
+            time.sleep(duration * moment / 32)
+            process.kill()
+        kills += process.returncode != 0
+        after = snapshot()
+        assert after["target"] in ([new] if process.returncode == 0 else [old, new])
+        # For an instant before it is renamed, the finished file has a name of its own.
+        assert all(after[name] == new for name in after.keys() - before.keys())
+    assert kills > 0
+    write("target", old)
+    bloomline(*writer)  # No lock is left behind.
+
+
+def test_a_disk_that_fills_leaves_the_old_file(bloomline, writer):
+    before = snapshot()
+    assert "File too large" in bloomline.fails(
+        *writer, preexec_fn=limit(resource.RLIMIT_FSIZE, MIB)
+    )
+    assert snapshot() == before
+
+
+@pytest.mark.usefixtures("unsanitized")
+def test_too_little_memory_gives_an_error_or_the_right_file(bloomline, write, writer):
+    old = Path("target").read_bytes()
+    bloomline(*writer)
+    new = Path("target").read_bytes()
+    statuses = set()
+    for mebibytes in [*range(3, 24), 64]:
+        write("target", old)
+        short = limit(resource.RLIMIT_DATA, mebibytes * MIB)
+        if bloomline.run("--version", preexec_fn=short).returncode != 0:
+            continue  # Too little to load the program.
+        result = bloomline.run(*writer, preexec_fn=short)
+        statuses.add(result.returncode)
+        assert Path("target").read_bytes() == (new if result.returncode == 0 else old)
+        assert result.returncode == 0 or b"out of memory" in result.stderr
+    assert statuses == {0, 2}
+
+
+@pytest.mark.parametrize("command", ["dedupe", "duplicates", "query f --exact keys"])
+@pytest.mark.parametrize("folder", ["missing", "keys", "/proc"])
+def test_an_unwritable_temporary_folder_matters_only_when_needed(bloomline, write, command, folder):
+    bloomline("build", write("keys", range(400_000)), "-o", "f")
+    arguments = [*command.split(), "keys", "keys", "--temp-dir", folder, "-o", "out"]
+    message = bloomline.fails(*arguments, "--memory", "16M")
+    assert f"cannot create a temporary file in {folder}" in message
+    assert "--temp-dir" in message
+    assert not Path("out").exists()
+    bloomline(*arguments)
+
+
+def test_tmpdir_names_the_temporary_folder(bloomline, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "missing")
+    assert bloomline("dedupe", stdin=b"a\na\n") == b"a\n"
+    assert "in missing" in bloomline.fails("dedupe", "--memory", "16M", stdin=b"a\n" * MIB)
+
+
+@pytest.mark.parametrize("mode", ["ab", "wb", "r+b"], ids=["appended", "replaced", "overwritten"])
+def test_an_input_that_changes_between_passes_is_an_error(bloomline, write, mode):
+    lines = Path(write("keys", range(10**6))).read_bytes()
+    with bloomline.start("dedupe", "keys") as process:
+        # Output means that the first pass is over, and the full pipe holds up the second.
+        printed = process.stdout.read(1)
+        with Path("keys").open(mode) as file:
+            file.write(b"7\n" * (len(lines) // 2))
+        rest, message = process.communicate()
+    assert process.returncode == 2
+    assert b"keys changed while it was being read" in message
+    assert lines.startswith(printed + rest)

@@ -1,0 +1,42 @@
+// All that the reader makes of a file, in a form that can be compared.
+#pragma once
+
+#include <bloomline/errors.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/scan.h"
+
+namespace bloomline::cli {
+
+struct Transcript {
+  std::string header;
+  std::vector<std::string> records;
+  std::vector<std::string> keys;
+  /// If there is one the rest is empty, since how far reading got depends on the block size.
+  std::optional<std::string> error;
+
+  friend bool operator==(const Transcript&, const Transcript&) = default;
+};
+
+inline Transcript transcribe(const InputOptions& options, const Limits& limits) {
+  Transcript transcript;
+  const Step note = in_order([&](const Block& block) {
+    transcript.header += block.header;
+    for (size_t i = 0; i < block.size(); ++i) {
+      transcript.records.emplace_back(block.record(i));
+      transcript.keys.emplace_back(block.key(i));
+    }
+  });
+  try {
+    scan(Input(options, limits), {}, {note});
+  } catch (const Error& error) {
+    transcript = {};
+    transcript.error = error.what();
+  }
+  return transcript;
+}
+
+}  // namespace bloomline::cli
