@@ -70,8 +70,7 @@ uint64_t Keys::read_validity(size_t first, size_t count) const {
   return byte_count <= 8 ? bits >> skip : bits >> skip | uint64_t{bytes[8]} << (64 - skip);
 }
 
-size_t Keys::valid_count() const {
-  if (!has_validity()) return size_;
+size_t Keys::count_validity() const {
   size_t count = 0;
   for (size_t first = 0; first < size_; first += 64) {
     count += std::popcount(valid_bits(first, std::min<size_t>(64, size_ - first)));

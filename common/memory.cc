@@ -51,9 +51,7 @@ Memory::Memory(size_t bytes) : size_(bytes) {
   if (head > 0) munmap(mapping, head);
   munmap(block + kept, kHugePage - head);
   block_ = {block, Release{kept}};
-#ifdef MADV_HUGEPAGE
-  madvise(block, kept, MADV_HUGEPAGE);  // Only advice: where it is refused, small pages work too.
-#endif
+  prefer_huge_pages(block, kept);
 }
 
 Memory Memory::map_file(int descriptor, size_t bytes) {
@@ -71,6 +69,14 @@ void Memory::Release::operator()(void* block) const {
   } else {
     std::free(block);
   }
+}
+
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
 }
 
 }  // namespace bloomline

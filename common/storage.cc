@@ -9,7 +9,7 @@ namespace bloomline {
 
 Storage::Storage(const Ledger& ledger)
     : ledger_(ledger), memory_(size_in_bytes(ledger.shape())), lines_(memory_.as<Line>()) {
-  // An add reads a line before it writes it, and Linux before 6.13 answers that order by splitting
+  // An add reads a line before it writes it, and some kernels answer that order by splitting
   // the huge page. So write to each one first.
   constexpr size_t kLinesPerHugePage = (size_t{2} << 20) / sizeof(Line);
   for (size_t i = 0; i < lines_.size(); i += kLinesPerHugePage) lines_[i].words[0] = 0;

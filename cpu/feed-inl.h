@@ -11,6 +11,8 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <variant>
 
 #include "cpu/hash-inl.h"
@@ -108,6 +110,19 @@ class KeyFeed {
   bool unhashed_ = true;
 };
 
+// Moves the lanes whose bit is set in `lanes` to the front. Highway's own Compress copies its table
+// on each call under GCC, and its CompressStore is slow microcode on some processors.
+HWY_INLINE Words compress(Words words, uint64_t lanes) {
+  static constexpr auto kSources = [] {
+    std::array<uint64_t, kAllLanes + 1> sources{};
+    for (unsigned chosen = 1; chosen <= kAllLanes; ++chosen) {
+      sources[chosen] = sources[chosen & (chosen - 1)] << 8 | std::countr_zero(chosen);
+    }
+    return sources;
+  }();
+  return hn::TableLookupLanes(words, hn::IndicesFromVec(kWords, spread(kSources[lanes], 0)));
+}
+
 // Gives those line hashes of all of a job's keys that fall in a range of lines.
 class ShareFeed {
  public:
@@ -147,13 +162,11 @@ class ShareFeed {
       for (unsigned nth = 0; nth < lines_per_key_; ++nth) {
         chunk.for_each_vector([&](size_t key, Words key_hash) HWY_ATTR {
           const Words hash = line_hash(key_hash, nth);
-          const uint64_t valid = chunk.valid >> key;
-          const auto ours =
-              hn::AndNot(span < hash - lowest,
-                         hn::LoadMaskBits(kWords, reinterpret_cast<const uint8_t*>(&valid)));
-          // Not CompressStore, which some processors run as slow microcode.
-          hn::StoreU(hn::Compress(hash, ours), kWords, buffer_ + size);
-          size += hn::CountTrue(kWords, ours);
+          uint64_t foreign = 0;
+          hn::StoreMaskBits(kWords, span < hash - lowest, reinterpret_cast<uint8_t*>(&foreign));
+          const uint64_t ours = ~foreign & (chunk.valid >> key) & kAllLanes;
+          hn::StoreU(compress(hash, ours), kWords, buffer_ + size);
+          size += std::popcount(ours);
         });
       }
     }

@@ -21,6 +21,7 @@ using cpu::checked_answers;
 using cpu::Operation;
 
 size_t run(const cpu::Job& job, const Options& options) {
+  if (job.keys->size() <= cpu::kFewKeys) return cpu::kernels().probe_few(job);
   return cpu::run(job, cpu::choose_plan(job, options.threads, cpu::Caches::of_this_machine()));
 }
 
@@ -67,6 +68,7 @@ std::vector<uint64_t> cpu::hit_indices(size_t key_count,
   const Memory bitmap(divide_up(key_count, 64) * sizeof(uint64_t));
   std::vector<uint64_t> indices;
   indices.reserve(query(bitmap.as<uint8_t>()));
+  prefer_huge_pages(indices.data(), indices.capacity() * sizeof(uint64_t));
   uint64_t first = 0;
   for (uint64_t word : bitmap.as<uint64_t>()) {
     for (; word != 0; word &= word - 1) indices.push_back(first + std::countr_zero(word));
@@ -112,14 +114,6 @@ std::vector<uint64_t> Filter::indices(const Keys& keys, const Options& options) 
   return cpu::hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
     return contains_bitmap(keys, bitmap, options);
   });
-}
-
-bool Filter::add_hash(Line* lines, const Shape& shape, uint64_t hash) {
-  return cpu::kernels().add_one(lines, shape, hash);
-}
-
-bool Filter::contains_hash(const Line* lines, const Shape& shape, uint64_t hash) {
-  return cpu::kernels().contains_one(lines, shape, hash);
 }
 
 void Filter::unite(const Filter& other, const Options& options) {

@@ -27,6 +27,7 @@
 #include "cpu/hash-inl.h"
 #include "cpu/partition-inl.h"
 #include "cpu/probe-inl.h"
+#include "cpu/single-inl.h"
 
 namespace bloomline::cpu::HWY_NAMESPACE {
 
@@ -38,8 +39,9 @@ const Kernels* target_kernels() {
                                                                        : "scalar",
                                     .hash = hash,
                                     .has_large_float = has_large_float,
-                                    .add_one = add_one,
+                                    .test_and_add_one = test_and_add_one,
                                     .contains_one = contains_one,
+                                    .probe_few = probe_few,
                                     .probe_keys = probe_keys,
                                     .add_share = add_share,
                                     .scatter = scatter,

@@ -16,6 +16,9 @@ namespace bloomline::cpu {
 /// The most chunks by which prefetching can run ahead of probing.
 inline constexpr unsigned kMaxLookahead = 3;
 
+/// Up to here, going key by key beats setting up the pipeline.
+inline constexpr size_t kFewKeys = 24;
+
 struct Kernels {
   std::string_view target;
 
@@ -23,9 +26,12 @@ struct Kernels {
   /// For a batch of floats or doubles.
   bool (*has_large_float)(const Keys& keys, Range range);
 
-  bool (*add_one)(Line* lines, const Shape& shape, uint64_t hash);
+  // Both return whether the key's bits were all set.
+  bool (*test_and_add_one)(Line* lines, const Shape& shape, uint64_t hash);
   bool (*contains_one)(const Line* lines, const Shape& shape, uint64_t hash);
 
+  /// Does a job of at most kFewKeys keys, and returns the number of yes answers.
+  size_t (*probe_few)(const Job& job);
   /// Does the job for a range of its keys, and returns the number of yes answers.
   size_t (*probe_keys)(const Job& job, Range keys, unsigned lookahead);
   /// Adds all of the job's keys, but only to a range of lines, which must not be empty.

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "bloomline/errors.h"
+#include "bloomline/filter.h"
 #include "common/message.h"
 #include "cpu/kernels.h"
 
@@ -25,6 +26,13 @@ const cpu::Kernels& kernels_named(std::string_view name, const char* setting) {
       message(setting, " is \"", name, "\", but this processor offers only ", choices));
 }
 
+const cpu::Kernels& use(const cpu::Kernels& kernels) {
+  cpu::test_and_add_one = kernels.test_and_add_one;
+  cpu::contains_one = kernels.contains_one;
+  cpu::chosen_kernels = &kernels;
+  return kernels;
+}
+
 // A container sees all of its host's cores, even if it is allowed the time of a few.
 unsigned container_quota() {
   size_t quota = 0;
@@ -35,14 +43,22 @@ unsigned container_quota() {
 
 }  // namespace
 
-std::atomic<const cpu::Kernels*> cpu::chosen_kernels = nullptr;
+constinit std::atomic<const cpu::Kernels*> cpu::chosen_kernels = nullptr;
+
+// Until the first call has chosen a target.
+constinit decltype(cpu::test_and_add_one) cpu::test_and_add_one{
+    [](Line* lines, const Shape& shape, uint64_t hash) {
+      return cpu::kernels().test_and_add_one(lines, shape, hash);
+    }};
+constinit decltype(cpu::contains_one) cpu::contains_one{
+    [](const Line* lines, const Shape& shape, uint64_t hash) {
+      return cpu::kernels().contains_one(lines, shape, hash);
+    }};
 
 const cpu::Kernels& cpu::choose_kernels() {
   const char* name = std::getenv("BLOOMLINE_SIMD");
   const bool forced = name != nullptr && *name != '\0';
-  const Kernels& chosen = forced ? kernels_named(name, "BLOOMLINE_SIMD") : *supported_kernels()[0];
-  chosen_kernels = &chosen;
-  return chosen;
+  return use(forced ? kernels_named(name, "BLOOMLINE_SIMD") : *supported_kernels()[0]);
 }
 
 std::string_view version() { return BLOOMLINE_VERSION; }
@@ -55,9 +71,7 @@ std::vector<std::string_view> simd_targets() {
 
 std::string_view simd_target() { return cpu::kernels().target; }
 
-void set_simd_target(std::string_view name) {
-  cpu::chosen_kernels = &kernels_named(name, "the SIMD target");
-}
+void set_simd_target(std::string_view name) { use(kernels_named(name, "the SIMD target")); }
 
 unsigned available_threads() {
   // Not a guarded static: a fork during its initialisation would leave the child waiting for good.

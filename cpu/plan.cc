@@ -29,9 +29,10 @@ constexpr double kProbeLevel2 = 0.4;
 constexpr double kProbeLevel3 = 0.8;
 constexpr double kProbeMemory = 3;
 constexpr double kSelect = 0.15;
-constexpr double kScatter = 0.5;
+constexpr double kScatter = 0.55;
 constexpr double kGather = 0.5;
-constexpr double kStreamLine = 1.5;  // To read or clear one line in a sequential pass.
+constexpr double kStreamLine = 1.5;  // To read one line in a sequential pass.
+constexpr double kFreshLine = 3;     // For the system to provide one line of scratch memory.
 
 constexpr unsigned kMostDividing = 4;
 
@@ -149,14 +150,14 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
     // Only the probing is shared out, so each further thread gains less.
     const unsigned sharing = std::min(threads, kMostDividing);
     const double cost = hashing + probes * (kSelect + probe_cost(filter_bytes, caches) / sharing);
-    if (cost < best_cost) {
+    if (cost < 0.9 * best_cost) {
       best = {.strategy = Strategy::kDivided, .threads = sharing, .lookahead = lookahead};
       best_cost = cost;
     }
   }
 
-  // Three sets of threads in each round, and a sample that takes half a millisecond.
-  constexpr double kLeastToPartition = 5e6;
+  // It takes up to three sets of threads, and fresh memory.
+  constexpr double kLeastToPartition = 2e6;
   if (direct < kLeastToPartition) return best;
   const Plan plan = partitioned_plan(job, threads);
   const auto rounds =
@@ -167,13 +168,14 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
   const double loading = miss_share(filter_bytes, caches.level3_bytes) *
                          (probes >= rounds * lines ? rounds * lines * kStreamLine
                                                    : probes * (kProbeMemory - kProbeLevel3));
-  const double clearing =
-      static_cast<double>(scratch_bytes(job, plan)) / sizeof(Line) * kStreamLine;
+  const double clearing = static_cast<double>(scratch_bytes(job, plan)) / sizeof(Line) * kFreshLine;
   const double cost =
-      (hashing + probes * (sorting + probe_cost(slice_bytes, caches)) + loading + clearing) /
+      (hashing + probes * (sorting + std::max(kProbeLevel3, probe_cost(slice_bytes, caches))) +
+       loading + clearing) /
       plan.threads;
   if (cost >= best_cost) return best;
 
+  if (miss_share(filter_bytes, caches.level3_bytes) == 0) return plan;
   const double touched = touched_bytes(job);
   if (touched > filter_bytes / 2) return plan;
   const double skewed = hashing + probes * probe_cost(touched, caches);

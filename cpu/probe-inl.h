@@ -85,8 +85,6 @@ struct Probes {
   }
 };
 
-inline constexpr auto kAllLanes = static_cast<uint8_t>((1U << kLanes) - 1);
-
 // The answers of a chunk, given for each key whether its bits were all set.
 HWY_INLINE uint64_t answer_word(Operation operation, uint64_t were_set, uint64_t valid) {
   return (operation == Operation::kAddNew ? ~were_set : were_set) & valid;
@@ -180,32 +178,6 @@ inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
 inline void add_share(const Job& job, Range lines, unsigned lookahead) {
   ShareFeed feed(job, lines);
   probe<Operation::kAdd, 1>(feed, job, Answers::Form::kCountOnly, lookahead);
-}
-
-// `bit_depths` of one line hash.
-HWY_INLINE uint64_t bit_depths(uint64_t line_hash) {
-  return ~spec::pattern(line_hash) & 0x3f3f3f3f3f3f3f3f;
-}
-
-inline bool contains_one(const Line* lines, const Shape& shape, uint64_t key_hash) {
-  Words all = test_bits(lines[spec::line_index(key_hash, shape.line_count)], bit_depths(key_hash));
-  for (unsigned nth = 1; nth < shape.lines_per_key; ++nth) {
-    const uint64_t hash = spec::line_hash(key_hash, nth);
-    all = all & test_bits(lines[spec::line_index(hash, shape.line_count)], bit_depths(hash));
-  }
-  return hn::AllTrue(kWords, top_bits(all));
-}
-
-inline bool add_one(Line* lines, const Shape& shape, uint64_t key_hash) {
-  Words all = splat(~uint64_t{0});
-  unsigned nth = 0;
-  do {
-    const uint64_t hash = spec::line_hash(key_hash, nth);
-    Line& line = lines[spec::line_index(hash, shape.line_count)];
-    all = all & test_bits(line, bit_depths(hash));
-    set_bits(line, bit_depths(hash));
-  } while (++nth < shape.lines_per_key);
-  return !hn::AllTrue(kWords, top_bits(all));
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

@@ -23,6 +23,7 @@ using WordTag = hn::CappedTag<uint64_t, kWordsPerLine>;
 using Words = hn::Vec<WordTag>;
 inline constexpr WordTag kWords;
 inline constexpr size_t kLanes = hn::MaxLanes(kWords);
+inline constexpr uint8_t kAllLanes = (1U << kLanes) - 1;  // As the bits of a mask.
 
 HWY_INLINE Words splat(uint64_t value) { return hn::Set(kWords, value); }
 
@@ -52,20 +53,22 @@ HWY_INLINE Words line_index(Words line_hash, uint32_t line_count) {
   return hn::ShiftRight<32>(high + hn::ShiftRight<32>(low));
 }
 
+inline constexpr uint64_t kDepthMask = 0x3f3f3f3f3f3f3f3f;
+
 // `spec::pattern` in the form that probing wants: byte i is how far the key's bit in word i lies
 // below that word's top bit. Top bits are the ones that a processor collects in one instruction.
 HWY_INLINE Words bit_depths(Words line_hash) {
-  return hn::AndNot(multiply_low(line_hash, spec::kPatternFactor), splat(0x3f3f3f3f3f3f3f3f));
+  return hn::AndNot(multiply_low(line_hash, spec::kPatternFactor), splat(kDepthMask));
 }
 
-// Bytes `first` and up of `depths`, one in each lane.
-HWY_INLINE Words spread(uint64_t depths, size_t first) {
+// Bytes `first` and up of `packed`, one in each lane.
+HWY_INLINE Words spread(uint64_t packed, size_t first) {
 #if HWY_TARGET == HWY_SCALAR
-  return splat((depths >> (8 * first)) & 0xff);
+  return splat((packed >> (8 * first)) & 0xff);
 #else
   const hn::Repartition<uint8_t, WordTag> bytes;
   const Words take_byte = hn::Iota(kWords, first) | splat(0x8080808080808000);
-  return hn::BitCast(kWords, hn::TableLookupBytesOr0(hn::BitCast(bytes, splat(depths)),
+  return hn::BitCast(kWords, hn::TableLookupBytesOr0(hn::BitCast(bytes, splat(packed)),
                                                      hn::BitCast(bytes, take_byte)));
 #endif
 }

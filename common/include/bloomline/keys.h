@@ -111,13 +111,14 @@ class Keys {
   }
 
   /// The number of keys that are not null.
-  [[nodiscard]] size_t valid_count() const;
+  [[nodiscard]] size_t valid_count() const { return has_validity() ? count_validity() : size_; }
 
  private:
   Keys(Data data, size_t size) : data_(data), size_(size) {}
 
   static Keys checked_packed(std::span<const uint32_t> offsets, std::span<const char> bytes);
   static Keys checked_packed(std::span<const uint64_t> offsets, std::span<const char> bytes);
+  [[nodiscard]] size_t count_validity() const;
   [[nodiscard]] uint64_t read_validity(size_t first, size_t count) const;
 
   Data data_;

@@ -38,4 +38,8 @@ class Memory {
   size_t size_ = 0;
 };
 
+/// Asks for huge pages in memory that came from elsewhere and is yet to be touched. Where the
+/// system has none, small pages work too.
+void prefer_huge_pages(void* start, size_t bytes);
+
 }  // namespace bloomline

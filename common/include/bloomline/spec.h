@@ -126,8 +126,7 @@ BLOOMLINE_HOST_DEVICE constexpr uint64_t line_hash(uint64_t key_hash, unsigned n
 
 /// The high 64 bits of `line_hash * line_count`: an even spread over any count, with no division.
 BLOOMLINE_HOST_DEVICE constexpr uint64_t line_index(uint64_t line_hash, uint32_t line_count) {
-  const uint64_t low = (line_hash & 0xffffffff) * line_count;
-  return ((line_hash >> 32) * line_count + (low >> 32)) >> 32;
+  return static_cast<uint64_t>(__uint128_t{line_hash} * line_count >> 64);
 }
 
 /// Eight bytes, each of which picks the bit in one word of the line.

@@ -1,6 +1,7 @@
 // The filter, on the CPU.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -17,6 +18,13 @@
 
 namespace bloomline {
 
+namespace cpu {
+// Not for users: the single-key kernels of the SIMD target in use, here so that one call reaches
+// them.
+extern std::atomic<bool (*)(Line*, const Shape&, uint64_t)> test_and_add_one;
+extern std::atomic<bool (*)(const Line*, const Shape&, uint64_t)> contains_one;
+}  // namespace cpu
+
 /// Settings for one call. None of them changes a bit of the filter or of an answer.
 struct Options {
   /// The most threads to use, or 0 for `available_threads()`. Small batches use only the caller's.
@@ -25,12 +33,16 @@ struct Options {
   bool allow_overfill = false;
 };
 
+template <class Range, class Element = std::ranges::range_reference_t<Range>>
+concept FlagArray = std::ranges::contiguous_range<Range> &&
+    (std::same_as<Element, bool&> || std::same_as<Element, uint8_t&>);
+
 /// Room for one answer for each key: an array of `bool`, or of bytes that get 0 or 1.
 class Flags {
  public:
-  template <std::ranges::contiguous_range Range>
-  requires OneOf < std::ranges::range_reference_t<Range>,
-  bool&, uint8_t& > Flags(Range&& flags)
+  template <FlagArray Range>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): Flags itself is no FlagArray.
+  Flags(Range&& flags)
       : bytes_(reinterpret_cast<uint8_t*>(std::ranges::data(flags)), std::ranges::size(flags)) {}
 
   [[nodiscard]] std::span<uint8_t> bytes() const { return bytes_; }
@@ -83,15 +95,17 @@ class Filter {
   bool add(const T& key, const Options& options = {}) {
     Line* lines = storage_.writable_lines().data();
     storage_.ledger().admit(kind_of(key));
-    const bool is_new = add_hash(lines, shape(), spec::hash(key, shape().seed));
+    const auto test_and_add = cpu::test_and_add_one.load(std::memory_order_relaxed);
+    const bool was_present = test_and_add(lines, shape(), spec::hash(key, shape().seed));
     record_adds(1, options);
-    return is_new;
+    return !was_present;
   }
 
   template <Key T>
   [[nodiscard]] bool contains(const T& key) const {
     storage_.ledger().check(kind_of(key));
-    return contains_hash(lines().data(), shape(), spec::hash(key, shape().seed));
+    const auto test = cpu::contains_one.load(std::memory_order_relaxed);
+    return test(lines().data(), shape(), spec::hash(key, shape().seed));
   }
 
   /// Union: afterwards this is the filter that the keys of both would have made.
@@ -140,9 +154,6 @@ class Filter {
  private:
   struct Adopt {};
   Filter(Adopt /*unused*/, Storage storage) : storage_(std::move(storage)) {}
-
-  static bool add_hash(Line* lines, const Shape& shape, uint64_t hash);
-  static bool contains_hash(const Line* lines, const Shape& shape, uint64_t hash);
 
   [[nodiscard]] uint64_t count_bits(const Options& options) const;
 
