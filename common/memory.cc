@@ -63,6 +63,11 @@ Memory Memory::map_file(int descriptor, size_t bytes) {
   return memory;
 }
 
+void Memory::abandon_content() {
+  const size_t mapped_bytes = block_.get_deleter().mapped_bytes;
+  if (mapped_bytes > 0) madvise(block_.get(), mapped_bytes, MADV_FREE);
+}
+
 void Memory::Release::operator()(void* block) const {
   if (mapped_bytes > 0) {
     munmap(block, mapped_bytes);

@@ -9,13 +9,23 @@ namespace bloomline::cpu {
 namespace {
 
 // Far enough to cover a trip to memory at a few nanoseconds a string.
-constexpr size_t kStringsAhead = 32;
+constexpr size_t kStringsAhead = 64;
+// In a longer string the processor's own prefetcher takes over.
+constexpr size_t kMostBytesFetched = 256;
 
 template <class Strings>
 [[gnu::always_inline]] inline void hash_run(Strings strings, size_t first, size_t last_key,
                                             uint64_t seed, std::span<uint64_t> hashes) {
   for (size_t i = 0; i < hashes.size(); ++i) {
-    prefetch(strings[std::min(first + i + kStringsAhead, last_key)].data());
+    if constexpr (std::is_pointer_v<Strings>) {
+      prefetch(strings + first + i, 3 * kStringsAhead * sizeof *strings);
+    }
+    const std::string_view upcoming = strings[std::min(first + i + kStringsAhead, last_key)];
+    prefetch(upcoming.data());
+    for (size_t byte = sizeof(Line); byte < std::min(upcoming.size(), kMostBytesFetched);
+         byte += sizeof(Line)) {
+      prefetch(upcoming.data(), byte);
+    }
     const std::string_view key = strings[first + i];
     hashes[i] = XXH3_64bits_withSeed(key.data(), key.size(), seed);
   }

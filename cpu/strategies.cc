@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "bloomline/errors.h"
-#include "bloomline/memory.h"
 #include "cpu/buckets.h"
 #include "cpu/kernels.h"
 #include "cpu/parallel.h"
+#include "cpu/scratch.h"
 
 namespace bloomline::cpu {
 namespace {
@@ -63,10 +64,10 @@ std::vector<Buckets> lay_out_buckets(const Job& job, const Plan& plan, std::span
 
 // Each round gives one block of keys to each thread. The blocks are in input order, and a slice
 // reads their buckets in that order, so `add_new` answers as it would on one thread.
-size_t run_partitioned(const Job& job, const Plan& plan, const Memory& scratch) {
+size_t run_partitioned(const Job& job, const Plan& plan, const Scratch& scratch) {
   const Kernels& simd = kernels();
   const size_t size = job.keys->size();
-  std::vector<Buckets> parts = lay_out_buckets(job, plan, scratch.as<Line>());
+  std::vector<Buckets> parts = lay_out_buckets(job, plan, scratch.lines());
   std::vector<Range> taken(parts.size());
   const auto for_each = [&](size_t count, const auto& step) {
     return sum_blocks(count, 1, plan.threads, [&](Range one) { return step(one.begin); });
@@ -128,13 +129,13 @@ size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + found + 
 size_t run(const Job& job, const Plan& plan) {
   if (plan.strategy == Strategy::kDirect) return run_direct(job, plan);
   if (plan.strategy == Strategy::kDivided) return run_divided(job, plan);
-  Memory scratch;
+  std::optional<Scratch> scratch;
   try {
-    scratch = Memory(scratch_bytes(job, plan));
+    scratch.emplace(scratch_bytes(job, plan));
   } catch (const MemoryError&) {
     return run_direct(job, direct_instead(plan));
   }
-  return run_partitioned(job, plan, scratch);
+  return run_partitioned(job, plan, *scratch);
 }
 
 }  // namespace bloomline::cpu

@@ -23,6 +23,9 @@ class Memory {
   /// The room that a block of `bytes` takes up once all of it is touched.
   static size_t footprint(size_t bytes);
 
+  /// Lets the system take back any page until it is next written. Such a page then reads as zeros.
+  void abandon_content();
+
   template <class T>
   [[nodiscard]] std::span<T> as() const {
     return {static_cast<T*>(block_.get()), block_ ? size_ / sizeof(T) : 0};

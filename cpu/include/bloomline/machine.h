@@ -23,4 +23,9 @@ void set_simd_target(std::string_view name);
 /// The number of cores that this process may use, given its affinity and its container's quota.
 unsigned available_threads();
 
+/// A batch of millions of keys may take scratch memory: at most the filter's own size or 64 MiB,
+/// whichever is more. The process keeps the last such block for the next batch, and lets the system
+/// take it back when memory runs short. This returns it at once.
+void release_scratch_memory();
+
 }  // namespace bloomline
