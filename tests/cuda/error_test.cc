@@ -1,0 +1,202 @@
+// What is refused, when, and that nothing misses meanwhile.
+#include <string>
+#include <vector>
+
+#include "tests/cuda/support.h"
+
+namespace bloomline::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+constexpr int64_t kId = (int64_t{1} << 60) + 1;
+constexpr auto kRoundedId = static_cast<double>(kId);
+
+class Errors : public OnTheDevice {
+ protected:
+  static DeviceFilter empty() { return DeviceFilter({.capacity = 100, .fpr = 1e-6}); }
+  static DeviceFilter holding(const auto& keys) {
+    DeviceFilter filter = empty();
+    filter.add(on_device(keys));
+    return filter;
+  }
+  static auto rounded_id_error() { return throws<KeyKindError>("rounded integers"); }
+
+  const std::vector<int64_t> ids{kId, 7};
+  const std::vector<double> rounded_ids{kRoundedId, 7};
+  const std::vector<double> small_floats{0.5, 7};
+};
+
+TEST_F(Errors, BytesAgainstNumbersAreRefusedAtOnce) {
+  DeviceFilter gpu(Filter::from_keys(std::vector<std::string>{"7"}));
+  const Filter before = gpu.to_filter();
+  const auto refused = throws<KeyKindError>("bytes", "numbers");
+  EXPECT_THAT([&] { gpu.add(on_device(ids)); }, refused);
+  EXPECT_THAT([&] { flags_of(gpu, on_device(small_floats)); }, refused);
+  EXPECT_THAT([&] { gpu.add(ids); }, refused);
+  EXPECT_THAT([&] { return gpu.count(ids); }, refused);
+  expect_same_filter(gpu, before);
+}
+
+TEST_F(Errors, SmallFloatsAndIntegersMeet) {
+  EXPECT_THAT(flags_of(holding(ids), on_device(small_floats)), ElementsAre(0, 1));
+  const DeviceFilter gpu = holding(small_floats);
+  EXPECT_THAT(flags_of(gpu, on_device(ids)), ElementsAre(0, 1));
+  EXPECT_EQ(gpu.key_kind(), KeyKind::kFloats);
+}
+
+TEST_F(Errors, ALargeFloatAskedOfIntegersIsPresentUntilTheErrorIsThrownOnce) {
+  const DeviceFilter gpu = holding(ids);
+  EXPECT_THAT(flags_of(gpu, on_device(rounded_ids)), Each(1));
+  EXPECT_THAT([&] { gpu.check(); }, rounded_id_error());
+  EXPECT_NO_THROW(gpu.synchronize());
+}
+
+TEST_F(Errors, CallsThatWaitThrowForTheirOwnKeys) {
+  const DeviceFilter gpu = holding(ids);
+  EXPECT_THAT([&] { return gpu.count(on_device(rounded_ids)); }, rounded_id_error());
+  EXPECT_THAT([&] { return gpu.indices(on_device(rounded_ids)); }, rounded_id_error());
+  EXPECT_THAT([&] { return gpu.select(on_device(rounded_ids)); }, rounded_id_error());
+  EXPECT_THAT([&] { return gpu.count(rounded_ids); }, rounded_id_error());
+}
+
+TEST_F(Errors, ALargeFloatThatIsNullDoesNotCount) {
+  const auto only_second = on_device(std::vector<uint8_t>{0b10});
+  const auto floats = on_device(rounded_ids);
+  DeviceFilter gpu = holding(ids);
+  gpu.add(DeviceKeys(floats).with_validity(only_second));
+  EXPECT_EQ(gpu.count(DeviceKeys(floats).with_validity(only_second)), 1);
+}
+
+TEST_F(Errors, IntegersAskedOfAnUnseenLargeFloatArePresentUntilTheError) {
+  for (const cuda::Tuning& tuning : kTunings) {
+    DeviceFilter gpu = empty();
+    gpu.tune(tuning);
+    gpu.add(on_device(rounded_ids));
+    EXPECT_THAT(flags_of(gpu, on_device(ids)), Each(1));
+    EXPECT_THAT([&] { gpu.check(); }, rounded_id_error());
+    EXPECT_EQ(gpu.key_kind(), KeyKind::kLargeFloats);
+    EXPECT_THAT([&] { flags_of(gpu, on_device(ids)); }, rounded_id_error());
+  }
+}
+
+TEST_F(Errors, AddingBothIntegersAndLargeFloatsThrowsInEitherOrder) {
+  DeviceFilter integers_first = holding(ids);
+  integers_first.add(on_device(rounded_ids));
+  EXPECT_THAT([&] { return integers_first.to_filter(); }, rounded_id_error());
+
+  DeviceFilter floats_first = holding(rounded_ids);
+  floats_first.add(on_device(ids));
+  EXPECT_THAT([&] { floats_first.check(); }, rounded_id_error());
+
+  EXPECT_THAT([&] { holding(rounded_ids).add(ids); }, rounded_id_error());
+  EXPECT_THAT([&] { holding(ids).add(rounded_ids); }, rounded_id_error());
+}
+
+TEST_F(Errors, AUnionCarriesAnUnseenLargeFloat) {
+  DeviceFilter gpu = empty();
+  gpu.unite(holding(rounded_ids));
+  EXPECT_EQ(gpu.key_kind(), KeyKind::kLargeFloats);
+
+  gpu = holding(ids);
+  gpu.unite(holding(rounded_ids));
+  EXPECT_THAT([&] { gpu.check(); }, rounded_id_error());
+}
+
+TEST_F(Errors, ClearForgetsAnUnseenLargeFloat) {
+  DeviceFilter gpu = holding(rounded_ids);
+  gpu.clear();
+  gpu.add(on_device(small_floats));
+  EXPECT_EQ(gpu.key_kind(), KeyKind::kFloats);
+}
+
+TEST_F(Errors, OverfillIsThrownOnceByTheNextWaitAndKeepsEveryKey) {
+  const auto keys = random_keys(1000);
+  Filter cpu = Filter::like(empty().parameters());
+  std::string cpu_message;
+  try {
+    cpu.add(keys);
+  } catch (const OverfillError& error) {
+    cpu_message = error.what();
+  }
+  const auto overfilled = testing::ThrowsMessage<OverfillError>(cpu_message);
+
+  DeviceFilter gpu = holding(keys);
+  EXPECT_THAT([&] { gpu.check(); }, overfilled);
+  expect_same_filter(gpu, cpu);
+
+  DeviceFilter united = empty();
+  united.unite(gpu);
+  EXPECT_THAT([&] { united.synchronize(); }, overfilled);
+
+  DeviceFilter from_host = empty();
+  EXPECT_THAT([&] { from_host.add(keys); }, overfilled);
+  expect_same_filter(from_host, cpu);
+}
+
+TEST_F(Errors, AnEarlierOverfillDoesNotCostAHostAddItsKeys) {
+  DeviceFilter gpu = holding(random_keys(300));
+  const auto more = random_keys(50, 2);
+  EXPECT_THROW(gpu.add(more), OverfillError);
+  EXPECT_EQ(gpu.count(more), more.size());
+}
+
+TEST_F(Errors, OverfillCanBeAllowedAndRepeatsAreNoOverfill) {
+  DeviceFilter gpu = empty();
+  const auto keys = on_device(random_keys(100));
+  for (int turn = 0; turn < 5; ++turn) gpu.add(keys);
+  EXPECT_NO_THROW(gpu.check());
+  gpu.add(on_device(random_keys(1000)), nullptr, {.allow_overfill = true});
+  EXPECT_NO_THROW(gpu.check());
+  gpu.add(keys);
+  EXPECT_THROW(gpu.check(), OverfillError);
+}
+
+TEST_F(Errors, BadOffsetsAreNotFollowed) {
+  const auto bytes = on_device(std::string("abcd"));
+  for (const std::vector<int32_t>& bad : {std::vector{0, 2, 5}, {0, 2, 1}, {0, 2, -1}}) {
+    const auto offsets = on_device(bad);
+    const auto strings = DeviceKeys::packed(offsets, bytes);
+    DeviceFilter gpu = empty();
+    EXPECT_THAT(flags_of(gpu, strings), ElementsAre(0, 1));
+    EXPECT_THAT([&] { gpu.check(); }, throws<ArgumentError>("offsets"));
+    gpu.add(strings);
+    EXPECT_THAT([&] { gpu.check(); }, throws<ArgumentError>("offsets"));
+    EXPECT_TRUE(gpu.to_filter().contains("ab"));
+  }
+}
+
+TEST_F(Errors, BadArraysAreRefusedBeforeAnyKernel) {
+  DeviceFilter gpu = empty();
+  const auto keys = on_device(random_keys(9));
+  auto byte = room_for(1);
+  std::vector<uint8_t> host_room(9);
+  const DeviceSpan<uint8_t> misplaced(host_room.data(), host_room.size());
+  const auto* odd = reinterpret_cast<const char*>(keys.data().get()) + 1;
+
+  EXPECT_THAT([&] { gpu.contains(keys, byte); }, throws<ArgumentError>("9 bytes", "room for 1"));
+  EXPECT_THAT([&] { gpu.contains_bitmap(keys, byte); }, throws<ArgumentError>("2 bytes"));
+  EXPECT_THAT([&] { return DeviceKeys(keys).with_validity(byte); },
+              throws<ArgumentError>("8 bits"));
+  EXPECT_THAT([&] { gpu.add(misplaced); }, throws<ArgumentError>("keys are not in GPU memory"));
+  EXPECT_THAT([&] { gpu.contains(keys, misplaced); }, throws<ArgumentError>("answers are not in"));
+  EXPECT_THAT([&] { gpu.add(DeviceSpan(reinterpret_cast<const int32_t*>(odd), 2)); },
+              throws<ArgumentError>("multiple of 4"));
+  EXPECT_THAT([&] { gpu.add(std::span(keys.data().get(), keys.size())); },
+              throws<ArgumentError>("are in GPU memory"));
+  EXPECT_THAT([&] { gpu.add(DeviceKeys::hashed(keys, 5, KeyKind::kBytes)); },
+              throws<ArgumentError>("seed 5"));
+  expect_same_filter(gpu, Filter::like(gpu.parameters()));
+}
+
+TEST_F(Errors, AMissingDeviceOrTooMuchMemoryLeavesTheBackendUsable) {
+  EXPECT_FALSE(cuda::available(1000));
+  EXPECT_THAT([] { DeviceFilter({.capacity = 1}, 1000); }, throws<cuda::DeviceError>("GPU 1000"));
+  EXPECT_THAT([] { DeviceArray<char>(size_t{1} << 50); }, throws<MemoryError>("out of memory"));
+  EXPECT_THROW(DeviceArray<double>(SIZE_MAX / 4), MemoryError);
+  EXPECT_EQ(holding(ids).indices(on_device(ids)).size(), ids.size());
+}
+
+}  // namespace
+}  // namespace bloomline::test
