@@ -217,7 +217,7 @@ size_t HostPipeline::run(const Job& job) {
       {cpu::threads_for(kStagingNanosecondsPerKey * job.keys.size(), job.thread_limit),
        kMostThreads, cpu::divide_up(job.keys.size(), job.chunk_keys)});
   Run shared(*this, job);
-  cpu::run_workers(threads, [&](unsigned /*worker*/) { shared.work(); });
+  cpu::run_workers(threads, [&] { shared.work(); });
   return shared.result();
 }
 

@@ -43,7 +43,6 @@ DeviceBuffer::DeviceBuffer(size_t count, size_t element_bytes, int device) {
 
 void DeviceBuffer::Release::operator()(void* block) const { ignore(cudaFree(block)); }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the memory that it owns.
 void DeviceBuffer::copy_from_host(const void* source, Stream stream) {
   const OnDevice on_device(device_);
   copy(get(), source, size_bytes(), stream);

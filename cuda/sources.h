@@ -50,7 +50,7 @@ struct NumberSource {
  private:
   template <Number T>
   __device__ static HashedKey hashed(T number, uint64_t seed) {
-    return {spec::hash(number, seed), detail::kind_of_number(number), HashedKey::State::kRead};
+    return {spec::hash(number, seed), kind_of(number), HashedKey::State::kRead};
   }
 
   template <class OneByte, class TwoBytes, class FourBytes>

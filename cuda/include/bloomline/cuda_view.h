@@ -1,7 +1,6 @@
 // A filter as your own kernels and Thrust algorithms see it.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,15 +12,6 @@ namespace bloomline::cuda {
 namespace detail {
 
 inline constexpr unsigned kKindCount = static_cast<unsigned>(KeyKind::kLargeFloats) + 1;
-
-template <Number T>
-BLOOMLINE_HOST_DEVICE KeyKind kind_of_number(T key) {
-  if constexpr (std::floating_point<T>) {
-    return spec::is_large_float(key) ? KeyKind::kLargeFloats : KeyKind::kFloats;
-  } else {
-    return KeyKind::kIntegers;
-  }
-}
 
 /// Device code cannot throw, so it leaves these in device memory for the host to act on. It only
 /// ever stores 1, and so needs no atomics.
@@ -62,7 +52,7 @@ class DeviceView {
 
   template <Number T>
   BLOOMLINE_HOST_DEVICE bool contains(T key) const {
-    return guard_.refuses(detail::kind_of_number(key)) ||
+    return guard_.refuses(kind_of(key)) ||
            spec::contains(lines_, shape_, spec::hash(key, shape_.seed));
   }
 
