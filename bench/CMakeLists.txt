@@ -1,3 +1,4 @@
+add_subdirectory(cpp_call)
 add_subdirectory(cpu)
 if(TARGET bloomline::cuda)
   add_subdirectory(gpu)

@@ -9,10 +9,17 @@ nanobind_add_module(bloomline_python NOMINSIZE NB_SUPPRESS_WARNINGS
   answers.cc arrow_decoder.cc arrow_input.cc errors.cc feed.cc filter_class.cc input.cc lock.cc
   module.cc numpy_input.cc object_input.cc)
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
+target_compile_options(bloomline_python PRIVATE -fno-plt)  # A jump less for each call to Python.
 set_target_properties(bloomline_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(bloomline_python PRIVATE bloomline::bloomline Python::NumPy)
 # Keeps the libraries' symbols out of the way of other extensions, and the calls to them direct.
 target_link_options(bloomline_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+if(TARGET bloomline::cuda)
+  target_sources(bloomline_python PRIVATE device_filter_class.cc)
+  target_link_libraries(bloomline_python PRIVATE bloomline::cuda)
+  set_source_files_properties(module.cc PROPERTIES COMPILE_DEFINITIONS BLOOMLINE_WITH_CUDA)
+endif()
 
 # The prefix of this component is a site-packages folder, so a plain install leaves it out.
 set(component COMPONENT python EXCLUDE_FROM_ALL)

@@ -20,6 +20,7 @@
 namespace bloomline::python {
 
 void bind_filter(nb::module_& module);
+void bind_device_filter(nb::module_& module);
 
 /// An argument that counts something. It may be a whole float, as in `capacity=1e8`.
 inline uint64_t whole_number(nb::handle value, const char* name) {
@@ -53,26 +54,6 @@ inline Options options_of(nb::handle threads, bool allow_overfill = false) {
           allow_overfill};
 }
 
-/// Holds an overfill back until a call has added all of its batches.
-class DeferredOverfill {
- public:
-  template <class Function>
-  void run(const Function& add) {
-    try {
-      add();
-    } catch (const OverfillError& error) {
-      last_ = error;
-    }
-  }
-
-  void raise_if_any(nb::handle is_new = nb::none()) const {
-    if (last_) raise_overfill(*last_, is_new);
-  }
-
- private:
-  std::optional<OverfillError> last_;
-};
-
 /// Defines `repr` and the properties that describe a filter.
 template <class AnyFilter>
 void bind_description(nb::class_<Shared<AnyFilter>>& type) {
@@ -102,6 +83,26 @@ void bind_description(nb::class_<Shared<AnyFilter>>& type) {
                "fpr={0.fpr:.3g} seed={0.seed} nbytes={0.nbytes} key_kind={0.key_kind!r}>")
         .format(self);
   });
+}
+
+template <class AnyFilter>
+Fill fill_of(const Shared<AnyFilter>& self) {
+  return self.read(self.every_line(), [](const AnyFilter& filter) { return filter.fill(); });
+}
+
+/// Defines the properties that tell how full a filter is.
+template <class AnyFilter>
+void bind_estimates(nb::class_<Shared<AnyFilter>>& type) {
+  using Self = const Shared<AnyFilter>&;
+  type.def_prop_ro(
+      "estimated_count", [](Self self) { return std::llround(fill_of(self).keys); },
+      "About how many distinct keys the filter holds. Reads every line.");
+  type.def_prop_ro(
+      "estimated_fpr", [](Self self) { return fill_of(self).fpr; },
+      "About what the error rate is now. Reads every line.");
+  type.def_prop_ro(
+      "saturated", [](Self self) { return fill_of(self).saturated; },
+      "Whether so few bits are clear that `estimated_count` is only a lower bound.");
 }
 
 }  // namespace bloomline::python

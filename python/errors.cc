@@ -6,7 +6,7 @@ namespace bloomline::python {
 namespace {
 
 // A message may quote a path, which need not be UTF-8.
-nb::object text_of(const std::exception& error) {
+nb::object message_of(const std::exception& error) {
   return nb::steal(PyUnicode_DecodeFSDefault(error.what()));
 }
 
@@ -15,7 +15,7 @@ nb::object own_type(const char* name) {
 }
 
 nb::object python_overfill(const OverfillError& error) {
-  nb::object exception = own_type("OverfillError")(text_of(error));
+  nb::object exception = own_type("OverfillError")(message_of(error));
   exception.attr("needed_capacity") = error.needed_capacity();
   exception.attr("saturated") = error.saturated();
   return exception;
@@ -30,21 +30,25 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const OverfillError& error) {
     set_error(python_overfill(error));
   } catch (const KeyKindError& error) {
-    set_error(own_type("KeyKindError")(text_of(error)));
+    set_own_error("KeyKindError", error);
   } catch (const FormatError& error) {
-    set_error(own_type("FormatError")(text_of(error)));
+    set_own_error("FormatError", error);
   } catch (const ArgumentError& error) {
-    set_error(nb::handle(PyExc_ValueError)(text_of(error)));
+    set_error(nb::handle(PyExc_ValueError)(message_of(error)));
   } catch (const MemoryError& error) {
-    set_error(nb::handle(PyExc_MemoryError)(text_of(error)));
+    set_error(nb::handle(PyExc_MemoryError)(message_of(error)));
   } catch (const FileError& error) {
-    set_error(nb::handle(PyExc_OSError)(error.error_number(), text_of(error)));
+    set_error(nb::handle(PyExc_OSError)(error.error_number(), message_of(error)));
   } catch (const Error& error) {
-    set_error(own_type("Error")(text_of(error)));
+    set_own_error("Error", error);
   }
 }
 
 }  // namespace
+
+void set_own_error(const char* name, const std::exception& error) {
+  set_error(own_type(name)(message_of(error)));
+}
 
 void set_python_error() noexcept {
   try {

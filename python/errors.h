@@ -22,6 +22,9 @@ inline constexpr const char* kDecimalRefusal =
     "to int64, as with keys.cast(pa.int64()). Cast others to one scale on both sides and then to "
     "text, as with keys.cast(pa.decimal128(38, 6)).cast(pa.string())";
 
+/// Sets Python's error to the exception `name` of bloomline/_errors.py.
+void set_own_error(const char* name, const std::exception& error);
+
 /// Sets Python's error from the exception that is being handled. For use in type slots.
 void set_python_error() noexcept;
 

@@ -3,9 +3,8 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 
-#include <algorithm>
-#include <cmath>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -13,6 +12,7 @@
 #include "bloomline/builder.h"
 #include "bloomline/format.h"
 #include "python/answers.h"
+#include "python/batch_calls.h"
 #include "python/bindings.h"
 #include "python/input.h"
 #include "python/numpy_api.h"
@@ -27,8 +27,7 @@ using Path = std::filesystem::path;
 
 // Returns `call(key)` for a plain key, or false for a null.
 template <class Call>
-[[gnu::always_inline]] inline bool with_key(PyObject* key, const SharedFilter& self,
-                                            const Call& call) {
+bool with_key(PyObject* key, const SharedFilter& self, const Call& call) {
   return visit_plain_key(key, [&]<class T>(const T& value) {
     if constexpr (std::same_as<T, Null>) {
       return false;
@@ -40,29 +39,27 @@ template <class Call>
   });
 }
 
-[[gnu::always_inline]] inline bool contains_key(const SharedFilter& self, PyObject* key) {
+bool contains_key(const SharedFilter& self, PyObject* key) {
   return with_key(key, self,
                   [&](const auto& value) { return self.read_briefly().contains(value); });
 }
 
-// `key in filter`. As a type slot, it skips the parsing of arguments.
-int contains_slot(PyObject* object, PyObject* key) noexcept {
+[[gnu::noinline]] bool contains_any_key(const SharedFilter& self, PyObject* key) {
+  return contains_key(self, to_plain_key(key).ptr());
+}
+
+// `key in filter`. As a type slot, it skips the parsing of arguments. The commonest types have
+// their own paths, since where all paths join, the compiler branches on the unpredictable answer.
+[[gnu::flatten]] int contains_slot(PyObject* object, PyObject* key) noexcept {
   try {
-    if (!nb::inst_ready(object)) throw ArgumentError("the filter was not initialised");
-    const SharedFilter& self = *nb::inst_ptr<SharedFilter>(object);
-    if (is_plain_key(key)) [[likely]] {
-      return contains_key(self, key) ? 1 : 0;
-    }
-    return contains_slot(object, to_plain_key(key).ptr());
+    const SharedFilter& self = SharedFilter::inside(object);
+    if (PyUnicode_CheckExact(key)) return self.read_briefly().contains(text_of(key));
+    if (PyLong_CheckExact(key)) return self.read_briefly().contains(integer_of(key));
+    return contains_any_key(self, key);
   } catch (const std::exception&) {
     set_python_error();
     return -1;
   }
-}
-
-// Calls `use(batch)` for each batch of keys that are meant for `self`.
-void read_for(const SharedFilter& self, const Input& input, const Consumer& use) {
-  input.read(self.seed(), self.key_kind(), use);
 }
 
 void add(SharedFilter& self, nb::handle keys, nb::handle threads, bool allow_overfill) {
@@ -72,11 +69,7 @@ void add(SharedFilter& self, nb::handle keys, nb::handle threads, bool allow_ove
              [&](const auto& key) { return self.write_briefly().add(key, options); });
     return;
   }
-  DeferredOverfill overfill;
-  read_for(self, Input(keys), [&](const Keys& batch) {
-    self.write({batch.size()}, [&](Filter& f) { overfill.run([&] { f.add(batch, options); }); });
-  });
-  overfill.raise_if_any();
+  add_batches(self, keys, options);
 }
 
 nb::object add_new(SharedFilter& self, nb::handle keys, nb::handle threads, bool allow_overfill) {
@@ -97,37 +90,7 @@ nb::object add_new(SharedFilter& self, nb::handle keys, nb::handle threads, bool
 nb::object contains(const SharedFilter& self, nb::handle keys, nb::handle threads) {
   const Options options = options_of(threads);
   if (is_plain_key(keys.ptr())) return nb::bool_(contains_key(self, keys.ptr()));
-  const Input input(keys);
-  Answers<uint8_t> answers;
-  read_for(self, input, [&](const Keys& batch) {
-    const std::span flags = answers.append(batch.size());
-    self.read({batch.size()}, [&](const Filter& f) { f.contains(batch, flags, options); });
-  });
-  return answers.finish_like(input);
-}
-
-size_t count(const SharedFilter& self, nb::handle keys, nb::handle threads) {
-  const Options options = options_of(threads);
-  size_t hits = 0;
-  read_for(self, Input(keys), [&](const Keys& batch) {
-    hits += self.read({batch.size()}, [&](const Filter& f) { return f.count(batch, options); });
-  });
-  return hits;
-}
-
-nb::object indices(const SharedFilter& self, nb::handle keys, nb::handle threads) {
-  const Options options = options_of(threads);
-  Answers<uint64_t> answers;
-  uint64_t first = 0;
-  read_for(self, Input(keys), [&](const Keys& batch) {
-    const std::vector hits =
-        self.read({batch.size()}, [&](const Filter& f) { return f.indices(batch, options); });
-    const std::span room = answers.append(hits.size());
-    const ReleaseGil released({hits.size()});
-    std::ranges::transform(hits, room.begin(), [&](uint64_t hit) { return first + hit; });
-    first += batch.size();
-  });
-  return answers.finish();
+  return contains_batches(self, keys, options);
 }
 
 SharedFilter from_keys(nb::handle keys, double fpr, nb::handle seed_argument, nb::handle threads) {
@@ -167,8 +130,9 @@ void bind_keys(Class& type) {
   type.def("contains", contains, keys, nb::kw_only(), threads,
            "A mask, in the shape of `keys`, of those that may be present; for one key, a bool.\n\n"
            "False is always right. A null answers False.");
-  type.def("count", count, keys, nb::kw_only(), threads, "The number of keys that may be present.");
-  type.def("indices", indices, keys, nb::kw_only(), threads,
+  type.def("count", count<Filter>, keys, nb::kw_only(), threads,
+           "The number of keys that may be present.");
+  type.def("indices", indices<Filter>, keys, nb::kw_only(), threads,
            "The positions of the keys that may be present, ascending, as in `numpy.flatnonzero`.");
 }
 
@@ -264,23 +228,6 @@ void bind_storage(Class& type) {
       "read_only",
       [](const SharedFilter& self) { return self.read_briefly().storage().read_only(); },
       "Whether the filter is mapped from a file.");
-}
-
-Fill fill_of(const SharedFilter& self) {
-  return self.read(self.every_line(), [](const Filter& filter) { return filter.fill(); });
-}
-
-void bind_estimates(Class& type) {
-  using Self = const SharedFilter&;
-  type.def_prop_ro(
-      "estimated_count", [](Self self) { return std::llround(fill_of(self).keys); },
-      "About how many distinct keys the filter holds. Reads every line.");
-  type.def_prop_ro(
-      "estimated_fpr", [](Self self) { return fill_of(self).fpr; },
-      "About what the error rate is now. Reads every line.");
-  type.def_prop_ro(
-      "saturated", [](Self self) { return fill_of(self).saturated; },
-      "Whether so few bits are clear that `estimated_count` is only a lower bound.");
 }
 
 }  // namespace

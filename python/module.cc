@@ -34,6 +34,9 @@ void define(nb::module_& module) {
   module.attr("DECIMAL_REFUSAL") = kDecimalRefusal;
   bind_machine(module);
   bind_filter(module);
+#ifdef BLOOMLINE_WITH_CUDA
+  bind_device_filter(module);
+#endif
 }
 
 }  // namespace

@@ -60,14 +60,14 @@ nb::object to_plain_key(nb::handle object) {
   return input_helper("plain_key")(object);
 }
 
-std::string_view utf8_of(PyObject* text) {
+std::string_view encoded_text_of(PyObject* text) {
   Py_ssize_t size = 0;
   const char* bytes = PyUnicode_AsUTF8AndSize(text, &size);
   if (bytes == nullptr) throw nb::python_error();
   return {bytes, static_cast<size_t>(size)};
 }
 
-uint64_t wide_integer(PyObject* integer) {
+uint64_t wide_integer_of(PyObject* integer) {
   const uint64_t value = PyLong_AsUnsignedLongLong(integer);
   if (PyErr_Occurred() == nullptr) return value;
   PyErr_SetString(PyExc_OverflowError,

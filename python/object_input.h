@@ -30,10 +30,26 @@ bool is_one_key(nb::handle object);
 nb::object to_plain_key(nb::handle object);
 
 /// The UTF-8 of a str. Raises `UnicodeEncodeError` for a lone surrogate, which has none.
-std::string_view utf8_of(PyObject* text);
+std::string_view encoded_text_of(PyObject* text);
+
+/// The same, without a call for ASCII.
+inline std::string_view text_of(PyObject* text) {
+  if (!PyUnicode_IS_COMPACT_ASCII(text)) [[unlikely]] {
+    return encoded_text_of(text);
+  }
+  const auto* header = reinterpret_cast<const PyASCIIObject*>(text);
+  return {reinterpret_cast<const char*>(header + 1), static_cast<size_t>(header->length)};
+}
+
+/// An int that is beyond `int64_t`. Raises `OverflowError` unless it fits `uint64_t`.
+uint64_t wide_integer_of(PyObject* integer);
 
 /// An int modulo 2^64. Raises `OverflowError` unless it is in [-2^63, 2^64).
-uint64_t wide_integer(PyObject* integer);
+inline uint64_t integer_of(PyObject* integer) {
+  int overflow = 0;
+  const auto value = static_cast<uint64_t>(PyLong_AsLongLongAndOverflow(integer, &overflow));
+  return overflow == 0 ? value : wide_integer_of(integer);
+}
 
 struct Null {};
 struct Nan {};
@@ -41,16 +57,8 @@ struct Nan {};
 /// Calls `visit` with the value of a plain key: a `Key`, `Null` or `Nan`.
 template <class Visit>
 [[gnu::always_inline]] inline auto visit_plain_key(PyObject* key, const Visit& visit) {
-  if (PyUnicode_Check(key)) {
-    if (!PyUnicode_IS_COMPACT_ASCII(key)) return visit(utf8_of(key));
-    const auto* header = reinterpret_cast<const PyASCIIObject*>(key);
-    return visit(std::string_view(reinterpret_cast<const char*>(header + 1), header->length));
-  }
-  if (PyLong_Check(key)) {
-    int overflow = 0;
-    const auto value = static_cast<uint64_t>(PyLong_AsLongLongAndOverflow(key, &overflow));
-    return visit(overflow == 0 ? value : wide_integer(key));
-  }
+  if (PyUnicode_Check(key)) return visit(text_of(key));
+  if (PyLong_Check(key)) return visit(integer_of(key));
   if (PyBytes_Check(key)) {
     return visit(std::string_view(PyBytes_AS_STRING(key), PyBytes_GET_SIZE(key)));
   }

@@ -6,6 +6,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "bloomline/errors.h"
 #include "bloomline/filter.h"
 #include "python/gil.h"
 #include "python/lock.h"
@@ -20,13 +21,29 @@ class Shared {
       : filter_(std::move(filter)), parameters_(filter_.parameters()) {}
   /// For returning a new filter, which no thread has seen yet.
   Shared(Shared&& other) noexcept : Shared(std::move(other.filter_)) {}
+  ~Shared() {
+    if (recent_.filter == this) recent_ = {};
+  }
+
+  /// The filter in a Python object of its class. The last one is remembered, since asking nanobind
+  /// takes a tenth of the time of `key in filter`.
+  static const Shared& inside(PyObject* object) {
+    if (object != recent_.object) [[unlikely]] {
+      if (!nb::inst_ready(object)) throw ArgumentError("the filter was not initialised");
+      recent_ = {object, nb::inst_ptr<Shared>(object)};
+    }
+    return *recent_.filter;
+  }
 
   /// These never change, so they take no lock.
   [[nodiscard]] const Parameters& parameters() const { return parameters_; }
   [[nodiscard]] uint64_t seed() const { return parameters_.shape.seed; }
   [[nodiscard]] Work every_line() const { return {parameters_.shape.line_count}; }
 
-  [[nodiscard]] KeyKind key_kind() const { return read_briefly().key_kind(); }
+  [[nodiscard]] KeyKind key_kind() const {
+    if constexpr (std::same_as<AnyFilter, Filter>) return read_briefly().key_kind();
+    return read({}, &AnyFilter::key_kind);  // This may wait for a device.
+  }
 
   /// For a step that keeps the GIL and runs no Python code. The reference is good for that step.
   [[nodiscard]] const AnyFilter& read_briefly() const {
@@ -80,6 +97,12 @@ class Shared {
     if (std::less()(this, &other)) theirs.lock();
     return without_gil(every_line(), function);
   }
+
+  struct Recent {
+    PyObject* object;
+    const Shared* filter;
+  };
+  static inline Recent recent_{};  // Guarded by the GIL.
 
   mutable Lock lock_;
   AnyFilter filter_;

@@ -22,6 +22,12 @@ class FormatError(Error, ValueError):
     __module__ = "bloomline"
 
 
+class DeviceError(Error, RuntimeError):
+    """There is no CUDA support, driver or usable card, or a CUDA call failed."""
+
+    __module__ = "bloomline.cuda"
+
+
 class OverfillError(Error):
     """The error rate is now over twice the one asked for. The call finished, and kept every key."""
 

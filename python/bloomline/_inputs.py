@@ -51,7 +51,7 @@ def plain_key(value: Any) -> int | bytes | None:
     if isinstance(value, np.bool_):
         return int(value)
     if isinstance(value, bytearray | memoryview | np.void) and is_key(value):
-        return bytes(value)
+        return value.tobytes() if isinstance(value, np.void) else bytes(value)
     if isinstance(value, _TEMPORAL):
         raise TypeError(_core.TEMPORAL_REFUSAL)
     if isinstance(value, decimal.Decimal):

@@ -149,6 +149,10 @@ def test_a_filter_describes_itself(f):
     assert f != "a filter"
     with pytest.raises(TypeError, match="unhashable"):
         hash(f)
+
+
+def test_a_filter_that_was_never_initialised_is_not_taken_for_a_dead_one():
+    assert 1 in Filter.from_keys([1])
     with pytest.raises(ValueError, match="not initialised"):
         operator.contains(Filter.__new__(Filter), 1)
 

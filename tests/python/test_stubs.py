@@ -12,12 +12,14 @@ STUBS = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
 CLASSES = [
     node for node in STUBS.body if isinstance(node, ast.ClassDef) and hasattr(_core, node.name)
 ]
+(DESCRIBED,) = (node for node in STUBS.body if getattr(node, "name", "") == "_Described")
 
 
 @pytest.mark.parametrize("stub", CLASSES, ids=lambda node: node.name)
 def test_every_public_member_has_a_docstring_and_a_matching_stub(stub):
     members = vars(getattr(_core, stub.name))
-    declared = {node.name: node for node in stub.body if isinstance(node, ast.FunctionDef)}
+    body = stub.body + DESCRIBED.body
+    declared = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
     public = {name for name in members if not name.startswith("_")}
     assert public <= set(declared) <= set(members)
     for name in public | {"__init__"}:
