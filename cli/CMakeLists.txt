@@ -11,7 +11,7 @@ add_library(bloomline_records STATIC
   input/block.cc input/decompress.cc input/input.cc input/json_lines.cc input/layout.cc
   input/line_ends.cc input/numbers.cc input/reader.cc input/stream.cc input/table.cc input/text.cc
   input/transcode.cc
-  output.cc progress.cc scan.cc spool.cc units.cc)
+  output.cc progress.cc report.cc scan.cc spool.cc units.cc)
 target_link_libraries(bloomline_records
   PUBLIC bloomline
   PRIVATE fmt::fmt hwy::hwy Iconv::Iconv LibArchive::LibArchive simdjson::simdjson Threads::Threads

@@ -12,8 +12,8 @@
 #include <new>
 
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/report.h"
 #include "cli/units.h"
 
 namespace bloomline::cli {

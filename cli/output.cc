@@ -4,12 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
 #include <span>
-#include <utility>
 
 #include "cli/progress.h"
+#include "cli/report.h"
 
 namespace bloomline::cli {
 
@@ -48,9 +47,8 @@ ScanResult Printer::scan(const Input& input, const Pass& pass, std::vector<Step>
     output_->write(block.text);
   }));
   ScanResult result = cli::scan(input, pass, steps);
-  if (!result.odd_files.empty() && !std::exchange(has_warned_, true)) {
-    report(fmt::format("warning: the columns of {} are not those of the header that was printed",
-                       result.odd_files[0]));
+  for (const std::string& file : result.odd_files) {
+    warn(fmt::format("the columns of {} are not those of the header that was printed", file));
   }
   return result;
 }
@@ -77,11 +75,6 @@ void Printer::gather(Block& block) {
   }
   move_run();
   block.text = {block.buffer.data(), out};
-}
-
-void report(std::string_view message) {
-  Progress::erase();
-  std::fprintf(stderr, "bloomline: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 }  // namespace bloomline::cli

@@ -51,10 +51,6 @@ class Printer {
   const Output* output_;
   Select select_;
   std::atomic<uint64_t> count_ = 0;
-  bool has_warned_ = false;
 };
-
-/// Writes "bloomline: " and `message` to standard error.
-void report(std::string_view message);
 
 }  // namespace bloomline::cli

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/units.h"
+
 namespace bloomline::cli {
 namespace {
 

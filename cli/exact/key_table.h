@@ -11,8 +11,6 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/units.h"
-
 namespace bloomline::cli {
 
 /// An open-addressed table of 8-byte slots, over keys that lie end to end in large chunks. Hashes
@@ -40,8 +38,11 @@ class KeyTable {
   }
 
   /// A search misses the cache twice. Call this well ahead of it, and `prefetch_key` in between.
-  void prefetch_slot(uint64_t hash) const { __builtin_prefetch(&slots_[home_of(hash)]); }
-  void prefetch_key(uint64_t hash) const {
+  /// Unless they are inlined first, GCC finds that they have no effect, and drops the calls.
+  [[gnu::always_inline]] void prefetch_slot(uint64_t hash) const {
+    __builtin_prefetch(&slots_[home_of(hash)]);
+  }
+  [[gnu::always_inline]] void prefetch_key(uint64_t hash) const {
     if (const uint64_t slot = slots_[next_match(home_of(hash), hash)]; slot != 0) {
       __builtin_prefetch(entry_of(slot));
       __builtin_prefetch(entry_of(slot) + kTypicalEntryBytes);

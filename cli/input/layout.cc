@@ -1,5 +1,6 @@
 #include "cli/input/layout.h"
 
+#include <bloomline/errors.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -66,8 +67,10 @@ std::string Layout::explain_rest(std::string_view /*rest*/) const {
 Opening open_layout(Stream& stream, const InputOptions& options, const std::string& name) {
   if (options.raw) return {std::make_shared<RawKeys>()};
   if (options.column) {
-    if (first_text(stream).starts_with('{') && !options.separator) {
-      return {json_lines(*options.column, name)};
+    const std::string_view text = options.separator ? "" : first_text(stream);
+    if (text.starts_with('{')) return {json_lines(*options.column, name)};
+    if (text.starts_with('[') && trim(text.substr(1)).starts_with('{')) {
+      throw Error(name + " is a JSON array; `jq -c '.[]'` turns that into JSON Lines");
     }
     if (std::optional table = open_table(stream, options, name)) return *std::move(table);
   }

@@ -26,6 +26,11 @@ uint64_t parse_integer(const Block& block, size_t i) {
   } else if (const std::optional value = parse<uint64_t>(text)) {
     return *value;
   }
+  // What a column of integers becomes in pandas once a value is missing.
+  if (text.ends_with(".0")) {
+    const std::optional value = parse<int64_t>(text.substr(0, text.size() - 2));
+    if (value && !spec::is_large_float(static_cast<double>(*value))) return spec::canonical(*value);
+  }
   block.fail(block.records[i],
              excerpt(text) + " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are");
 }

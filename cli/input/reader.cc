@@ -9,6 +9,7 @@
 #include "cli/input/line_ends.h"
 #include "cli/input/numbers.h"
 #include "cli/input/text.h"
+#include "cli/report.h"
 
 namespace bloomline::cli {
 namespace {
@@ -121,6 +122,9 @@ Layout::Frame Reader::frame_last_record(Block& block, size_t size) {
   stream_.reset();
   if (size == 0) return {};
   const bool is_text = !input_.options().raw;
+  if (is_text && line_ == 1 && has_only_returns({block.buffer.data(), size})) {
+    warn(fmt::format("{} {}", input_.name(layouts_.size() - 1), kOnlyReturns));
+  }
   if (is_text) block.buffer.data()[size++] = '\n';
   const Layout::Frame found = frame(block, size);
   if (found.records > 0) return found;

@@ -11,6 +11,12 @@
 
 namespace bloomline::cli {
 
+struct Dialect {
+  char separator = ',';
+  /// Whether spaces after a separator belong to it, as in "a, b".
+  bool is_spaced = false;
+};
+
 /// A field as it stands in the text, less the quotes around it.
 struct Field {
   std::string_view text;
@@ -38,8 +44,8 @@ class Row {
     kTextAfterQuote,  ///< A closing quote is followed by neither a separator nor a line end.
   };
 
-  Row(std::string_view text, char separator)
-      : next_(text.data()), end_(text.data() + text.size()), separator_(separator) {
+  Row(std::string_view text, Dialect dialect)
+      : next_(text.data()), end_(text.data() + text.size()), dialect_(dialect) {
     find_line_end();
   }
 
@@ -51,7 +57,7 @@ class Row {
   Field next() {
     if (*next_ == '"') return quoted();
     const char* start = next_;
-    const char* stop = find(start, line_end_, separator_);
+    const char* stop = find(start, line_end_, dialect_.separator);
     if (stop == line_end_ && stop > start && stop[-1] == '\r') --stop;
     end_field(stop);
     return {{start, stop}};
@@ -83,7 +89,10 @@ class Row {
 
   void end_field(const char* stop) {
     next_ = stop + 1;
-    if (*stop == separator_) return;
+    if (*stop == dialect_.separator) {
+      while (dialect_.is_spaced && *next_ == ' ') ++next_;
+      return;
+    }
     const bool ends_line = stop == line_end_ || (*stop == '\r' && stop + 1 == line_end_);
     state_ = ends_line ? State::kComplete : State::kTextAfterQuote;
   }
@@ -91,7 +100,7 @@ class Row {
   const char* next_;
   const char* end_;
   const char* line_end_ = nullptr;  // The first line feed from `next_` on.
-  char separator_;
+  Dialect dialect_;
   State state_ = State::kMoreFields;
 };
 

@@ -18,8 +18,8 @@ constexpr size_t kMostHeaderBytes = 256 * kKiB;
 
 class Table final : public Layout {
  public:
-  Table(char separator, size_t key_column, size_t column_count)
-      : separator_(separator), key_column_(key_column), column_count_(column_count) {}
+  Table(Dialect dialect, size_t key_column, size_t column_count)
+      : dialect_(dialect), key_column_(key_column), column_count_(column_count) {}
 
   // Lines without a quote are rows. Only the others need a look, to join those of one row.
   Frame frame(std::string_view text, size_t most, std::vector<uint32_t>& ends) const override {
@@ -33,7 +33,7 @@ class Table final : public Layout {
       uint32_t end = ends[line];
       if (end <= start) continue;
       if (quote < end) {
-        Row row(text.substr(start), separator_);
+        Row row(text.substr(start), dialect_);
         while (row.state() == Row::State::kMoreFields) row.next();
         if (row.state() == Row::State::kIncomplete) break;
         end = row.end() - text.data();
@@ -64,8 +64,8 @@ class Table final : public Layout {
 
  private:
   [[nodiscard]] bool is_empty(std::string_view record) const {
-    if (record[0] > ' ' && record[0] != separator_ && record[0] != '"') return false;
-    Row row(record, separator_);
+    if (record[0] > ' ' && record[0] != dialect_.separator && record[0] != '"') return false;
+    Row row(record, dialect_);
     while (row.state() == Row::State::kMoreFields) {
       if (!trim(row.next().text).empty()) return false;
     }
@@ -73,7 +73,7 @@ class Table final : public Layout {
   }
 
   [[nodiscard]] Field key_of(std::string_view record, const Block& block) const {
-    Row row(record, separator_);
+    Row row(record, dialect_);
     Field key;
     size_t count = 0;
     for (; row.state() == Row::State::kMoreFields; ++count) {
@@ -83,7 +83,7 @@ class Table final : public Layout {
       if (count >= column_count_ && !field.text.empty()) {
         block.fail(record, fmt::format("the row has more fields than the header's {}; a field "
                                        "with {:?} in it needs quotes",
-                                       column_count_, separator_));
+                                       column_count_, dialect_.separator));
       }
     }
     if (row.state() != Row::State::kComplete) {
@@ -96,16 +96,17 @@ class Table final : public Layout {
     return key;
   }
 
-  char separator_;
+  Dialect dialect_;
   size_t key_column_;
   size_t column_count_;
 };
 
 // One row, as read with one separator.
 struct Reading {
-  char separator = 0;
+  Dialect dialect;
   std::vector<std::string> names;  // Empty if the row is malformed.
   size_t bytes = 0;
+  size_t spaced_fields = 0;
   std::vector<size_t> matches;  // The fields that have the column's name.
 
   [[nodiscard]] auto merit() const { return std::pair(!matches.empty(), names.size()); }
@@ -144,13 +145,21 @@ class Top {
   }
 
  private:
+  // Spaces are users' text, unless the header has one after every separator.
   Reading read(char separator) {
+    Reading plain = read(Dialect{separator});
+    const bool is_spaced = plain.names.size() > 1 && plain.spaced_fields + 1 == plain.names.size();
+    return is_spaced ? read(Dialect{separator, true}) : plain;
+  }
+
+  Reading read(Dialect dialect) {
     for (;;) {
       Reading reading;
-      reading.separator = separator;
-      Row row(std::string_view(text_).substr(at_), separator);
+      reading.dialect = dialect;
+      Row row(std::string_view(text_).substr(at_), dialect);
       while (row.state() == Row::State::kMoreFields) {
         const Field field = row.next();
+        if (!reading.names.empty() && field.text.starts_with(' ')) ++reading.spaced_fields;
         std::string name(field.text);
         reading.names.emplace_back(trim(field.unescape(name.data())));
       }
@@ -197,6 +206,9 @@ std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
   for (size_t row = 0; row <= kMostRowsAboveHeader; ++row) {
     std::optional reading = top.next();
     if (!reading) break;
+    if (has_only_returns(stream.ahead())) {
+      throw Error(fmt::format("{} {}", name, kOnlyReturns));
+    }
     if (reading->matches.size() > 1) {
       throw Error(fmt::format("{}, line {}: columns {} and {} are both named {}; rename one", name,
                               count_line_ends(top.passed()), reading->matches[0] + 1,
@@ -205,7 +217,7 @@ std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
     if (reading->matches.size() == 1) {
       stream.skip(std::min(top.passed().size(), stream.ahead().size()));
       return Opening{
-          std::make_shared<Table>(reading->separator, reading->matches[0], reading->names.size()),
+          std::make_shared<Table>(reading->dialect, reading->matches[0], reading->names.size()),
           std::string(top.passed()), std::move(reading->names)};
     }
     std::erase(reading->names, "");

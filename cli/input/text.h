@@ -13,6 +13,13 @@ inline std::string_view without_line_end(std::string_view line) {
   return line;
 }
 
+/// Whether the lines of `text` end in a carriage return alone, which is not taken for a line end.
+inline bool has_only_returns(std::string_view text) {
+  return text.find('\n') == std::string_view::npos && text.find('\r') < text.size() - 1;
+}
+inline constexpr std::string_view kOnlyReturns =
+    "has carriage returns but no line feed, so it is one line; `tr '\\r' '\\n'` converts it";
+
 /// Without the white space at either end.
 std::string_view trim(std::string_view text);
 

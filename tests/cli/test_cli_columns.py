@@ -81,6 +81,19 @@ def test_a_header_alone_or_nothing_at_all_is_a_table(bloomline):
     assert dedupe(bloomline, "") == ""
 
 
+def test_spaces_are_text_unless_the_header_has_them_too(bloomline):
+    assert dedupe(bloomline, "n,key\n1,a\n2, a\n") == "n,key\n1,a\n2, a\n"
+    assert dedupe(bloomline, 'n, key\n1,"a,b"\n2, "a,b"\n') == 'n, key\n1,"a,b"\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [(b"key,n\ra,1\r", "carriage returns but no line feed"), (b'[\n{"key": 1}]', "a JSON array")],
+)
+def test_a_near_miss_of_a_format_is_named(bloomline, content, expected):
+    assert expected in bloomline.fails("dedupe", "--column", "key", stdin=content)
+
+
 def test_a_separator_can_be_named(bloomline):
     assert dedupe(bloomline, "n:key\n1:a\n2:a\n", "--separator", ":") == "n:key\n1:a\n"
     assert dedupe(bloomline, "key\na,b\na,c\n", "--separator", "tab") == "key\na,b\na,c\n"

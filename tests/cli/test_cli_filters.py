@@ -58,13 +58,13 @@ def test_integers_match_by_value_as_text_and_raw(bloomline, write):
     text = f"007\n\n -1 \r\n+{2**63}\n".encode()
     bloomline("build", "--keys", "int", "-o", "f", "--fpr", "1e-9", stdin=text)
     assert Path("f").read_bytes() == Path("from raw").read_bytes()
-    assert bloomline("query", "f", stdin=b"7\n8\n-01\n") == b"7\n-01\n"
+    assert bloomline("query", "f", stdin=b"7.0\n8\n-01\n") == b"7.0\n-01\n"
     queries = struct.pack("<qqq", 8, 7, 9)
     assert bloomline("query", "f", "--raw", stdin=queries) == struct.pack("<q", 7)
     assert bloomline("query", "f", "--raw", "--exact", raw, "-vc", stdin=queries) == b"2\n"
 
 
-@pytest.mark.parametrize("text", ["x", "1.5", "1e3", "1 2", "+-1", str(2**64), str(-(2**63) - 1)])
+@pytest.mark.parametrize("text", ["x", "1.5", "1.000", f"{2**53}.0", "1e3", "1 2", "+-1", str(2**64), str(-(2**63) - 1)])
 def test_what_is_not_an_integer_is_refused_with_its_line(bloomline, write, text):
     message = bloomline.fails("build", "--keys", "int", "-o", "f", write("ids", [1, text]))
     assert f'ids, line 2: "{text}" is not a decimal integer' in message

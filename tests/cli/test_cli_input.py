@@ -47,6 +47,12 @@ def test_records_keep_their_own_line_ends(bloomline):
     assert bloomline("dedupe", stdin=b"a\r\nb\r\na") == b"a\r\nb\r\n"
 
 
+def test_carriage_returns_alone_end_no_line_and_get_one_warning(bloomline):
+    result = bloomline.run("dedupe", stdin=b"a\ra\r")
+    assert (result.returncode, result.stdout) == (0, b"a\ra\r\n")
+    assert result.stderr.count(b"warning: standard input has carriage returns") == 1
+
+
 def test_files_without_a_last_newline_are_not_joined(bloomline, write):
     assert bloomline("dedupe", write("first", b"a\nb"), write("second", b"c\na")) == b"a\nb\nc\n"
 
