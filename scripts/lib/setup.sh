@@ -42,3 +42,17 @@ build() {
   cmake --preset "$preset" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset" ${1:+--target "$@"} >&2
 }
+
+# conda_environment FOLDER PACKAGE...: makes one from conda-forge, unless it is there already. Fails,
+# and says why, where there is nothing to make it with.
+conda_environment() {
+  local folder=$PWD/$1 tool
+  shift
+  [[ ! -d $folder/conda-meta ]] || return 0
+  if ! tool=$(command -v micromamba || command -v conda); then
+    say "Neither micromamba nor conda was found, so there is no $*"
+    return 1
+  fi
+  say "Installing from conda-forge: $*"
+  "$tool" create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@" >&2
+}

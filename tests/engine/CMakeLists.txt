@@ -1,3 +1,20 @@
 bloomline_test(engine_test LABEL engine SOURCES
   batch_test.cc error_rate_test.cc filter_test.cc format_test.cc key_kind_test.cc overfill_test.cc
   sizing_test.cc strategy_test.cc)
+bloomline_test(scale_test LABEL slow SOURCES scale_test.cc)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  bloomline_test(fault_test LABEL engine SOURCES fault_test.cc)
+  target_link_options(fault_test PRIVATE
+    LINKER:--wrap=open,--wrap=write,--wrap=fsync,--wrap=linkat,--wrap=rename)
+endif()
+
+# Without libFuzzer it is only compiled, which keeps it from rotting.
+add_library(fuzz_format_object OBJECT fuzz_format.cc)
+target_link_libraries(fuzz_format_object PUBLIC bloomline)
+if(BLOOMLINE_FUZZ)
+  target_compile_options(bloomline PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(fuzz_format)
+  target_link_libraries(fuzz_format PRIVATE fuzz_format_object)
+  target_link_options(fuzz_format PRIVATE -fsanitize=fuzzer)
+endif()

@@ -118,12 +118,7 @@ TEST_P(Batch, StringsMatchInEveryLayout) {
 }
 
 TEST_P(Batch, HashesAndCustomSourcesStandForTheirKeys) {
-  struct Squares : KeySource {
-    [[nodiscard]] KeyKind kind() const override { return KeyKind::kIntegers; }
-    void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
-      for (uint64_t& hash : hashes) hash = spec::hash(first * first, seed), ++first;
-    }
-  } const source;
+  const Family source([](uint64_t i) { return i * i; }, 0);
   std::vector<uint64_t> squares(333);
   for (size_t i = 0; i < squares.size(); ++i) squares[i] = i * i;
   const Shape shape{9, 11, 1};

@@ -1,24 +1,11 @@
 // The measured error rate is the one asked for, whatever the keys look like.
 #include <cmath>
-#include <functional>
 
 #include "tests/support/fixtures.h"
 #include "tests/support/keys.h"
 
 namespace bloomline::test {
 namespace {
-
-// Keys number `first` and up of a family, hashed as they are asked for.
-template <class Make>
-struct Family : KeySource {
-  Family(Make make_key, uint64_t first_key) : make(std::move(make_key)), start(first_key) {}
-  [[nodiscard]] KeyKind kind() const override { return kind_of(make(0)); }
-  void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
-    for (uint64_t& hash : hashes) hash = spec::hash(make(start + first++), seed);
-  }
-  Make make;
-  uint64_t start;
-};
 
 // Fills a filter to capacity, and asks for as many other keys as give `hits_wanted` false hits.
 template <class Make>

@@ -65,15 +65,7 @@ TEST(Filter, Over2To32BitsFillsEveryRegionEvenly) {
   const std::vector<uint64_t> keys = random_keys(1'000'000);
   filter.add(keys);
   EXPECT_EQ(filter.count(keys), keys.size());
-  constexpr size_t kRegions = 20;
-  const size_t region_lines = filter.lines().size() / kRegions;
-  for (size_t region = 0; region < kRegions; ++region) {
-    int bits = 0;
-    for (const Line& line : filter.lines().subspan(region * region_lines, region_lines)) {
-      bits += std::popcount(line.words[0]);
-    }
-    EXPECT_NEAR(bits, 50'000, 1000) << "in region " << region;
-  }
+  expect_even_fill(filter, keys.size());
 }
 
 TEST(Keys, RefusesOffsetsAndBitmapsThatLeadOutside) {

@@ -111,20 +111,15 @@ TEST_P(Strategies, AgreeWhenAllKeysFallInOneSlice) {
   expect_reference(shape, keys);
 }
 
-// Keys that take no memory, for planning batches of any size.
-struct Cycle : KeySource {
-  explicit Cycle(uint64_t distinct_keys) : distinct(distinct_keys) {}
-  [[nodiscard]] KeyKind kind() const override { return KeyKind::kIntegers; }
-  void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
-    for (uint64_t& hash : hashes) hash = spec::hash(spec::mix(first++) % distinct, seed);
-  }
-  uint64_t distinct;
-};
+// For planning batches of any size.
+auto drawn_from(uint64_t distinct_keys) {
+  return Family([=](uint64_t i) { return spec::mix(i) % distinct_keys; }, 0);
+}
 
 constexpr cpu::Caches kCaches{.level2_bytes = 1 << 20, .level3_bytes = 32 << 20};
 
 TEST(Planning, StaysWithinTheScratchLimitAndTheThreadLimit) {
-  const Cycle source(UINT64_MAX);
+  const auto source = drawn_from(UINT64_MAX);
   for (const uint32_t lines : {1U, 1000U, 200'000U, 1U << 20, 6'000'000U, 1U << 27, UINT32_MAX}) {
     for (const size_t size : {1UL << 14, 3'000'001UL, 1UL << 27, 1UL << 36}) {
       const Keys keys(source, size);
@@ -145,7 +140,7 @@ TEST(Planning, StaysWithinTheScratchLimitAndTheThreadLimit) {
 
 TEST(Planning, PartitionsOnlyALargeBatchOfSpreadKeysForALargeFilter) {
   const auto plan = [](uint32_t lines, size_t size, uint64_t distinct) {
-    const Cycle source(distinct);
+    const auto source = drawn_from(distinct);
     const Keys keys(source, size);
     return cpu::choose_plan({Operation::kAdd, nullptr, {0, lines, 1}, &keys, {}}, 1, kCaches);
   };

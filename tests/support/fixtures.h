@@ -36,6 +36,20 @@ class OnEveryTarget : public testing::TestWithParam<std::string_view> {
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(bloomline::simd_targets()), \
                            [](const auto& target) { return std::string(target.param); })
 
+/// Each twentieth of a sparse filter must have its share of the bits of `keys` distinct keys.
+inline void expect_even_fill(const Filter& filter, size_t keys) {
+  constexpr size_t kRegions = 20;
+  const size_t region_lines = filter.lines().size() / kRegions;
+  const auto share = static_cast<double>(keys * filter.shape().lines_per_key) / kRegions;
+  for (size_t region = 0; region < kRegions; ++region) {
+    double bits = 0;
+    for (const Line& line : filter.lines().subspan(region * region_lines, region_lines)) {
+      bits += std::popcount(line.words[0]);
+    }
+    EXPECT_NEAR(bits / share, 1, 0.02) << "in region " << region;
+  }
+}
+
 /// An empty folder that goes away with this object.
 class ScratchFolder {
  public:

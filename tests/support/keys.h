@@ -77,6 +77,18 @@ struct Packed {
   std::string bytes;
 };
 
+/// The keys `make(first_key)`, `make(first_key + 1)` and so on. They take no memory.
+template <class Make>
+struct Family : KeySource {
+  Family(Make make_key, uint64_t first_key) : make(std::move(make_key)), start(first_key) {}
+  [[nodiscard]] KeyKind kind() const override { return kind_of(make(0)); }
+  void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
+    for (uint64_t& hash : hashes) hash = spec::hash(make(start + first++), seed);
+  }
+  Make make;
+  uint64_t start;
+};
+
 /// A filter of exactly this shape, which never counts as overfilled.
 inline Filter filter_of_shape(const Shape& shape) {
   return Filter::like(Parameters{.shape = shape, .capacity = UINT64_MAX});

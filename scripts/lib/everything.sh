@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# The whole development build, for the scripts that test and lint it.
+
+# shellcheck source=scripts/lib/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+source scripts/lib/python.sh
+
+# build_everything [EXTRA...]: with these extras of pyproject.toml in .venv/.
+build_everything() {
+  local lists
+  mapfile -t lists < <(find bench cli examples python tests -name packages.txt)
+  install_for "${lists[@]%/packages.txt}"
+  build dev
+  install_python "$@"
+}

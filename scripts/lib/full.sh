@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# The checks of scripts/test --full. Source this after everything.sh.
+
+# shellcheck disable=SC2034  # scripts/test reads it.
+FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang)
+
+# run_ctest FOLDER [OPTION...]
+run_ctest() {
+  ctest --test-dir "$1" --output-on-failure --no-tests=error -j "$(nproc)" "${@:2}" |
+    grep -vE '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$'
+}
+
+check_slow() {
+  say "Huge filters, batches and files; wheels"
+  run_ctest build -L slow -j 1
+  .venv/bin/pytest -q -m slow
+}
+
+# The program's tests measure its memory and limit its address space, which sanitizers defeat.
+under_sanitizer() {
+  build "$1"
+  run_ctest "build-$1" -LE slow
+  BLOOMLINE_PROGRAM=$PWD/build-$1/bloomline BLOOMLINE_SANITIZED=1 .venv/bin/pytest -q tests/cli
+}
+
+check_asan() { under_sanitizer asan; }
+
+# Death tests start threads after a fork.
+check_tsan() { TSAN_OPTIONS=die_after_fork=0 under_sanitizer tsan; }
+
+# FUZZ_SECONDS sets the time for each target.
+check_fuzz() {
+  install_packages clang libclang-rt-dev
+  build fuzz fuzz_format fuzz_records
+  local target seeds found
+  for target in engine/fuzz_format:tests/data/format-v1 cli/fuzz_records:tests/cli/fuzz_seeds; do
+    seeds=${target#*:} target=build-fuzz/tests/${target%:*} found=$target-corpus
+    say "Fuzzing $target"
+    rm -rf "$found" && mkdir "$found"
+    "$target" -seed=1 -max_total_time="${FUZZ_SECONDS:-60}" -verbosity=0 -print_final_stats=1 \
+      -artifact_prefix="$found/" "$found" "$seeds"
+  done
+}
+
+# The statistical tests and the huge filter say nothing more here, and take minutes when emulated.
+EMULATED_TESTS=-ErrorRate.*:Filter.Over2To32*
+
+check_old_x86() {
+  if [[ $(uname -m) != x86_64 ]]; then
+    say "Skipped: this is no x86 machine"
+    return
+  fi
+  install_packages qemu-user
+  local cpu
+  for cpu in core2duo Westmere; do
+    say "An emulated $cpu, which has no AVX"
+    qemu-x86_64 -cpu "$cpu" build/tests/reference/reference_test --gtest_brief=1
+    seq 100000 | qemu-x86_64 -cpu "$cpu" build/bloomline dedupe | cmp - <(seq 100000)
+  done
+  qemu-x86_64 -cpu Westmere build/tests/engine/engine_test --gtest_brief=1 \
+    --gtest_filter="$EMULATED_TESTS"
+}
+
+# Unpacks Debian's Arm libraries into the build folder, and leaves the system as it is.
+fetch_arm_libraries() {
+  local folder=$PWD/build-aarch64
+  [[ ! -d $folder/root ]] || return 0
+  local apt=(apt-get -qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64
+    "-oDir::State::Lists=$folder/lists" "-oDir::Cache=$folder/cache" -oAPT::Sandbox::User="$(id -un)")
+  mkdir -p "$folder"/{lists/partial,cache,packages}
+  "${apt[@]}" update
+  (cd "$folder/packages" &&
+    "${apt[@]}" download libhwy-dev 'libhwy1*' libxxhash-dev libgtest-dev libgmock-dev)
+  for package in "$folder"/packages/*.deb; do dpkg -x "$package" "$folder/root"; done
+}
+
+check_aarch64() {
+  install_packages g++-aarch64-linux-gnu qemu-user
+  fetch_arm_libraries
+  build aarch64 engine_test reference_test
+  say "An emulated 64-bit Arm"
+  local test
+  for test in reference/reference_test engine/engine_test; do
+    BLOOMLINE_SIMD=neon qemu-aarch64 -L /usr/aarch64-linux-gnu "build-aarch64/tests/$test" \
+      --gtest_brief=1 --gtest_filter="$EMULATED_TESTS"
+  done
+}
+
+check_clang() {
+  install_packages clang
+  if ! conda_environment build-highway libhwy; then
+    say "Skipped: Clang with the current Highway"
+    return
+  fi
+  build clang
+  run_ctest build-clang -LE slow
+}

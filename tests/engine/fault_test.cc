@@ -1,0 +1,194 @@
+// What happens when the system says no. The linker routes the library's file calls through the
+// wrappers here.
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "cpu/strategies.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/keys.h"
+
+namespace {
+
+// What is done to the calls of one save.
+struct Faults {
+  int failing_call = -1;  // Counted from 0, over all wrapped calls.
+  int error = 0;
+  bool dies = false;
+  bool no_nameless_files = false;
+  size_t most_per_write = SIZE_MAX;
+  std::vector<std::string> calls = {};
+};
+
+Faults* faults = nullptr;
+
+bool fails(const char* call) {
+  if (faults == nullptr) return false;
+  faults->calls.emplace_back(call);
+  if (std::ssize(faults->calls) - 1 != faults->failing_call) return false;
+  if (faults->dies) _exit(0);
+  errno = faults->error;
+  return true;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
+extern "C" {
+int __real_open(const char*, int, mode_t);
+ssize_t __real_write(int, const void*, size_t);
+int __real_fsync(int);
+int __real_linkat(int, const char*, int, const char*, int);
+int __real_rename(const char*, const char*);
+
+int __wrap_open(const char* path, int flags, mode_t mode) {
+  if (faults != nullptr && (flags & O_TMPFILE) == O_TMPFILE) {
+    return faults->no_nameless_files ? -1 : __real_open(path, flags, mode);
+  }
+  return fails("open") ? -1 : __real_open(path, flags, mode);
+}
+ssize_t __wrap_write(int file, const void* bytes, size_t size) {
+  if (faults != nullptr) size = std::min(size, faults->most_per_write);
+  return fails("write") ? -1 : __real_write(file, bytes, size);
+}
+int __wrap_fsync(int file) { return fails("fsync") ? -1 : __real_fsync(file); }
+int __wrap_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+  return fails("linkat") ? -1 : __real_linkat(from_folder, from, to_folder, to, flags);
+}
+int __wrap_rename(const char* from, const char* to) {
+  return fails("rename") ? -1 : __real_rename(from, to);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace bloomline::test {
+namespace {
+
+// The parameter tells whether the file system lacks nameless files.
+class SaveFaults : public testing::TestWithParam<bool> {
+ protected:
+  // Saves the new filter over the old one, in short writes. Returns the error's text, if any.
+  std::string save_with(Faults plan) {
+    old_filter.save(path);
+    plan.no_nameless_files = GetParam();
+    plan.most_per_write = 500;
+    faults = &plan;
+    std::string error;
+    try {
+      new_filter.save(path);
+    } catch (const FileError& failure) {
+      error = failure.what();
+    }
+    faults = nullptr;
+    calls = plan.calls;
+    return error;
+  }
+
+  // The calls of a save that goes well.
+  std::vector<std::string> usual_calls() {
+    EXPECT_EQ(save_with({}), "");
+    EXPECT_EQ(Filter::load(path), new_filter);
+    return calls;
+  }
+
+  ScratchFolder folder;
+  std::filesystem::path path = folder / "keys.bloom";
+  Filter old_filter = Filter::from_keys(random_keys(100, 1));
+  Filter new_filter = Filter::from_keys(random_keys(1000, 2));
+  std::vector<std::string> calls;
+};
+INSTANTIATE_TEST_SUITE_P(With, SaveFaults, testing::Bool(),
+                         [](const auto& test) { return test.param ? "NamedFiles" : "Nameless"; });
+
+TEST_P(SaveFaults, TheContentIsSyncedBeforeTheRenameAndTheFolderAfter) {
+  std::vector<std::string> order = usual_calls();
+  EXPECT_GT(std::erase(order, "write"), 3);
+  std::erase(order, "open");
+  std::erase(order, "linkat");
+  EXPECT_THAT(order, testing::ElementsAre("fsync", "rename", "fsync"));
+}
+
+TEST_P(SaveFaults, EachFailureIsReportedAndLeavesOneWholeFile) {
+  const std::vector<std::string> usual = usual_calls();
+  const auto rename = std::ranges::find(usual, "rename") - usual.begin();
+  for (int call = 0; call < std::ssize(usual); ++call) {
+    for (const int error : {ENOSPC, EIO}) {
+      SCOPED_TRACE(usual[call]);
+      EXPECT_THAT(save_with({.failing_call = call, .error = error}),
+                  testing::HasSubstr(std::generic_category().message(error)));
+      EXPECT_EQ(Filter::load(path), call <= rename ? old_filter : new_filter);
+      EXPECT_EQ(folder.file_count(), 1);
+    }
+  }
+}
+
+TEST_P(SaveFaults, AnInterruptedCallIsMadeAgain) {
+  for (int call = 0, count = std::ssize(usual_calls()); call < count; ++call) {
+    EXPECT_EQ(save_with({.failing_call = call, .error = EINTR}), "");
+    EXPECT_EQ(Filter::load(path), new_filter);
+  }
+}
+
+TEST_P(SaveFaults, DeathAtAnyCallLeavesAWholeFile) {
+  const std::vector<std::string> usual = usual_calls();
+  const auto rename = std::ranges::find(usual, "rename") - usual.begin();
+  for (int call = 0; call < std::ssize(usual); ++call) {
+    EXPECT_EXIT(save_with({.failing_call = call, .dies = true}), testing::ExitedWithCode(0), "");
+    EXPECT_EQ(Filter::load(path), call <= rename ? old_filter : new_filter) << usual[call];
+  }
+}
+
+class MemoryFaults : public testing::Test {
+ protected:
+  void SetUp() override {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || !defined(__x86_64__)
+    GTEST_SKIP() << "sanitizers and emulators need address space of their own";
+#endif
+    getrlimit(RLIMIT_AS, &before_);
+  }
+  void TearDown() override {
+    if (!IsSkipped()) setrlimit(RLIMIT_AS, &before_);
+  }
+
+  // Leaves too little for scratch memory, or for the stack of a thread.
+  void allow_only_one_more_megabyte() const {
+    release_scratch_memory();
+    size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const rlimit limit{pages * getpagesize() + (1 << 20), before_.rlim_max};
+    ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
+  }
+
+ private:
+  rlimit before_{};
+};
+
+TEST_F(MemoryFaults, AFilterThatDoesNotFitIsRefused) {
+  const ScratchFolder folder;
+  const Filter filter({.capacity = 10'000'000});
+  filter.save(folder / "f");
+  allow_only_one_more_megabyte();
+  EXPECT_THAT([&] { Filter::like(filter); }, throws<MemoryError>("cannot allocate"));
+  EXPECT_THROW(Filter::load(folder / "f"), MemoryError);
+  EXPECT_THROW(Filter::map(folder / "f"), MemoryError);
+}
+
+TEST_F(MemoryFaults, ABatchDoesWithoutScratchMemoryAndThreads) {
+  const std::vector<uint64_t> values = random_keys(1'000'000);
+  const Keys keys(values);
+  const Filter expected = Filter::from_keys(keys, 0.01, {.threads = 1});
+  Storage storage(Ledger(expected.parameters()));
+  cpu::Job job{cpu::Operation::kAdd, storage.writable_lines().data(), expected.shape(), &keys, {}};
+  const cpu::Plan plan{cpu::Strategy::kPartitioned, 4, 1, 1 << 18, 10};
+
+  allow_only_one_more_megabyte();
+  cpu::run(job, plan);
+  job.operation = cpu::Operation::kContains;
+  EXPECT_EQ(cpu::run(job, plan), values.size());
+  EXPECT_EQ(Filter::from_storage(std::move(storage)), expected);
+}
+
+}  // namespace
+}  // namespace bloomline::test
