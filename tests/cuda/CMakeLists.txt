@@ -8,8 +8,13 @@ target_compile_options(cuda_tests PRIVATE -O0)
 
 if(TARGET bloomline::cuda)
   find_package(CUDAToolkit REQUIRED)
-  bloomline_test(gpu_test LABEL gpu SOURCES card_test.cc support_runtime.cc thrust_test.cu
-    LIBRARIES cuda_tests bloomline::cuda CUDA::cudart_static)
+  add_executable(gpu_test card_test.cc support_runtime.cc thrust_test.cu)
+  target_link_libraries(gpu_test
+    PRIVATE cuda_tests bloomline::cuda CUDA::cudart_static GTest::gtest_main)
+  target_compile_options(gpu_test PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+  # CTest knows a test by its name, so these need other names than their twins on the host.
+  gtest_discover_tests(gpu_test TEST_PREFIX gpu. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS gpu)
 else()
   add_test(NAME gpu_test COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no CUDA backend")
   set_tests_properties(gpu_test PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION Skipped)
@@ -25,15 +30,28 @@ if(NOT BLOOMLINE_HAS_ASAN)
   return()
 endif()
 
-# The .cu files come in through stand_in/device_code.cc.
+# bloomline::cuda, but on the host. The .cu files come in through stand_in/device_code.cc.
 include(${PROJECT_SOURCE_DIR}/cuda/sources.cmake)
 list(FILTER BLOOMLINE_CUDA_SOURCES EXCLUDE REGEX "\\.cu$")
-bloomline_test(cuda_host_test LABEL cuda-host LIBRARIES cuda_tests SOURCES
-  ${BLOOMLINE_CUDA_SOURCES} stand_in/device_code.cc stand_in/runtime.cc stand_in/warp.cc
-  stand_in_test.cc support_runtime.cc)
-target_include_directories(cuda_host_test BEFORE PRIVATE stand_in)
-target_compile_options(cuda_host_test PRIVATE
-  ${sanitizers} -g1 -fno-strict-aliasing -Wno-unknown-pragmas)
-target_link_options(cuda_host_test PRIVATE ${sanitizers})
+add_library(cuda_stand_in STATIC
+  ${BLOOMLINE_CUDA_SOURCES} stand_in/device_code.cc stand_in/runtime.cc stand_in/warp.cc)
+target_include_directories(cuda_stand_in BEFORE PUBLIC stand_in ${PROJECT_SOURCE_DIR}/cuda/include)
+target_link_libraries(cuda_stand_in PUBLIC bloomline)
+target_compile_options(cuda_stand_in
+  PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas PRIVATE ${sanitizers} -O1 -g1)
+target_link_options(cuda_stand_in PUBLIC ${sanitizers})
 set_source_files_properties(stand_in/warp.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
-set_source_files_properties(stand_in_test.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")
+
+bloomline_test(cuda_host_test LABEL cuda-host SOURCES stand_in_test.cc support_runtime.cc
+  LIBRARIES cuda_tests cuda_stand_in)
+set_source_files_properties(stand_in_test.cc PROPERTIES COMPILE_OPTIONS "-O0;-fsanitize=address")
+
+# The benchmark checks its own results, and time on a card is too scarce to spend on its faults.
+if(TARGET bloomline_measure)
+  add_executable(gpu_bench_on_host ${PROJECT_SOURCE_DIR}/bench/gpu/gpu_bench.cc
+    ${PROJECT_SOURCE_DIR}/bench/gpu/no_peers.cc stand_in/ceilings.cc)
+  target_link_libraries(gpu_bench_on_host PRIVATE cuda_stand_in bloomline_measure)
+  target_compile_options(gpu_bench_on_host PRIVATE -O0 -fsanitize=address)
+  add_test(NAME gpu_bench_on_host COMMAND gpu_bench_on_host results.json 1000 512 4096)
+  set_tests_properties(gpu_bench_on_host PROPERTIES LABELS cuda-host)
+endif()

@@ -195,7 +195,7 @@ size_t live_resources() {
 
 }  // namespace stand_in
 
-using namespace stand_in;  // NOLINT(google-build-using-namespace)
+using namespace stand_in;
 
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 const char* cudaGetErrorName(cudaError_t /*status*/) { return "cudaErrorOfTheStandIn"; }
