@@ -115,6 +115,7 @@ class Lookup final : public KeySource {
 
   void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
     for (size_t i = 0; i < hashes.size(); ++i) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a negative index is meant to come out huge.
       const auto index = static_cast<uint64_t>(indices_[first + i]);
       if (index < table_.size()) {
         hashes[i] = table_[index];

@@ -8,6 +8,7 @@
 #include <limits>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "bloomline/keys.h"
 
@@ -49,7 +50,7 @@ template <class KeyAt>
 class Computed final : public KeySource {
  public:
   Computed(size_t size, Validity validity, KeyAt key_at)
-      : size_(size), validity_(validity), key_at_(key_at) {}
+      : size_(size), validity_(validity), key_at_(std::move(key_at)) {}
 
   [[nodiscard]] Keys keys() const { return validity_.apply_to(Keys(*this, size_)); }
 
