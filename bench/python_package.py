@@ -112,18 +112,22 @@ def beside_exact_joins(suite: Suite, case: str, size: int) -> None:
     database = duckdb.connect()
     database.register("keys", pa.table({"key": arrays.keys}))
     database.register("queries", pa.table({"key": arrays.queries}))
-    query = "SELECT key IN (SELECT key FROM keys) AS hit FROM queries"
-    joins: list[tuple[str, int, Callable[[], Any]]] = [
-        ("Polars is_in", CORES, lambda: series.queries.is_in(series.keys.implode())),
-        ("DuckDB IN", CORES, lambda: database.sql(query).fetchnumpy()["hit"]),
-        ("pyarrow is_in", 1, lambda: pc.is_in(arrays.queries, arrays.keys)),
-        ("numpy.isin", 1, lambda: np.isin(work.queries, work.keys)),
-    ]
+
+    def check_count(rows: Any) -> None:
+        assert rows == [(size,)]
+
+    def exact(
+        name: str, run: Callable[[], Any], threads: int = 1, check: Any = work.check
+    ) -> Contender:
+        return Contender(f"{name} (exact)", "peer", run, check, threads, 3 if threads > 1 else 1)
+
+    # DuckDB only counts the hits: a join loses the order of the rows, which a mask needs.
+    query = "SELECT count(*) FROM queries SEMI JOIN keys USING (key)"
     peers = [
-        Contender(
-            f"{name} (exact)", "peer", run, work.check, threads, repeats=3 if threads > 1 else 1
-        )
-        for name, threads, run in joins
+        exact("Polars is_in", lambda: series.queries.is_in(series.keys.implode()), CORES),
+        exact("DuckDB semi join", lambda: database.sql(query).fetchall(), CORES, check_count),
+        exact("pyarrow is_in", lambda: pc.is_in(arrays.queries, arrays.keys)),
+        exact("numpy.isin", lambda: np.isin(work.queries, work.keys)),
     ]
     suite.compare(case, 3 * size, [*(ours(work, threads) for threads in THREAD_COUNTS), *peers])
 
