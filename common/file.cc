@@ -31,15 +31,22 @@ auto checked(const char* action, const fs::path& name, const Call& call) {
   }
 }
 
+// Whether `path` stands for one of this process's open descriptors, as /dev/fd/1 does.
+bool names_descriptor(const fs::path& path) {
+  std::error_code error;
+  return fs::equivalent(path.parent_path(), "/dev/fd", error);
+}
+
 // Where a write to `path` would land, even if a link leads to a file that is yet to be made.
 fs::path follow_links(const fs::path& path) {
   std::error_code error;
   fs::path target = fs::absolute(path, error);
-  for (;;) {
+  while (!names_descriptor(target)) {
     const fs::path next = fs::read_symlink(target, error);
-    if (error) return target;
+    if (error) break;
     target = target.parent_path() / next;
   }
+  return target;
 }
 
 fs::path unused_name_beside(const fs::path& target) {
@@ -120,10 +127,15 @@ File AtomicFile::create(const fs::path& path) {
   const bool exists = stat(path.c_str(), &old) == 0;
   if (!exists && (errno != ENOENT || path.empty())) throw FileError("write", path, errno);
   if (exists && !S_ISREG(old.st_mode)) return File::open(path, O_WRONLY);
+  const fs::path target = follow_links(path);
+  if (exists && names_descriptor(target)) {
+    const int open_already = std::stoi(target.filename());
+    return {checked("open", path, [&] { return fcntl(open_already, F_DUPFD_CLOEXEC, 0); }), path};
+  }
   // A rename would replace even a file that its owner has made read-only.
   if (exists) checked("write", path, [&] { return access(path.c_str(), W_OK); });
 
-  target_ = follow_links(path);
+  target_ = target;
   const mode_t mode = exists ? old.st_mode & ACCESSPERMS : kNewFileMode;
   int descriptor = create_nameless(target_.parent_path(), mode);
   if (descriptor < 0) {

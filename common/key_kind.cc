@@ -27,7 +27,9 @@ KeyKind combine(KeyKind held, KeyKind given) {
   if (held == KeyKind::kFloats) return given;
 
   const auto describe = [](KeyKind kind) {
-    return kind == KeyKind::kIntegers ? "integers" : "floats between 2^53 and 2^64";
+    return kind == KeyKind::kIntegers
+               ? "integers"
+               : "large floats (from 2^53, or 2^24 for 32-bit floats, up to 2^64)";
   };
   throw KeyKindError(message("the filter holds ", describe(held), ", but was given ",
                              describe(given),

@@ -16,12 +16,13 @@ constexpr uint64_t kLinesMeasuredPerAdd = 32;
 
 }  // namespace
 
-Ledger::Ledger(const Parameters& parameters) : Ledger(parameters, KeyKind::kNone) {}
+Ledger::Ledger(const Parameters& parameters) : Ledger(parameters, KeyKind::kNone) {
+  // Parameters written by hand may claim more than their shape can hold.
+  const double fpr_at_capacity = expected_fpr(shape(), static_cast<double>(parameters.capacity));
+  if (fpr_at_capacity <= overfill_fpr(parameters.fpr)) adds_until_measure_ = parameters.capacity;
+}
 
-Ledger::Ledger(const Parameters& parameters, KeyKind kind)
-    : parameters_(parameters),
-      kind_(kind),
-      adds_until_measure_(kind == KeyKind::kNone ? parameters.capacity : 0) {
+Ledger::Ledger(const Parameters& parameters, KeyKind kind) : parameters_(parameters), kind_(kind) {
   validate(parameters);
 }
 
@@ -53,10 +54,10 @@ void Ledger::measure(uint64_t bits_set) {
   overfill_ = fill.fpr > limit ? std::optional(fill) : std::nullopt;
 
   // The error rate grows no faster than keys^(bits per key), so this many more keys are safe.
-  double safe_adds = static_cast<double>(parameters_.capacity) - fill.keys;
+  double safe_adds = 0;
   if (fill.fpr > 0) {
     const double growth = std::pow(limit / fill.fpr, 1.0 / (kWordsPerLine * shape().lines_per_key));
-    safe_adds = std::max(safe_adds, fill.keys * (growth - 1));
+    safe_adds = fill.keys * (growth - 1);
   }
   adds_until_measure_ = std::max(static_cast<uint64_t>(std::clamp(safe_adds, 0.0, 0x1p63)),
                                  shape().line_count / kLinesMeasuredPerAdd);

@@ -6,6 +6,12 @@
 #include "bloomline/errors.h"
 
 namespace bloomline {
+namespace {
+
+// What a move leaves behind. Nothing writes to it.
+Line no_keys{};
+
+}  // namespace
 
 Storage::Storage(const Ledger& ledger)
     : ledger_(ledger), memory_(size_in_bytes(ledger.shape())), lines_(memory_.as<Line>()) {
@@ -25,8 +31,27 @@ Storage::Storage(const Storage& other) : Storage(other.ledger_) {
   std::ranges::copy(other.lines_, lines_.begin());
 }
 
-void Storage::throw_read_only() {
-  throw ArgumentError("a mapped filter is read-only; to change it, copy it or load the file");
+Storage::Storage(Storage&& other) noexcept
+    : ledger_(Parameters{}), lines_(&no_keys, 1), read_only_(true) {
+  std::swap(ledger_, other.ledger_);
+  std::swap(memory_, other.memory_);
+  std::swap(lines_, other.lines_);
+  std::swap(read_only_, other.read_only_);
+}
+
+Storage& Storage::operator=(Storage&& other) noexcept {
+  Storage taken(std::move(other));
+  ledger_ = taken.ledger_;
+  memory_ = std::move(taken.memory_);
+  lines_ = taken.lines_;
+  read_only_ = taken.read_only_;
+  return *this;
+}
+
+void Storage::throw_read_only() const {
+  throw ArgumentError(lines_.data() == &no_keys
+                          ? "this filter was moved from; assign another to it first"
+                          : "a mapped filter is read-only; to change it, copy it or load the file");
 }
 
 }  // namespace bloomline

@@ -67,7 +67,7 @@ bool has_large(const Keys& keys, const T* floats, Range range) {
       auto large = hn::FirstN(kWords, 0);
       for (size_t i = first; i < first + kChunk; i += kLanes) {
         prefetch(floats + i, kKeyBytesAhead);
-        large = hn::Or(large, is_large_float(load_wide(floats + i)));
+        large = hn::Or(large, is_large_float<T>(load_wide(floats + i)));
       }
       if (hn::AllFalse(kWords, large)) continue;
     }

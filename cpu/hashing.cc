@@ -19,8 +19,16 @@ bool has_large_float(const Keys& keys, unsigned thread_limit) {
          });
 }
 
+// For a kind that the caller states.
+KeyKind checked(KeyKind kind) {
+  if (kind == KeyKind::kNone || kind > KeyKind::kLargeFloats) {
+    throw ArgumentError("hashes and key sources must state the kind of their keys");
+  }
+  return kind;
+}
+
 KeyKind find_kind(const Keys& keys, bool read_floats, unsigned thread_limit) {
-  if (keys.size() == 0) return KeyKind::kNone;
+  if (keys.valid_count() == 0) return KeyKind::kNone;
   return std::visit(
       [&]<class Data>(const Data& data) {
         using Element = std::remove_const_t<std::remove_pointer_t<Data>>;
@@ -28,9 +36,9 @@ KeyKind find_kind(const Keys& keys, bool read_floats, unsigned thread_limit) {
           return read_floats && has_large_float(keys, thread_limit) ? KeyKind::kLargeFloats
                                                                     : KeyKind::kFloats;
         } else if constexpr (std::is_same_v<Element, Hashes>) {
-          return data.kind;
+          return checked(data.kind);
         } else if constexpr (std::is_same_v<Element, KeySource>) {
-          return data->kind();
+          return checked(data->kind());
         } else {
           return std::is_integral_v<Element> ? KeyKind::kIntegers : KeyKind::kBytes;
         }

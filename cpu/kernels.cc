@@ -12,9 +12,11 @@
 #include "cpu/hash_strings.h"
 #include "cpu/prefetch.h"
 
-// Other targets add nothing that these loops use, or have vectors longer than a line.
+// Other targets add nothing that these loops use, or have vectors longer than a line. The bit after
+// HWY_NEON is the target without AES, which Highway 1.0.3 has neither a name nor code for.
+#define BLOOMLINE_NEON (HWY_NEON | HWY_NEON << 1)
 #define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | BLOOMLINE_NEON | HWY_EMU128 | HWY_SCALAR))
 // Keep the scalar fallback even where the compiler's baseline is better.
 #define HWY_COMPILE_ALL_ATTAINABLE
 
@@ -32,11 +34,11 @@
 namespace bloomline::cpu::HWY_NAMESPACE {
 
 const Kernels* target_kernels() {
-  static constexpr Kernels kKernels{.target = HWY_TARGET == HWY_AVX3   ? "avx512"
-                                              : HWY_TARGET == HWY_AVX2 ? "avx2"
-                                              : HWY_TARGET == HWY_SSE4 ? "sse4"
-                                              : HWY_TARGET == HWY_NEON ? "neon"
-                                                                       : "scalar",
+  static constexpr Kernels kKernels{.target = HWY_TARGET == HWY_AVX3               ? "avx512"
+                                              : HWY_TARGET == HWY_AVX2             ? "avx2"
+                                              : HWY_TARGET == HWY_SSE4             ? "sse4"
+                                              : (HWY_TARGET & BLOOMLINE_NEON) != 0 ? "neon"
+                                                                                   : "scalar",
                                     .hash = hash,
                                     .has_large_float = has_large_float,
                                     .test_and_add_one = test_and_add_one,
@@ -60,15 +62,19 @@ namespace bloomline::cpu {
 
 HWY_EXPORT(target_kernels);
 
-std::vector<const Kernels*> supported_kernels() {
-  std::vector<const Kernels*> supported;
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::ChosenTarget chosen;
-    chosen.Update(target);
-    const bool only_target = std::size(HWY_DISPATCH_TABLE(target_kernels)) == 1;
-    supported.push_back(HWY_DISPATCH_TABLE(target_kernels)[only_target ? 0 : chosen.GetIndex()]());
-  }
-  return supported;
+const std::vector<const Kernels*>& supported_kernels() {
+  static const auto kSupported = [] {
+    const auto& table = HWY_DISPATCH_TABLE(target_kernels);
+    std::vector<const Kernels*> supported;
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::ChosenTarget chosen;
+      chosen.Update(target);
+      const Kernels* next = table[std::size(table) == 1 ? 0 : chosen.GetIndex()]();
+      if (supported.empty() || next->target != supported.back()->target) supported.push_back(next);
+    }
+    return supported;
+  }();
+  return kSupported;
 }
 
 }  // namespace bloomline::cpu

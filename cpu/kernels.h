@@ -50,7 +50,7 @@ struct Kernels {
 };
 
 /// One for each target that this processor can run, best first.
-std::vector<const Kernels*> supported_kernels();
+const std::vector<const Kernels*>& supported_kernels();
 
 extern std::atomic<const Kernels*> chosen_kernels;
 const Kernels& choose_kernels();

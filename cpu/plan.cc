@@ -71,7 +71,7 @@ double touched_bytes(const Job& job) {
   }
   std::ranges::sort(lines);
   const auto sample = static_cast<double>(lines.size());
-  const auto repeats = static_cast<double>(std::ranges::unique(lines).size());
+  const auto repeats = static_cast<double>(lines.end() - std::unique(lines.begin(), lines.end()));
   return sample * sample / 2 / (repeats + 0.5) * sizeof(Line);
 }
 

@@ -140,9 +140,11 @@ HWY_INLINE Words canonical_float(Words bits) {
                             hn::IfThenElse(hn::And(exact, fits), integer, tagged));
 }
 
+// For the bits of doubles that were widened from `T`.
+template <class T>
 HWY_INLINE hn::Mask<WordTag> is_large_float(Words bits) {
   const Words magnitude = hn::AndNot(splat(spec::kSignBit), bits);
-  return hn::And(less(splat(spec::bits_of(0x1p53) - 1), magnitude),
+  return hn::And(less(splat(spec::bits_of(spec::kLeastLargeFloat<T>) - 1), magnitude),
                  less(magnitude, splat(spec::bits_of(0x1p64) + 1)));
 }
 

@@ -1,12 +1,14 @@
 // Arrow's two filters: the one in Acero's hash join, and Parquet's.
 #include <arrow/acero/bloom_filter.h>
 #include <arrow/util/cpu_info.h>
+#include <bloomline/memory.h>
 #include <bloomline/spec.h>
 #include <parquet/bloom_filter.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 #include "bench/cpu/subject.h"
 
@@ -27,14 +29,31 @@ void require(const arrow::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
+// Gives Acero the huge pages that the others have.
+class HugePagePool : public arrow::ProxyMemoryPool {
+ public:
+  HugePagePool() : ProxyMemoryPool(arrow::default_memory_pool()) {}
+
+  arrow::Status Allocate(int64_t size, int64_t /*alignment*/, uint8_t** block) override {
+    Memory memory(size);
+    *block = memory.as<uint8_t>().data();
+    blocks_[*block] = std::move(memory);
+    return arrow::Status::OK();
+  }
+  void Free(uint8_t* block, int64_t /*size*/, int64_t /*alignment*/) override {
+    blocks_.erase(block);
+  }
+
+ private:
+  std::map<uint8_t*, Memory> blocks_;
+};
+
 // It sizes itself from the number of keys alone.
 class Acero : public Subject<uint64_t> {
  public:
   explicit Acero(size_t capacity) : Subject("Arrow Acero"), capacity_(capacity) { Acero::clear(); }
 
-  void clear() override {
-    require(builder_->Begin(1, hardware_, arrow::default_memory_pool(), capacity_, 1, &filter_));
-  }
+  void clear() override { require(builder_->Begin(1, hardware_, &pool_, capacity_, 1, &filter_)); }
 
   void add(std::span<const uint64_t> keys) override {
     for_each_batch(keys, [&](std::span<const uint64_t> batch, size_t /*first*/) {
@@ -67,6 +86,7 @@ class Acero : public Subject<uint64_t> {
   }
 
   size_t capacity_;
+  HugePagePool pool_;
   int64_t hardware_ = arrow::internal::CpuInfo::GetInstance()->hardware_flags();
   std::unique_ptr<arrow::acero::BloomFilterBuilder> builder_ =
       arrow::acero::BloomFilterBuilder::Make(

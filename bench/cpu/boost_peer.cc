@@ -69,7 +69,7 @@ void enter_boost(Subjects<Key>& subjects, size_t capacity, double fpr, Field fie
     // A loop cannot overlap its misses, so past the caches it only wastes minutes.
     constexpr size_t kMostForLoops = 30'000'000;
     for (const bool bulk : {true, false}) {
-      if (!bulk && capacity > kMostForLoops) continue;
+      if (field == Field::kLoops ? bulk : !bulk && capacity > kMostForLoops) continue;
       subjects.push_back(
           std::make_unique<BoostFilter<Key, kBlocks, Layout>>(layout, capacity, fpr, bulk));
     }

@@ -14,6 +14,8 @@ void headline_cases(Run& run) {
     if (simd_target() == "avx512") {
       subjects.push_back(std::make_unique<OursOnTarget<uint64_t>>("avx2", keys, 0.01));
     }
+    if (keys > 10'000'000)
+      subjects.push_back(std::make_unique<OursFirstCall<uint64_t>>(keys, 0.01));
     race(run, {.name = name, .with_ceilings = true}, work, subjects);
   }
 }

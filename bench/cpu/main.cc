@@ -81,6 +81,7 @@ int main(int argc, char** argv) try {
                            bench::sweep_cases, bench::skew_cases, bench::whole_filter_cases}) {
     cases(run);
   }
+  if (run.rows.empty()) throw std::runtime_error("no group of cases has that text in its name");
   if (!json.empty()) {
     std::ofstream file;
     file.exceptions(std::ios::failbit | std::ios::badbit);

@@ -71,6 +71,15 @@ class OursOnTarget : public Ours<Key> {
   std::string_view target_;
 };
 
+/// As in a process's first large batch, which has to get its scratch memory from the system.
+template <class Key>
+class OursFirstCall : public Ours<Key> {
+ public:
+  OursFirstCall(size_t capacity, double fpr) : Ours<Key>("Bloomline, first call", capacity, fpr) {}
+
+  void prepare() override { release_scratch_memory(); }
+};
+
 /// Bloomline on one thread and, where there are more, with its default of all.
 template <class Key>
 Subjects<Key> ours(size_t capacity, double fpr) {

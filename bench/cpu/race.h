@@ -49,9 +49,14 @@ void race(Run& run, const Race& race, measure::Workload<Key>& work, const Subjec
       return figures;
     };
     // The queries that follow check what the last add left.
-    adds.push_back(
-        {subject->name, subject->role, subject->threads, [=] { subject->clear(); }, add});
-    queries.push_back({subject->name, subject->role, subject->threads, [] {}, query, check_query});
+    adds.push_back({subject->name, subject->role, subject->threads,
+                    [=] {
+                      subject->prepare();
+                      subject->clear();
+                    },
+                    add});
+    queries.push_back({subject->name, subject->role, subject->threads, [=] { subject->prepare(); },
+                       query, check_query});
     if (!race.time_adds) add();
   }
 

@@ -29,19 +29,24 @@ void compare_with_direct(Run& run, const std::string& name, const Filter& empty,
     if (found != values.size()) throw std::runtime_error("a key that was added was not found");
     return measure::Figures();
   };
-  const Options one{.threads = 1};
-  const auto reference = measure::Role::kCeiling;
+  const unsigned all = available_threads();
+  const auto ours = measure::Role::kOurs;
+  const auto ceiling = measure::Role::kCeiling;
+  const auto nothing = [] {};
   run.compare(name + ": add", values.size(),
-              std::array<measure::Contender, 2>{
-                  {{.name = "Bloomline", .run = [&] { filter.add(keys, one); }},
-                   {"Direct path", reference, 1, [] {}, [&] { direct(cpu::Operation::kAdd); }}}});
+              std::array<measure::Contender, 3>{{
+                  {"Bloomline", ours, 1, nothing, [&] { filter.add(keys, {.threads = 1}); }},
+                  {"Bloomline", ours, all, nothing, [&] { filter.add(keys); }},
+                  {"Direct path", ceiling, 1, nothing, [&] { direct(cpu::Operation::kAdd); }},
+              }});
   run.compare(
       name + ": query", values.size(),
-      std::array<measure::Contender, 2>{{{.name = "Bloomline",
-                                          .run = [&] { found = filter.contains(keys, hits, one); },
-                                          .check = check},
-                                         {"Direct path", reference, 1, [] {},
-                                          [&] { direct(cpu::Operation::kContains); }, check}}});
+      std::array<measure::Contender, 3>{{
+          {"Bloomline", ours, 1, nothing,
+           [&] { found = filter.contains(keys, hits, {.threads = 1}); }, check},
+          {"Bloomline", ours, all, nothing, [&] { found = filter.contains(keys, hits); }, check},
+          {"Direct path", ceiling, 1, nothing, [&] { direct(cpu::Operation::kContains); }, check},
+      }});
 }
 
 }  // namespace

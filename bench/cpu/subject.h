@@ -21,6 +21,8 @@ class Subject {
       : name(std::move(subject_name)), role(subject_role), threads(subject_threads) {}
   virtual ~Subject() = default;
 
+  /// Before each timed add or query.
+  virtual void prepare() {}
   virtual void clear() = 0;
   virtual void add(std::span<const Key> keys) = 0;
   virtual void contains(std::span<const Key> keys, std::span<uint8_t> hits) = 0;
@@ -35,7 +37,7 @@ template <class Key>
 using Subjects = std::vector<std::unique_ptr<Subject<Key>>>;
 
 /// Which of a peer's layouts and calls take part. Sweeps would take too long with all.
-enum class Field { kAll, kFastest };
+enum class Field { kAll, kFastest, kLoops };
 
 /// Each appends its filters for `capacity` keys at `fpr`; none if it was not built in.
 template <class Key>

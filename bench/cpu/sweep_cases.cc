@@ -41,22 +41,22 @@ void sweep_filter_size(Run& run) {
 }
 
 void sweep_batch_size(Run& run) {
-  for (const size_t keys : {100'000, 10'000'000}) {
+  for (const size_t keys : {100'000, 10'000'000, 300'000'000}) {
     const std::string group = "batch/" + abbreviate(keys) + " keys";
     if (!run.wants(group) || (run.quick && keys > 100'000)) continue;
-    auto work = random_workload(keys);
+    auto work = random_workload(std::min<size_t>(keys, 2'000'000));  // Enough to time.
     Subjects<uint64_t> loops;
     loops.push_back(std::make_unique<OursKeyByKey<uint64_t>>(keys, 0.01));
-    if constexpr (kHasPeers) enter_boost(loops, keys, 0.01, Field::kAll);
-    std::erase_if(loops, [](const auto& subject) { return !subject->name.ends_with("loop"); });
+    if constexpr (kHasPeers) enter_boost(loops, keys, 0.01, Field::kLoops);
     race(run, {.name = group + ", single-key calls"}, work, loops);
 
+    const auto subjects = ours_and_boost<uint64_t>(keys, 0.01, Field::kFastest);
     for (const size_t batch : {1, 4, 16, 128, 1000, 8000, 64'000, 1'000'000}) {
       race(run,
            {.name = group + ", " + abbreviate(batch) + " a call",
             .batch = batch,
             .figures = {{"batch", batch}}},
-           work, ours_and_boost<uint64_t>(keys, 0.01, Field::kFastest));
+           work, subjects);
     }
   }
 }

@@ -41,6 +41,23 @@ TEST(Filter, ACopyIsIndependent) {
   EXPECT_FALSE(original.contains("a"));
 }
 
+TEST(Filter, AMoveLeavesNoWayToTheLines) {
+  Filter first = Filter::from_keys(std::array{1});
+  Filter second = std::move(first);
+  Filter third({.capacity = 1});
+  third = std::move(second);
+  for (Filter* moved : {&first, &second}) {  // NOLINT(bugprone-use-after-move)
+    EXPECT_FALSE(moved->contains(1));
+    EXPECT_THAT([&] { moved->clear(); }, throws<ArgumentError>("moved from"));
+  }
+  EXPECT_TRUE(third.contains(1));
+}
+
+TEST(Filter, RefusesHashesOfNoKind) {
+  Filter filter({.capacity = 100});
+  EXPECT_THROW(filter.add(Keys::hashed(random_keys(3), 0, KeyKind::kNone)), ArgumentError);
+}
+
 TEST(Filter, RefusesTooLittleRoomForTheAnswers) {
   Filter filter({.capacity = 100});
   const std::vector<uint64_t> keys = random_keys(9);

@@ -1,5 +1,6 @@
 // Saved filters come back whole, or are refused with the cause.
-#include <bloomline/format.h>
+#include <bloomline/file.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "tests/support/fixtures.h"
@@ -117,6 +118,14 @@ TEST_F(Format, APathThatIsNoFileIsNamed) {
   EXPECT_THROW(filter.save(""), FileError);
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
   EXPECT_THAT([&] { Filter::load(folder / "pipe"); }, throws<FileError>("pipe"));
+}
+
+TEST_F(Format, SavingToAnOpenDescriptorWritesWhereItStands) {
+  write_file(folder / "log", "before");
+  const File log = File::open(folder / "log", O_WRONLY | O_APPEND);
+  fs::create_symlink("/dev/fd/" + std::to_string(log.descriptor()), folder / "stdout");
+  filter.save(folder / "stdout");
+  EXPECT_EQ(read_file(folder / "log"), "before" + saved);
 }
 
 TEST_F(Format, SavingKeepsPermissionsLinksAndDevices) {

@@ -13,7 +13,8 @@ void open(const std::string& saved) {
     bloomline::Filter filter = bloomline::Filter::from_bytes(bytes);
     if (!std::ranges::equal(filter.to_bytes(), bytes)) std::abort();
     const std::vector<uint64_t> hashes(100, saved.size() * bloomline::spec::kGoldenStep);
-    const auto keys = bloomline::Keys::hashed(hashes, filter.shape().seed, filter.key_kind());
+    const auto kind = std::max(filter.key_kind(), bloomline::KeyKind::kBytes);
+    const auto keys = bloomline::Keys::hashed(hashes, filter.shape().seed, kind);
     try {
       filter.add(keys);
     } catch (const bloomline::OverfillError&) {

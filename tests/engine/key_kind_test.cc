@@ -55,6 +55,14 @@ TEST(KeyKinds, IntegersAndRoundedIdsAreRefusedInBothDirections) {
   EXPECT_EQ(floats.count(rounded), 1);
 }
 
+TEST(KeyKinds, NarrowFloatsRoundIdsFrom2To24On) {
+  const Filter integers = filter_of(std::array{(1 << 24) - 1, (1 << 24) + 1});
+  EXPECT_TRUE(integers.contains(0x1p24F - 1));
+  EXPECT_FALSE(integers.contains(0x1p24));
+  EXPECT_THROW(std::ignore = integers.contains(0x1p24F), KeyKindError);
+  EXPECT_THROW(std::ignore = integers.count(std::vector(64, -0x1p24F)), KeyKindError);
+}
+
 TEST(KeyKinds, SmallFloatsGoWithAnyNumbers) {
   Filter filter({.capacity = 10});
   filter.add(0.5);
@@ -69,6 +77,7 @@ TEST(KeyKinds, SmallFloatsGoWithAnyNumbers) {
 TEST(KeyKinds, AnEmptyBatchHasNoKindAndClearForgetsIt) {
   Filter filter({.capacity = 10});
   filter.add(std::vector<int>());
+  filter.add(Keys(std::array{1.5}).with_validity(std::array<uint8_t, 1>{}));
   filter.add("a");
   EXPECT_EQ(filter.count(std::vector<int>()), 0);
   filter.clear();
@@ -78,7 +87,7 @@ TEST(KeyKinds, AnEmptyBatchHasNoKindAndClearForgetsIt) {
 }
 
 static_assert(!std::convertible_to<std::string, Keys>, "text is one key, never a batch of chars");
-static_assert(!Key<char> && !Key<bool>);
+static_assert(!Key<char> && !Key<bool> && !Key<std::nullptr_t>);
 
 }  // namespace
 }  // namespace bloomline::test

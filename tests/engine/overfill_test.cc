@@ -63,6 +63,11 @@ TEST(Overfill, NeverFiresWithinCapacityHoweverOftenKeysRepeat) {
   }
 }
 
+TEST(Overfill, IsNotHiddenByACapacityThatTheShapeLacks) {
+  Filter filter = Filter::like(Parameters{.shape = {}, .capacity = 1'000'000});
+  EXPECT_THROW(filter.add(random_keys(1000)), OverfillError);
+}
+
 TEST(Overfill, CanBeAllowed) {
   Filter filter({.capacity = 100});
   filter.add(random_keys(1000), {.allow_overfill = true});

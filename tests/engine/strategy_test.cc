@@ -52,7 +52,7 @@ void expect_reference(Operation operation, const Shape& shape, std::span<const u
                  << "strategy " << static_cast<int>(plan.strategy) << ", threads " << plan.threads
                  << ", block " << plan.block_keys);
     Storage storage = start.storage();
-    std::vector<uint8_t> flags(values.size());
+    std::vector<uint8_t> flags(values.size(), operation == Operation::kAdd ? 0 : 0xab);
     const cpu::Job job{operation, storage.writable_lines().data(), shape, &keys,
                        Answers{Answers::Form::kFlags, flags.data()}};
     ASSERT_EQ(cpu::run(job, plan), std::ranges::count(expected, 1));
@@ -109,6 +109,29 @@ TEST_P(Strategies, AgreeWhenAllKeysFallInOneSlice) {
     if (spec::line_index(spec::hash(key, 0), shape.line_count) >= 996) keys.push_back(key);
   }
   expect_reference(shape, keys);
+}
+
+TEST_P(Strategies, AgreeOnStringsAndBitmaps) {
+  const std::vector<std::string> strings = varied_keys<std::string>(9001);
+  const Keys added = std::span(strings).first(4000);
+  const Keys queries(strings);
+  Filter expected = filter_of_shape({2, 777, 2});
+  expected.add(added);
+  std::vector<uint8_t> expected_bitmap(cpu::divide_up(strings.size(), 8));
+  expected.contains_bitmap(queries, expected_bitmap);
+
+  for (const Plan& plan : plans(Operation::kAdd)) {
+    Storage storage{Ledger(expected.parameters())};
+    Line* lines = storage.writable_lines().data();
+    cpu::run({Operation::kAdd, lines, expected.shape(), &added, {}}, plan);
+    if (plan.strategy != Strategy::kDivided) {
+      std::vector<uint8_t> bitmap(expected_bitmap.size(), 0xab);
+      const Answers answers{Answers::Form::kBitmap, bitmap.data()};
+      cpu::run({Operation::kContains, lines, expected.shape(), &queries, answers}, plan);
+      ASSERT_EQ(bitmap, expected_bitmap);
+    }
+    ASSERT_EQ(Filter::from_storage(std::move(storage)), expected);
+  }
 }
 
 // For planning batches of any size.

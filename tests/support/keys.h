@@ -91,7 +91,7 @@ struct Family : KeySource {
 
 /// A filter of exactly this shape, which never counts as overfilled.
 inline Filter filter_of_shape(const Shape& shape) {
-  return Filter::like(Parameters{.shape = shape, .capacity = UINT64_MAX});
+  return Filter::like(Parameters{.shape = shape, .capacity = UINT64_MAX, .fpr = 1 - 0x1p-53});
 }
 
 /// The specification's own functions, key by key.

@@ -42,8 +42,8 @@ class File {
 /// A file that takes the place of `path` at `commit`, and not before: whatever fails, and whenever
 /// the process dies, `path` holds either all of its old content or all of the new.
 ///
-/// The new file gets the permissions of the old one, and a symbolic link is followed. A device or a
-/// pipe cannot be replaced, so it is written in place.
+/// The new file gets the permissions of the old one, and a symbolic link is followed. A device, a
+/// pipe or an open descriptor such as /dev/stdout cannot be replaced, so it is written in place.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path);

@@ -27,7 +27,8 @@ KeyKind combine(KeyKind held, KeyKind given);
 
 /// One key: a number, or anything that converts to a `std::string_view`.
 template <class T>
-concept Key = Number<T> || std::convertible_to<const T&, std::string_view>;
+concept Key = Number<T> ||
+    (std::convertible_to<const T&, std::string_view> && !std::same_as<T, std::nullptr_t>);
 
 template <Key T>
 BLOOMLINE_HOST_DEVICE KeyKind kind_of(const T& key) {

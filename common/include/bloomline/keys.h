@@ -68,7 +68,8 @@ class Keys {
                    const std::string_view*, const std::string*, PackedStrings<uint32_t>,
                    PackedStrings<uint64_t>, Hashes, const KeySource*>;
 
-  /// Any contiguous range of numbers.
+  /// Any contiguous range of numbers. That includes `uint8_t`: bytes that are one key, such as a
+  /// digest, go in a `std::string_view`.
   template <Array Range, Number T = std::ranges::range_value_t<Range>>
   Keys(const Range& numbers)
       : data_(reinterpret_cast<const FixedWidth<T>*>(std::ranges::data(numbers))),

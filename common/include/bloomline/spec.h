@@ -99,10 +99,15 @@ BLOOMLINE_HOST_DEVICE inline uint64_t canonical(double value) {
   return bits ^ kFloatTag;
 }
 
-/// Whether `value` may be what rounding left of a 64-bit integer: 2^53 <= |value| <= 2^64.
-BLOOMLINE_HOST_DEVICE inline bool is_large_float(double value) {
+/// From here on, a float of this type no longer tells an integer from the next.
+template <std::floating_point T>
+inline constexpr double kLeastLargeFloat = sizeof(T) == sizeof(float) ? 0x1p24 : 0x1p53;
+
+/// Whether `value` may be what rounding left of a 64-bit integer.
+template <std::floating_point T>
+BLOOMLINE_HOST_DEVICE inline bool is_large_float(T value) {
   const uint64_t magnitude = bits_of(value) & ~kSignBit;
-  return magnitude >= bits_of(0x1p53) && magnitude <= bits_of(0x1p64);
+  return magnitude >= bits_of(kLeastLargeFloat<T>) && magnitude <= bits_of(0x1p64);
 }
 
 /// Added to a number before it is mixed. Without the carries of that sum, multiples of 2^33 + 1

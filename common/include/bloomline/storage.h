@@ -20,8 +20,9 @@ class Storage {
   /// A copy is always writable.
   Storage(const Storage& other);
   Storage& operator=(const Storage& other) { return *this = Storage(other); }
-  Storage(Storage&&) noexcept = default;
-  Storage& operator=(Storage&&) noexcept = default;
+  /// These leave `other` empty and read-only.
+  Storage(Storage&& other) noexcept;
+  Storage& operator=(Storage&& other) noexcept;
   ~Storage() = default;
 
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
@@ -30,14 +31,14 @@ class Storage {
   [[nodiscard]] bool read_only() const { return read_only_; }
   [[nodiscard]] std::span<const Line> lines() const { return lines_; }
 
-  /// Throws `ArgumentError` if the lines are mapped from a file.
+  /// Throws `ArgumentError` if the lines are read-only.
   [[nodiscard]] std::span<Line> writable_lines() {
     if (read_only_) throw_read_only();
     return lines_;
   }
 
  private:
-  [[noreturn]] static void throw_read_only();
+  [[noreturn]] void throw_read_only() const;
 
   Ledger ledger_;
   Memory memory_;

@@ -14,7 +14,7 @@ namespace bloomline {
 /// hash of a null is unspecified. Throws `ArgumentError` if there are too few keys.
 void hash_keys(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, size_t first = 0);
 
-/// The kind of a batch; `kNone` if it is empty. A batch of floats is read to find out.
+/// The kind of a batch; `kNone` if it has only nulls. A batch of floats is read to find out.
 KeyKind kind_of(const Keys& keys);
 
 }  // namespace bloomline
