@@ -27,7 +27,7 @@ struct Plan {
   unsigned slice_shift = 0;
 };
 
-struct Caches {
+struct alignas(8) Caches {  // Aligned so that it can be atomic.
   uint32_t level2_bytes;
   uint32_t level3_bytes;
 

@@ -16,11 +16,10 @@ check_slow() {
   .venv/bin/pytest -q -m slow
 }
 
-# The program's tests measure its memory and limit its address space, which sanitizers defeat.
 under_sanitizer() {
   build "$1"
   run_ctest "build-$1" -LE slow
-  BLOOMLINE_PROGRAM=$PWD/build-$1/bloomline BLOOMLINE_SANITIZED=1 .venv/bin/pytest -q tests/cli
+  BLOOMLINE_PROGRAM=$PWD/build-$1/bloomline .venv/bin/pytest -q tests/cli
 }
 
 check_asan() { under_sanitizer asan; }
