@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+SAVED = Path(__file__).resolve().parents[1] / "data" / "format-v1"
+
 
 def info(bloomline, path):
     return json.loads(bloomline("info", path, "--json"))
@@ -69,6 +71,19 @@ def test_what_is_not_an_integer_is_refused_with_its_line(bloomline, write, text)
     message = bloomline.fails("build", "--keys", "int", "-o", "f", write("ids", [1, text]))
     assert f'ids, line 2: "{text}" is not a decimal integer' in message
     assert not Path("f").exists()
+
+
+def test_integers_give_the_file_that_the_library_saved(bloomline, write):
+    saved = SAVED / "integers-2.bloom"
+    bloomline("build", write("ids", [0, 1, -1, 2**60 + 1, -(2**63)]), "--like", saved, "-o", "f")
+    assert Path("f").read_bytes() == saved.read_bytes()
+
+
+def test_a_filter_of_floats_is_asked_in_decimal(bloomline):
+    present = b"0\n0.1\n3\ninf\nnan\n"
+    assert bloomline("query", SAVED / "floats-3.bloom", stdin=present + b"-3\n0.2\n") == present
+    message = bloomline.fails("query", SAVED / "large-floats-3.bloom", "--keys", "int")
+    assert "may be rounded integers" in message
 
 
 def test_a_raw_file_must_hold_whole_keys(bloomline):
