@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from harness import Contender, Role, Suite
 from numpy.typing import NDArray
+
+from harness import Contender, Role, Suite
 
 Ids = NDArray[np.int64]
 

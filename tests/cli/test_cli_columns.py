@@ -102,7 +102,9 @@ def test_a_separator_can_be_named(bloomline):
 def test_several_files_have_one_header(bloomline, write):
     first, second = write("first", ["n,key", "1,a"]), write("second", ["Title", "N,Key", "2,b"])
     assert bloomline("dedupe", "--column", "key", first, second) == b"n,key\n1,a\n2,b\n"
-    result = bloomline.run("dedupe", "--column", "key", first, write("odd", ["key,n", "a,3", "c,4"]))
+    result = bloomline.run(
+        "dedupe", "--column", "key", first, write("odd", ["key,n", "a,3", "c,4"])
+    )
     assert (result.returncode, result.stdout) == (0, b"n,key\n1,a\nc,4\n")
     assert b"warning: the columns of odd" in result.stderr
 

@@ -123,7 +123,9 @@ class TestMemory:
 
     @pytest.mark.slow
     def test_it_holds_for_five_gigabytes(self, bloomline):
-        template = b"".join(b"https://www.example.com/section/####/%08d\n" % n for n in range(10**5))
+        template = b"".join(
+            b"https://www.example.com/section/####/%08d\n" % n for n in range(10**5)
+        )
         expected = hashlib.sha256()
         with Path("lines").open("wb") as lines:
             for section in range(1000):

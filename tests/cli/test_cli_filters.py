@@ -66,7 +66,9 @@ def test_integers_match_by_value_as_text_and_raw(bloomline, write):
     assert bloomline("query", "f", "--raw", "--exact", raw, "-vc", stdin=queries) == b"2\n"
 
 
-@pytest.mark.parametrize("text", ["x", "1.5", "1.000", f"{2**53}.0", "1e3", "1 2", "+-1", str(2**64), str(-(2**63) - 1)])
+@pytest.mark.parametrize(
+    "text", ["x", "1.5", "1.000", f"{2**53}.0", "1e3", "1 2", "+-1", str(2**64), str(-(2**63) - 1)]
+)
 def test_what_is_not_an_integer_is_refused_with_its_line(bloomline, write, text):
     message = bloomline.fails("build", "--keys", "int", "-o", "f", write("ids", [1, text]))
     assert f'ids, line 2: "{text}" is not a decimal integer' in message
