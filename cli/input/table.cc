@@ -214,7 +214,9 @@ std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
                               count_line_ends(top.passed()), reading->matches[0] + 1,
                               reading->matches[1] + 1, excerpt(column)));
     }
-    if (reading->matches.size() == 1) {
+    // Further down what may be a list, the name alone on a line is a key like any other.
+    const bool may_be_key = options.column_is_optional && row > 0 && reading->names.size() == 1;
+    if (reading->matches.size() == 1 && !may_be_key) {
       stream.skip(std::min(top.passed().size(), stream.ahead().size()));
       return Opening{
           std::make_shared<Table>(reading->dialect, reading->matches[0], reading->names.size()),

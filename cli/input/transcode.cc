@@ -16,15 +16,15 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Mark {
+struct ByteOrderMark {
   std::string_view bytes;
   const char* encoding;  // Null where there is nothing to convert.
 };
 
 constexpr std::array kMarks{
-    Mark{"\xef\xbb\xbf", nullptr}, Mark{"\xff\xfe\0\0"sv, "UTF-32LE"},
-    Mark{"\xff\xfe", "UTF-16LE"},  Mark{"\0\0\xfe\xff"sv, "UTF-32BE"},
-    Mark{"\xfe\xff", "UTF-16BE"},
+    ByteOrderMark{"\xef\xbb\xbf", nullptr}, ByteOrderMark{"\xff\xfe\0\0"sv, "UTF-32LE"},
+    ByteOrderMark{"\xff\xfe", "UTF-16LE"},  ByteOrderMark{"\0\0\xfe\xff"sv, "UTF-32BE"},
+    ByteOrderMark{"\xfe\xff", "UTF-16BE"},
 };
 
 class Transcoder final : public ByteSource {
@@ -85,7 +85,7 @@ class Transcoder final : public ByteSource {
 std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::string& name,
                                 const std::optional<std::string>& encoding) {
   const char* from = encoding ? encoding->c_str() : nullptr;
-  for (const Mark& mark : kMarks) {
+  for (const ByteOrderMark& mark : kMarks) {
     if (!stream->starts_with(mark.bytes)) continue;
     stream->skip(mark.bytes.size());
     from = mark.encoding;

@@ -119,6 +119,12 @@ def test_exact_takes_its_keys_from_lines_or_from_the_column(bloomline, write, li
     assert found == b"id,n\na,2\n"
 
 
+def test_a_listed_key_is_not_taken_for_a_header(bloomline, write):
+    bloomline("build", write("keys", ["a", "id", "b"]), "-o", "f")
+    table = b"n,id\n1,a\n2,id\n"
+    assert bloomline("query", "f", "--column", "id", "--exact", "keys", stdin=table) == table
+
+
 def test_exact_refuses_keys_that_the_filter_lacks(bloomline, write):
     bloomline("build", "-o", "f", "--fpr", "1e-9", stdin=b"a\n")
     message = bloomline.fails("query", "f", "--exact", write("keys", "ab"), stdin=b"b\n")
