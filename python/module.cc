@@ -34,6 +34,7 @@ void define(nb::module_& module) {
   module.attr("DECIMAL_REFUSAL") = kDecimalRefusal;
   bind_machine(module);
   bind_filter(module);
+  bind_pieces(module);
 #ifdef BLOOMLINE_WITH_CUDA
   bind_device_filter(module);
 #endif
