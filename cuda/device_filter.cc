@@ -92,7 +92,7 @@ struct DeviceFilter::State {
   KeyKind settle_notes(bool always = false) {
     const std::lock_guard lock(mutex);
     if (always || ledger.expects_notes()) {
-      const Stream stream = sequencer.after_all();
+      Stream stream = sequencer.after_all();
       const detail::Notes left = fetch(target().notes, stream);
       sequencer.write(stream, [&] { set_to_zero(target().notes, sizeof left, stream); });
       ledger.settle_notes(left);
@@ -129,7 +129,7 @@ DeviceFilter::DeviceFilter(const Ledger& ledger, int device) {
 DeviceFilter::DeviceFilter(const Filter& filter, int device)
     : DeviceFilter(filter.storage().ledger(), device) {
   const OnDevice on_device(state_->ordinal());
-  const Stream stream = state_->sequencer.after_all();
+  Stream stream = state_->sequencer.after_all();
   copy(state_->target().lines, filter.lines().data(), size_bytes(), stream);
   finish(stream);
   state_->ledger = DeferredLedger(filter.storage().ledger());
@@ -258,7 +258,7 @@ void DeviceFilter::synchronize() const {
 Filter DeviceFilter::to_filter() const {
   const OnDevice on_device(device());
   Storage storage(state_->settle());
-  const Stream stream = state_->sequencer.after_all();
+  Stream stream = state_->sequencer.after_all();
   copy(storage.writable_lines().data(), state_->target().lines, size_bytes(), stream);
   finish(stream);
   return Filter::from_storage(std::move(storage));

@@ -213,7 +213,7 @@ void HostPipeline::check_keys(const Keys& keys) {
 
 size_t HostPipeline::run(const Job& job) {
   if (job.keys.size() == 0) return 0;
-  const size_t threads = std::min<size_t>(
+  const auto threads = std::min<size_t>(
       {cpu::threads_for(kStagingNanosecondsPerKey * job.keys.size(), job.thread_limit),
        kMostThreads, cpu::divide_up(job.keys.size(), job.chunk_keys)});
   Run shared(*this, job);

@@ -31,8 +31,8 @@ void launch(const Queue& queue, Grid grid, size_t items, void (*kernel)(Paramete
                            ? kResidentBlocksPerMultiprocessor * queue.multiprocessors
                            : kMostBlocks;
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(std::min((items - 1) / kBlockThreads + 1, limit)));
-  config.blockDim = dim3(kBlockThreads);
+  config.gridDim = dim3{static_cast<unsigned>(std::min((items - 1) / kBlockThreads + 1, limit))};
+  config.blockDim = dim3{kBlockThreads};
   config.stream = queue.stream;
   require(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }

@@ -129,14 +129,16 @@ class DeviceFilter {
   /// Waits for all calls so far, on whichever stream, and throws as `check` does.
   void synchronize() const;
 
-  // These wait for all calls so far.
+  /// Waits and throws as `check` does.
+  [[nodiscard]] KeyKind key_kind() const;
+
+  // These wait for all calls so far, and throw as `check` does.
 
   /// A copy in host memory.
   [[nodiscard]] Filter to_filter() const;
   void save(const std::filesystem::path& path) const { to_filter().save(path); }
   /// Estimates the number of distinct keys and the current error rate. Reads every line.
   [[nodiscard]] Fill fill() const;
-  [[nodiscard]] KeyKind key_kind() const;
 
   [[nodiscard]] const Parameters& parameters() const;
   [[nodiscard]] const Shape& shape() const { return parameters().shape; }

@@ -83,7 +83,7 @@ class DeviceKeys {
 class DeviceFlags {
  public:
   template <class Array, OneOf<bool, uint8_t> = ElementOf<Array>>
-  DeviceFlags(Array&& flags)
+  DeviceFlags(Array&& flags)  // NOLINT(bugprone-forwarding-reference-overload): arrays only.
       : bytes_(reinterpret_cast<uint8_t*>(cuda::device_span(flags).get()), flags.size()) {}
 
   [[nodiscard]] DeviceSpan<uint8_t> bytes() const { return bytes_; }
