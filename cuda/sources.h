@@ -37,9 +37,9 @@ struct NumberSource {
       return hashed(load_element<uint64_t>(keys, i), seed);
     }
     if (keys.encoding == Encoding::kFloat) {
-      return hashed(keys.element_bytes == 8 ? load_element<double>(keys, i)
-                                            : double{load_element<float>(keys, i)},
-                    seed);
+      // Each keeps its type, since that decides from where on a float is large.
+      return keys.element_bytes == 8 ? hashed(load_element<double>(keys, i), seed)
+                                     : hashed(load_element<float>(keys, i), seed);
     }
     return hashed(keys.encoding == Encoding::kSigned
                       ? widened<int8_t, int16_t, int32_t>(keys, i)

@@ -59,6 +59,7 @@ TEST_F(Errors, CallsThatWaitThrowForTheirOwnKeys) {
   EXPECT_THAT([&] { return gpu.indices(on_device(rounded_ids)); }, rounded_id_error());
   EXPECT_THAT([&] { return gpu.select(on_device(rounded_ids)); }, rounded_id_error());
   EXPECT_THAT([&] { return gpu.count(rounded_ids); }, rounded_id_error());
+  EXPECT_THROW(static_cast<void>(gpu.count(on_device(std::vector{0x1p25F}))), KeyKindError);
 }
 
 TEST_F(Errors, ALargeFloatThatIsNullDoesNotCount) {
