@@ -26,8 +26,9 @@ add_executable(bloomline_program backend.cc command.cc main.cc options.cc update
   commands/info.cc
   commands/dedupe.cc
   commands/duplicates.cc
+  commands/bench.cc
 )
-target_link_libraries(bloomline_program PRIVATE bloomline_records CLI11::CLI11 fmt::fmt)
+target_link_libraries(bloomline_program PRIVATE bloomline_measure bloomline_records CLI11::CLI11 fmt::fmt)
 set_target_properties(bloomline_program PROPERTIES
   OUTPUT_NAME bloomline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # CLI11 is slow to optimise, and runs once.

@@ -1,3 +1,7 @@
 bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
-add_library(bloomline_measure STATIC EXCLUDE_FROM_ALL report.cc workload.cc)
+add_library(bloomline_measure STATIC EXCLUDE_FROM_ALL backends.cc report.cc workload.cc)
 target_link_libraries(bloomline_measure PUBLIC bloomline PRIVATE fmt::fmt-header-only)
+if(TARGET bloomline::cuda)
+  target_link_libraries(bloomline_measure PRIVATE bloomline::cuda)
+  set_source_files_properties(backends.cc PROPERTIES COMPILE_DEFINITIONS BLOOMLINE_WITH_CUDA)
+endif()

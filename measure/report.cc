@@ -67,15 +67,18 @@ std::vector<Row> time_in_turns(const std::string& case_name, size_t keys,
 void print_table(std::ostream& out, std::span<const Row> rows) {
   double peer = HUGE_VAL;
   double ceiling = 0;
+  size_t width = 0;
   for (const Row& row : rows) {
+    width = std::max(width, row.contender.size());
     if (row.role == Role::kPeer) peer = std::min(peer, row.nanoseconds_per_key());
     if (row.role == Role::kCeiling) ceiling = std::max(ceiling, row.nanoseconds_per_key());
   }
   fmt::print(out, "{}\n", rows.front().case_name);
   for (const Row& row : rows) {
     const double time = row.nanoseconds_per_key();
-    std::string line = fmt::format("  {:<44}{:>3} thread{} {:>9.2f} ns", row.contender, row.threads,
-                                   row.threads == 1 ? ' ' : 's', time);
+    std::string line =
+        fmt::format("  {:<{}}{:>3} thread{}{:>#9.3g} ns{:>8.0f} M keys/s", row.contender, width + 1,
+                    row.threads, row.threads == 1 ? ' ' : 's', time, 1e3 / time);
     if (row.figures.contains("fpr")) {
       line += fmt::format("  {:>9.3g}% errors  {:>5.1f} bits/key", 100 * row.figures.at("fpr"),
                           row.figures.at("bits_per_key"));

@@ -54,4 +54,10 @@ if(TARGET bloomline_measure)
   target_compile_options(gpu_bench_on_host PRIVATE -O0 -fsanitize=address)
   add_test(NAME gpu_bench_on_host COMMAND gpu_bench_on_host results.json 1000 512 4096)
   set_tests_properties(gpu_bench_on_host PROPERTIES LABELS cuda-host)
+
+  bloomline_test(backends_on_host_test LABEL cuda-host
+    SOURCES backends_test.cc ${PROJECT_SOURCE_DIR}/measure/backends.cc
+    LIBRARIES cuda_stand_in bloomline_measure)
+  target_compile_definitions(backends_on_host_test PRIVATE BLOOMLINE_WITH_CUDA FMT_HEADER_ONLY)
+  target_compile_options(backends_on_host_test PRIVATE -O0)
 endif()
