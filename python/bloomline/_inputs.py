@@ -77,6 +77,11 @@ def column(keys: Any) -> Column:
         keys, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
     ):
         return _pandas_column(pandas, keys)
+    polars = sys.modules.get("polars")
+    if polars and isinstance(keys, polars.DataFrame) and keys.width == 1:
+        keys = keys.to_series()
+    if polars and isinstance(keys, polars.Series) and keys.dtype == polars.Object:
+        return Column(keys.to_list())  # Through Arrow, these would arrive as their addresses.
 
     kind = type(keys)
     if hasattr(kind, "read_next_batch"):

@@ -77,6 +77,7 @@ PYTHON = {
     "strided objects": lambda v: np.array(v[::-1], object)[::-1],
     "masked objects": lambda v: masked(v, 0.5j, object),
     "pandas objects": lambda v: pd.Series(v, dtype=object),
+    "polars objects": lambda v: pl.Series(v, dtype=pl.Object).to_frame(),
     "pandas NA": lambda v: [pd.NA if key is None else key for key in v],
 }
 INTEGERS = {
