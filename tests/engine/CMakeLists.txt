@@ -14,6 +14,9 @@ add_library(fuzz_format_object OBJECT fuzz_format.cc)
 target_link_libraries(fuzz_format_object PUBLIC bloomline)
 if(BLOOMLINE_FUZZ)
   target_compile_options(bloomline PRIVATE -fsanitize=fuzzer-no-link)
+  # The parsers are what is fuzzed, and instrumenting every SIMD target takes minutes.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/cpu/kernels.cc TARGET_DIRECTORY bloomline
+    PROPERTIES COMPILE_OPTIONS "-DHWY_COMPILE_ONLY_SCALAR;-fno-sanitize=all")
   add_executable(fuzz_format)
   target_link_libraries(fuzz_format PRIVATE fuzz_format_object)
   target_link_options(fuzz_format PRIVATE -fsanitize=fuzzer)
