@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, functions
+from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 
 import bloomline.spark
 from harness import Contender, Role, Suite
@@ -116,7 +117,7 @@ def compare_probes(suite: Suite, spark: SparkSession, rows: int) -> None:
     def contender(name: str, role: Role, keep: Callable[[], DataFrame]) -> Contender:
         return Contender(name, role, lambda: keep().count(), check, EXECUTORS, repeats=2)
 
-    crossing = functions.arrow_udf(is_small, "boolean")
+    crossing = arrow_udf(is_small, "boolean", ArrowUDFType.SCALAR)
     contenders = [
         contender("where_present", "ours", lambda: bloomline.spark.where_present(df, "id", ours)),
         contender("might_contain, in the JVM", "peer", might_contain),

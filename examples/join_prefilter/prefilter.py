@@ -64,7 +64,8 @@ def join_in_duckdb(large: Path | pl.DataFrame, small: Path, key: str) -> pl.Data
         read(large).create_view("large")
         read(small).create_view("small")
         name = '"' + key.replace('"', '""') + '"'
-        return db.sql(f"SELECT * FROM large JOIN small USING ({name})").pl()
+        result: pl.DataFrame = db.sql(f"SELECT * FROM large JOIN small USING ({name})").pl()
+        return result
 
 
 def join_in_polars(large: Path | pl.DataFrame, small: Path, key: str) -> pl.DataFrame:

@@ -17,6 +17,7 @@ try:
     import pyarrow as pa
     from pyspark import SparkContext, SparkFiles
     from pyspark.sql import Column, DataFrame, Row, functions, types
+    from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 except ModuleNotFoundError as error:
     error.add_note("bloomline.spark needs an extra: pip install 'bloomline[spark]'")
     raise
@@ -111,7 +112,7 @@ def where_present(df: DataFrame, column: str | Column, filter: Filter) -> DataFr
     def may_be_present(keys: pa.Array) -> pa.Array:
         return pa.array(_mapped(name).contains(keys, threads=1))
 
-    return df.where(functions.arrow_udf(may_be_present, types.BooleanType())(key))
+    return df.where(arrow_udf(may_be_present, types.BooleanType(), ArrowUDFType.SCALAR)(key))
 
 
 def _key_column(df: DataFrame, column: str | Column) -> tuple[Column, int | float | bytes | None]:
