@@ -12,6 +12,9 @@ namespace {
 using Encoding = DeviceKeys::Encoding;
 using detail::kKindCount;
 
+// More than any filter holds.
+constexpr uint64_t kCountlessAdds = uint64_t{1} << 62;
+
 constexpr uint32_t bit_of(KeyKind kind) { return 1U << static_cast<unsigned>(kind); }
 
 // The kinds that `combine` refuses beside `held`, one bit for each.
@@ -41,44 +44,43 @@ uint32_t possible_kinds(const Batch& keys) {
 }  // namespace
 
 void DeferredLedger::admit(const Batch& keys) {
-  ledger_.admit(keys.kind);
-  if ((possible_kinds(keys) & bit_of(KeyKind::kLargeFloats)) != 0 &&
-      ledger_.kind() != KeyKind::kLargeFloats) {
+  assumed_kind_ = combine(assumed_kind_, keys.kind);
+  if (keys.validity == nullptr) ledger_.admit(keys.kind);
+  if (keys.encoding == Encoding::kFloat && ledger_.kind() != KeyKind::kLargeFloats) {
     may_have_large_float_ = true;
   }
-  expects_notes_ = expects_notes_ || may_have_large_float_ || keys.encoding == Encoding::kOffset;
+  expects_notes_ = expects_notes_ || may_have_large_float_ || assumed_kind_ != ledger_.kind() ||
+                   keys.encoding == Encoding::kOffset;
 }
 
 void DeferredLedger::check(const Batch& keys) {
-  ledger_.check(keys.kind);
+  combine(assumed_kind_, keys.kind);
   expects_notes_ = expects_notes_ || keys.encoding == Encoding::kOffset ||
-                   (possible_kinds(keys) & refused_kinds(ledger_.kind())) != 0;
+                   (possible_kinds(keys) & refused_kinds(assumed_kind_)) != 0;
 }
 
 void DeferredLedger::admit(const DeferredLedger& other, Merge merge, bool allow_overfill) {
-  ledger_.admit(other.ledger_);
-  if (other.may_have_large_float_) may_have_large_float_ = expects_notes_ = true;
-  // The fill is now unknown, and the first add that is recorded will measure it.
-  ledger_ = Ledger(ledger_.parameters(), ledger_.kind());
-  if (merge == Merge::kUnite) record_adds(1, allow_overfill);
-}
-
-void DeferredLedger::record_adds(uint64_t count, bool allow_overfill) {
-  if (allow_overfill) {
-    ledger_.record_adds(count, true, []() -> uint64_t { return 0; });  // It does not measure.
-  } else {
-    unrecorded_adds_ += count;
-  }
+  Ledger merged(ledger_.parameters(), ledger_.kind());  // Its fill is unknown.
+  merged.admit(other.ledger_);
+  assumed_kind_ = combine(assumed_kind_, other.assumed_kind_);
+  ledger_ = merged;
+  may_have_large_float_ = may_have_large_float_ || other.may_have_large_float_;
+  expects_notes_ = expects_notes_ || may_have_large_float_ || assumed_kind_ != ledger_.kind();
+  // So that a count from before the merge vouches for nothing after it.
+  record_adds(kCountlessAdds, allow_overfill || merge == Merge::kIntersect);
 }
 
 detail::KindGuard DeferredLedger::guard(detail::Notes* notes) const {
-  return {notes, refused_kinds(ledger_.kind()),
+  return {notes, refused_kinds(assumed_kind_),
           may_have_large_float_ ? refused_kinds(KeyKind::kLargeFloats) : 0};
 }
 
-void DeferredLedger::settle_notes(const detail::Notes& notes) {
+void DeferredLedger::take_notes(const detail::Notes& notes) {
   may_have_large_float_ = expects_notes_ = false;
-  if (notes.added_large_float != 0) ledger_.admit(KeyKind::kLargeFloats);
+  for (unsigned kind = 0; kind < kKindCount; ++kind) {
+    if (notes.added[kind] != 0) ledger_.admit(static_cast<KeyKind>(kind));
+    assumed_kind_ = ledger_.kind();  // Each time, since the next may throw.
+  }
   for (unsigned kind = 0; kind < kKindCount; ++kind) {
     if (notes.refused[kind] != 0) ledger_.check(static_cast<KeyKind>(kind));
   }
@@ -89,15 +91,34 @@ void DeferredLedger::settle_notes(const detail::Notes& notes) {
   }
 }
 
-void DeferredLedger::settle_fill(const std::function<uint64_t()>& count_bits) {
-  if (unrecorded_adds_ == 0) return;
-  const uint64_t adds = std::exchange(unrecorded_adds_, 0);
-  ledger_.record_adds(adds, false, [&] {
-    unrecorded_adds_ = adds;  // They are still to be recorded if the device fails to count.
-    const uint64_t bits = count_bits();
-    unrecorded_adds_ = 0;
-    return bits;
+void DeferredLedger::record_adds(uint64_t count, bool allow_overfill) {
+  uint64_t& adds = allow_overfill ? allowed_adds_ : checked_adds_;
+  adds = std::min(adds + count, kCountlessAdds);
+}
+
+void DeferredLedger::review_adds(const std::function<void()>& start_count) {
+  ledger_.record_adds(std::exchange(allowed_adds_, 0), /*allow_overfill=*/true,
+                      [] { return uint64_t{0}; });  // It does not measure.
+  if (checked_adds_ == 0) return;
+  const uint64_t adds = std::exchange(checked_adds_, 0);
+  ledger_.record_adds(adds, /*allow_overfill=*/false, [&] {
+    checked_adds_ = adds;  // They are still to be reviewed if the count fails to start.
+    start_count();
+    checked_adds_ = 0;
+    expects_count_ = true;
+    return uint64_t{0};  // Until `take_count` brings the true number.
   });
+}
+
+void DeferredLedger::take_count(uint64_t bits_set) {
+  expects_count_ = false;
+  try {
+    ledger_.record_fill(bits_set, /*allow_overfill=*/false);
+  } catch (const OverfillError&) {
+    // One error stands for the adds since the count too.
+    record_adds(std::exchange(checked_adds_, 0), /*allow_overfill=*/true);
+    throw;
+  }
 }
 
 }  // namespace bloomline::cuda

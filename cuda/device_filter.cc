@@ -1,4 +1,5 @@
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "bloomline/cuda.h"
@@ -42,12 +43,24 @@ struct DeviceFilter::State {
     });
   }
 
+  // Takes the count of the bits if it has finished, and starts the next if one is due. It needs the
+  // lock held, never waits, and may throw `OverfillError`, so it comes after a call's own work.
+  void watch_fill() {
+    if (ledger.expects_count()) {
+      const std::optional<uint64_t> bits = bit_count.result();
+      if (!bits) return;
+      ledger.take_count(*bits);
+    }
+    ledger.review_adds([&] { bit_count.start(device, sequencer.after_all(), target()); });
+  }
+
   void query(const Batch& keys, const Answers& answers, Stream stream) {
     check_keys(keys, ordinal(), parameters.shape.seed);
     if (keys.size == 0) return;
     const std::lock_guard lock(mutex);
     ledger.check(keys);
     enqueue_query(keys, answers, stream);
+    watch_fill();
   }
 
   DeviceBuffer compact(const Batch& keys, bool positions, Stream stream) {
@@ -86,6 +99,7 @@ struct DeviceFilter::State {
       other.sequencer.read(
           stream, [&] { launch_merge(device.queue(stream), how, target(), other.target()); });
     });
+    watch_fill();
   }
 
   // Waits if kernels may have left notes, or if `always`, and throws what they call for.
@@ -95,7 +109,7 @@ struct DeviceFilter::State {
       Stream stream = sequencer.after_all();
       const detail::Notes left = fetch(target().notes, stream);
       sequencer.write(stream, [&] { set_to_zero(target().notes, sizeof left, stream); });
-      ledger.settle_notes(left);
+      ledger.take_notes(left);
     }
     return ledger.ledger().kind();
   }
@@ -104,7 +118,7 @@ struct DeviceFilter::State {
   Ledger settle(bool always = false) {
     settle_notes(always);
     const std::lock_guard lock(mutex);
-    ledger.settle_fill([&] { return count_bits(device, sequencer.after_all(), target()); });
+    for (watch_fill(); ledger.expects_count(); watch_fill()) finish(sequencer.after_all());
     return ledger.ledger();
   }
 
@@ -114,8 +128,9 @@ struct DeviceFilter::State {
   DeviceArray<detail::Notes> notes;
   Tuning tuning;
 
-  std::mutex mutex;  // For the ledger and the sequencer, which queries change too.
+  std::mutex mutex;  // For the ledger, the count and the sequencer, which queries change too.
   DeferredLedger ledger;
+  BackgroundCount bit_count;
   HostPipeline pipeline;
   Sequencer sequencer;  // Last, so that its wait comes before any memory is freed.
 };
@@ -148,6 +163,7 @@ void DeviceFilter::add(const DeviceKeys& keys, Stream stream, const Options& opt
   // Nulls count too, which can only bring a measurement forward.
   state_->ledger.record_adds(keys.size(), options.allow_overfill);
   state_->enqueue_add(keys.layout(), stream);
+  state_->watch_fill();
 }
 
 void DeviceFilter::contains(const DeviceKeys& keys, DeviceFlags hits, Stream stream) const {

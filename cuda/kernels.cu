@@ -92,7 +92,10 @@ __global__ void __launch_bounds__(kBlockThreads)
     const ulonglong2 b = theirs[i];
     ours[i] = merge == Merge::kUnite ? ulonglong2{a.x | b.x, a.y | b.y}
                                      : ulonglong2{a.x & b.x, a.y & b.y};
-    if (i == 0 && other.notes->added_large_float != 0) target.notes->added_large_float = 1;
+    if (i != 0) return;
+    for (unsigned kind = 0; kind < detail::kKindCount; ++kind) {
+      target.notes->added[kind] |= other.notes->added[kind];
+    }
   });
 }
 

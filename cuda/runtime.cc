@@ -85,6 +85,13 @@ void record(const Event& event, Stream stream) {
   require(cudaEventRecord(event.get(), stream), "record an event on the CUDA stream");
 }
 
+bool has_happened(const Event& event) {
+  const cudaError_t status = cudaEventQuery(event.get());
+  if (status != cudaErrorNotReady) require(status, "ask after the GPU's work");
+  ignore(status);
+  return status == cudaSuccess;
+}
+
 void finish(Stream stream) { require(cudaStreamSynchronize(stream), "finish the GPU's work"); }
 
 void copy(void* target, const void* source, size_t bytes, Stream stream) {

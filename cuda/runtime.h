@@ -57,6 +57,8 @@ PinnedMemory make_pinned(size_t bytes);
 /// Whatever is put on `waiter` from now on follows what `event` last recorded.
 void wait_for(const Event& event, Stream waiter);
 void record(const Event& event, Stream stream);
+/// Whether what `event` last recorded is done. It does not wait.
+bool has_happened(const Event& event);
 void finish(Stream stream);
 
 /// In any direction. Pinned memory must stay as it is until the stream has done the copy.

@@ -93,7 +93,11 @@ __device__ HashedKey read_key(const Batch& keys, size_t i, const Target& target)
 template <class Source>
 __device__ HashedKey admit_key(const Batch& keys, size_t i, const Target& target) {
   const HashedKey key = read_key<Source>(keys, i, target);
-  if (key.kind == KeyKind::kLargeFloats) target.notes->added_large_float = 1;
+  if (key.kind == KeyKind::kLargeFloats || keys.validity != nullptr) {
+    // Reading first spares the one word a store from every warp.
+    uint32_t& added = target.notes->added[static_cast<unsigned>(key.kind)];
+    if (added == 0) added = 1;
+  }
   return key;
 }
 

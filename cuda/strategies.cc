@@ -80,6 +80,18 @@ uint64_t count_bits(const Device& device, Stream stream, const Target& target) {
   return bits.fetch();
 }
 
+void BackgroundCount::start(const Device& device, Stream stream, const Target& target) {
+  const Total bits(device, stream);
+  launch_count_bits(device.queue(stream), target, bits.get());
+  copy(bits_.get(), bits.get(), sizeof(uint64_t), stream);
+  record(done_, stream);
+}
+
+std::optional<uint64_t> BackgroundCount::result() const {
+  if (!has_happened(done_)) return std::nullopt;
+  return *static_cast<const uint64_t*>(bits_.get());
+}
+
 Compaction::Compaction(const Device& device, Stream stream, const Batch& keys)
     : device_(device),
       stream_(stream),

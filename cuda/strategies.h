@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "cuda/kernels.h"
 #include "cuda/runtime.h"
@@ -39,6 +40,18 @@ class Total {
 
 /// Waits for the stream.
 uint64_t count_bits(const Device& device, Stream stream, const Target& target);
+
+/// The same count, for a host that does not wait. Every `start` must be on the same stream.
+class BackgroundCount {
+ public:
+  void start(const Device& device, Stream stream, const Target& target);
+  /// The number of bits, once the count that was started last has finished.
+  [[nodiscard]] std::optional<uint64_t> result() const;
+
+ private:
+  PinnedMemory bits_ = make_pinned(sizeof(uint64_t));
+  Event done_ = make_event();
+};
 
 /// Turns a query's answers into a dense array.
 class Compaction {

@@ -70,6 +70,32 @@ TEST_F(Errors, ALargeFloatThatIsNullDoesNotCount) {
   EXPECT_EQ(gpu.count(DeviceKeys(floats).with_validity(only_second)), 1);
 }
 
+TEST_F(Errors, NullsAloneGiveTheFilterNoKind) {
+  const auto integers = on_device(ids);
+  for (const uint8_t validity : {0b00, 0b10}) {
+    const std::vector bits{validity};
+    Filter cpu = Filter::like(empty().parameters());
+    cpu.add(Keys(ids).with_validity(bits));
+    const auto device_bits = on_device(bits);
+    DeviceFilter gpu = empty();
+    gpu.add(DeviceKeys(integers).with_validity(device_bits));
+    DeviceFilter united = empty();
+    united.unite(gpu);
+    EXPECT_EQ(gpu.key_kind(), validity == 0 ? KeyKind::kNone : KeyKind::kIntegers);
+    expect_same_filter(gpu, cpu);
+    expect_same_filter(united, cpu);
+  }
+}
+
+TEST_F(Errors, AnUnseenBatchWithNullsGuardsItsKind) {
+  const auto only_first = on_device(std::vector<uint8_t>{0b01});
+  DeviceFilter gpu = empty();
+  gpu.add(DeviceKeys(on_device(ids)).with_validity(only_first));
+  EXPECT_THROW(gpu.unite(DeviceFilter(holding(rounded_ids).to_filter())), KeyKindError);
+  EXPECT_THAT(flags_of(gpu, on_device(std::vector{kRoundedId})), Each(1));
+  EXPECT_THAT([&] { gpu.check(); }, rounded_id_error());
+}
+
 TEST_F(Errors, IntegersAskedOfAnUnseenLargeFloatArePresentUntilTheError) {
   for (const cuda::Tuning& tuning : kTunings) {
     DeviceFilter gpu = empty();
@@ -134,6 +160,28 @@ TEST_F(Errors, OverfillIsThrownOnceByTheNextWaitAndKeepsEveryKey) {
   DeviceFilter from_host = empty();
   EXPECT_THAT([&] { from_host.add(keys); }, overfilled);
   expect_same_filter(from_host, cpu);
+}
+
+TEST_F(Errors, CallsThatDoNotWaitThrowAFoundOverfillAndStillDoTheirWork) {
+  const auto more = on_device(random_keys(50, 2));
+  DeviceFilter added = holding(random_keys(300));
+  finish_device();
+  EXPECT_THROW(added.add(more), OverfillError);
+  EXPECT_EQ(added.count(more), more.size());
+
+  const auto keys = random_keys(300);
+  const DeviceFilter asked = holding(keys);
+  auto answers = room_for(keys.size());
+  finish_device();
+  EXPECT_THROW(asked.contains(on_device(keys), answers), OverfillError);
+  EXPECT_THAT(answers.to_host(), Each(1));
+  EXPECT_NO_THROW(asked.check());
+}
+
+TEST_F(Errors, AnAllowedOverfillIsNotBlamedOnAnEarlierAdd) {
+  DeviceFilter gpu = holding(ids);
+  gpu.add(on_device(random_keys(1000)), nullptr, {.allow_overfill = true});
+  EXPECT_NO_THROW(gpu.check());
 }
 
 TEST_F(Errors, AnEarlierOverfillDoesNotCostAHostAddItsKeys) {

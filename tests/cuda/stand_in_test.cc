@@ -60,6 +60,7 @@ TEST_F(StandIn, EveryCallMayFailWithNoLeakAndNoWrongAnswer) {
     gpu.clear();
     gpu.add(some);
     EXPECT_EQ(gpu.count(some), some.size());
+    gpu.unite(DeviceFilter(cpu));
     gpu.intersect(DeviceFilter(cpu));
     EXPECT_EQ(gpu.fill().keys, cpu.fill().keys);
     expect_same_filter(gpu, cpu);
@@ -106,9 +107,39 @@ TEST_F(StandIn, HostArraysMayExceedTheCardAndReuseTheirBuffers) {
   const auto many = random_keys(5000);
   DeviceFilter gpu({.capacity = many.size()});
   gpu.tune({.host_chunk_keys = 256});
+  machine.pinned_allocations = 0;
   gpu.add(many);
   EXPECT_EQ(gpu.count(many), many.size());
   EXPECT_EQ(machine.pinned_allocations, 2);
+}
+
+// Here a count is sure to be unfinished when the next call comes.
+TEST_F(StandIn, ACountInFlightDoesNotVouchForLaterKeys) {
+  const auto few = on_device(std::span(keys).first(1));
+  const auto many = on_device(keys);
+  const DeviceFilter empty({.capacity = 20, .fpr = 1e-6});
+  DeviceFilter full = DeviceFilter::like(empty);
+  full.add(many, nullptr, {.allow_overfill = true});
+  const auto counting = [&] {
+    DeviceFilter gpu = DeviceFilter::like(empty);
+    gpu.add(few);
+    gpu.unite(empty);
+    return gpu;
+  };
+  for (const bool allow : {false, true}) {
+    DeviceFilter added = counting();
+    added.add(many, nullptr, {.allow_overfill = allow});
+    DeviceFilter united = counting();
+    united.unite(full, nullptr, {.allow_overfill = allow});
+    for (DeviceFilter* gpu : {&added, &united}) {
+      if (allow) {
+        EXPECT_NO_THROW(gpu->check());
+        gpu->add(few);
+      }
+      EXPECT_THROW(gpu->check(), OverfillError);
+      EXPECT_NO_THROW(gpu->check());
+    }
+  }
 }
 
 TEST_F(StandIn, AFilterKeepsToItsOwnDevice) {

@@ -56,6 +56,9 @@ class TestStream {
   std::atomic<bool> held_ = false;
 };
 
+/// Waits for every stream, unknown to any filter.
+void finish_device();
+
 /// A copy of `bytes` in pinned host memory.
 std::shared_ptr<void> pinned_copy(std::span<const std::byte> bytes);
 

@@ -38,6 +38,8 @@ bool TestStream::release() { return held_.exchange(false); }
 
 void TestStream::finish() const { cuda::finish(stream_); }
 
+void finish_device() { cuda::require(cudaDeviceSynchronize(), "finish the device's work"); }
+
 std::shared_ptr<void> pinned_copy(std::span<const std::byte> bytes) {
   std::shared_ptr<void> copy = cuda::make_pinned(bytes.size());
   std::memcpy(copy.get(), bytes.data(), bytes.size());

@@ -46,7 +46,9 @@ struct Tuning {
 /// Three errors show only once the device has read the keys: `OverfillError`, the `KeyKindError`
 /// of large floats against integers, and the `ArgumentError` of bad string offsets. They are
 /// thrown once, by `check` or by the next call that waits, and meanwhile nothing misses: an add
-/// keeps every key it can read, and a key that cannot be matched answers "present".
+/// keeps every key it can read, and a key that cannot be matched answers "present". An add, query
+/// or merge that does not wait also throws an `OverfillError` that the device has already found,
+/// after putting its own work on the stream.
 ///
 /// Any call may throw `DeviceError`, or `MemoryError` if the device is out of memory.
 class DeviceFilter {
@@ -119,7 +121,7 @@ class DeviceFilter {
 
   /// For kernels that you launch on `stream`, which is made to wait for the writes so far. They
   /// must finish before the filter is next changed or destroyed; after a change take a new view.
-  /// The host waits only for calls with floats or strings that have not been checked yet.
+  /// The host waits only for calls with floats, strings or nulls that have not been checked yet.
   [[nodiscard]] DeviceView view(Stream stream = nullptr) const;
 
   /// Throws what the calls so far have run into. It waits only if there may be something: not for

@@ -16,9 +16,10 @@ inline constexpr unsigned kKindCount = static_cast<unsigned>(KeyKind::kLargeFloa
 /// Device code cannot throw, so it leaves these in device memory for the host to act on. It only
 /// ever stores 1, and so needs no atomics.
 struct Notes {
-  uint32_t added_large_float;
   uint32_t bad_offsets;
-  uint32_t refused[kKindCount];  // By `KeyKind`.
+  // By `KeyKind`.
+  uint32_t added[kKindCount];  // Only where the batch's type does not tell.
+  uint32_t refused[kKindCount];
 };
 
 /// Keeps a query from missing in silence. The host works out the sets of kinds, with `combine`.
@@ -31,9 +32,9 @@ struct KindGuard {
   /// Whether a key of this kind could miss its match. If so it must answer "present".
   BLOOMLINE_HOST_DEVICE bool refuses(KeyKind kind) const {
     const auto number = static_cast<unsigned>(kind);
-    const bool refused =
-        (refused_kinds >> number & 1) != 0 ||
-        ((refused_kinds_after_large_float >> number & 1) != 0 && notes->added_large_float != 0);
+    const bool refused = (refused_kinds >> number & 1) != 0 ||
+                         ((refused_kinds_after_large_float >> number & 1) != 0 &&
+                          notes->added[static_cast<unsigned>(KeyKind::kLargeFloats)] != 0);
     if (refused) notes->refused[number] = 1;
     return refused;
   }
@@ -43,8 +44,8 @@ struct KindGuard {
 
 /// A small handle to copy into device code; see `DeviceFilter::view`. Call it only on the device.
 ///
-/// A key of a kind that could silently miss answers true, and the filter's next `synchronize`
-/// throws `KeyKindError`.
+/// A key of a kind that could silently miss answers true. Once that kernel has finished, the
+/// filter's next `synchronize` throws `KeyKindError`.
 class DeviceView {
  public:
   DeviceView(const Line* lines, const Shape& shape, const detail::KindGuard& guard)

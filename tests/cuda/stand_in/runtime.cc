@@ -211,6 +211,10 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceSynchronize() {
+  return call([] { return finish_all(), cudaSuccess; });
+}
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
   return call([&] {
     *properties = {"stand-in", machine.memory_bytes, machine.l2_bytes, machine.multiprocessors};
@@ -249,6 +253,13 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return destroy(std::unique_ptr<CUevent_st>(event).get());
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return call([&] {
+    const bool done = event->stream == nullptr || event->stream->done >= event->position;
+    return done ? cudaSuccess : cudaErrorNotReady;
+  });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
