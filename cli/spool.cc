@@ -29,6 +29,7 @@ File create_temporary(const std::filesystem::path& folder) {
     return {nameless, name};
   }
 #endif
+  // Not every file system has nameless files. This one has a name for a moment.
   std::string path = folder / "bloomline-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) throw FileError("create", name, errno);

@@ -23,6 +23,15 @@ void check_unchanged(const Input& input, const ScanResult& before, const ScanRes
     throw_changed(input.file_count() == 1 ? input.name(0) : "a file");
 }
 
+// Takes the marks of a block's records from `reader`, and visits each with its place in the block.
+template <class Visit>
+void for_each_mark(Marks::Reader& reader, const Block& block, const Visit& visit) {
+  while (const std::optional mark = reader.take_below(block.first_number + block.size())) {
+    if (mark->number < block.first_number) throw_changed(block.file_name);
+    visit(mark->number - block.first_number, *mark);
+  }
+}
+
 // Sifts the records that `flag_candidates` flags, and has the printer take the marks for its flags:
 // in the same pass while the sieve answers promptly, and in one more from there on.
 ScanResult sift_and_print(const Input& input, Pass pass, const Step& flag_candidates, Sieve sieve,
@@ -44,10 +53,7 @@ ScanResult sift_and_print(const Input& input, Pass pass, const Step& flag_candid
   const Step apply_marks = in_order([&](Block& block) {
     block.skipped = block.header.empty() ? block.first_number < *first_waiting : !header_waits;
     std::ranges::fill(block.flags, 0);
-    while (const std::optional mark = reader.take_below(block.first_number + block.size())) {
-      if (mark->number < block.first_number) throw_changed(block.file_name);
-      block.flags[mark->number - block.first_number] = 1;
-    }
+    for_each_mark(reader, block, [&](size_t i, const Mark& /*mark*/) { block.flags[i] = 1; });
   });
   pass.label = "Writing";
   check_unchanged(input, sifted, printer.scan(input, pass, {apply_marks}));
@@ -104,13 +110,11 @@ void print_repeated_keys(Input& input, const Budget& budget, const Output& outpu
   Marks::Reader reader(marks);
   const Step print = in_order([&](const Block& block) {
     std::string text;
-    while (const std::optional mark = reader.take_below(block.first_number + block.size())) {
-      if (mark->number < block.first_number) throw_changed(block.file_name);
-      const size_t i = mark->number - block.first_number;
-      if (with_counts) (text += std::to_string(mark->count)) += '\t';
+    for_each_mark(reader, block, [&](size_t i, const Mark& mark) {
+      if (with_counts) (text += std::to_string(mark.count)) += '\t';
       text += block.is_raw() ? std::to_string(block.numbers[i]) : block.fields[i];
       text += '\n';
-    }
+    });
     output.write(text);
   });
   check_unchanged(input, suspects.pass,

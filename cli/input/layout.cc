@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "cli/input/header.h"
 #include "cli/input/json_lines.h"
 #include "cli/input/line_ends.h"
-#include "cli/input/table.h"
 #include "cli/input/text.h"
 
 namespace bloomline::cli {

@@ -1,7 +1,7 @@
 // The syntax of one row of CSV or TSV.
 //
-// This is not left to a CSV library because the program prints each record's own bytes, and parses
-// blocks on several threads, for both of which it must know where a record ends.
+// A CSV library hands over decoded fields, in one stream. The program prints each record's own
+// bytes, and parses blocks on several threads, for both of which it must know where a record ends.
 #pragma once
 
 #include <algorithm>

@@ -1,16 +1,15 @@
-// CSV and TSV.
+// The rows of CSV or TSV, below the header.
 #pragma once
 
-#include <optional>
-#include <string>
+#include <cstddef>
+#include <memory>
 
 #include "cli/input/layout.h"
+#include "cli/input/row.h"
 
 namespace bloomline::cli {
 
-/// Finds the header, which is the first row that has `options.column`, and with it the separator.
-/// Without one, throws an error that lists the columns found, unless the column is optional.
-std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
-                                  const std::string& name);
+/// Rows of up to `column_count` fields, whose key is field `key_column`, counted from 0.
+std::shared_ptr<const Layout> table(Dialect dialect, size_t key_column, size_t column_count);
 
 }  // namespace bloomline::cli

@@ -1,0 +1,16 @@
+// Finding the header of CSV or TSV.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/input/layout.h"
+
+namespace bloomline::cli {
+
+/// Finds the header, which is the first row that has `options.column`, and with it the separator.
+/// Without one, throws an error that lists the columns found, unless the column is optional.
+std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
+                                  const std::string& name);
+
+}  // namespace bloomline::cli
