@@ -31,6 +31,9 @@ void InputArguments::declare(Arguments& arguments) {
       .parsed("--separator", "CHAR", "one character, or \"tab\"", set_separator,
               "Between fields (default: , ; | or tab, as in the header)")
       .needs(column);
+  arguments
+      .flag("--no-quotes", options_.no_quotes, "A quote in a field is plain text, as in much TSV")
+      .needs(column);
   const Argument encoding =
       arguments.text("--encoding", "NAME", options_.encoding,
                      "Convert text without a byte order mark from this encoding");

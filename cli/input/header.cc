@@ -16,11 +16,13 @@ namespace {
 // How far down the header may be. Without a bound, a misspelt name would cost the whole input.
 constexpr size_t kMostRowsAboveHeader = 1000;
 constexpr size_t kMostHeaderBytes = 256 * kKiB;
+// A name takes 32 bytes, however short it is, and they must all fit in the least --memory.
+constexpr size_t kMostColumns = 40'000;
 
 // One row, as read with one separator.
 struct Reading {
   Dialect dialect;
-  std::vector<std::string> names;  // Empty if the row is malformed.
+  std::vector<std::string> names;  // Empty if the row is malformed or too wide.
   size_t bytes = 0;
   size_t spaced_fields = 0;
   std::vector<size_t> matches;  // The fields that have the column's name.
@@ -42,8 +44,11 @@ std::vector<size_t> find_matches(std::span<const std::string> names, std::string
 // Reads the rows at the top of a stream, and leaves them in it.
 class Top {
  public:
-  Top(Stream& stream, std::string separators, std::string_view column)
-      : stream_(stream), separators_(std::move(separators)), column_(trim(column)) {}
+  Top(Stream& stream, std::string separators, bool has_quotes, std::string_view column)
+      : stream_(stream),
+        separators_(std::move(separators)),
+        has_quotes_(has_quotes),
+        column_(trim(column)) {}
 
   // The bytes of the rows read so far.
   [[nodiscard]] std::string_view passed() const { return std::string_view(text_).substr(0, at_); }
@@ -63,9 +68,11 @@ class Top {
  private:
   // Spaces are users' text, unless the header has one after every separator.
   Reading read(char separator) {
-    Reading plain = read(Dialect{separator});
-    const bool is_spaced = plain.names.size() > 1 && plain.spaced_fields + 1 == plain.names.size();
-    return is_spaced ? read(Dialect{separator, true}) : plain;
+    Dialect dialect{.separator = separator, .has_quotes = has_quotes_};
+    Reading plain = read(dialect);
+    dialect.is_spaced = plain.names.size() > 1 && plain.spaced_fields + 1 == plain.names.size();
+    if (dialect.is_spaced) return read(dialect);
+    return plain;
   }
 
   Reading read(Dialect dialect) {
@@ -73,7 +80,7 @@ class Top {
       Reading reading;
       reading.dialect = dialect;
       Row row(std::string_view(text_).substr(at_), dialect);
-      while (row.state() == Row::State::kMoreFields) {
+      while (row.state() == Row::State::kMoreFields && reading.names.size() < kMostColumns) {
         const Field field = row.next();
         if (!reading.names.empty() && field.text.starts_with(' ')) ++reading.spaced_fields;
         std::string name(field.text);
@@ -100,6 +107,7 @@ class Top {
 
   Stream& stream_;
   std::string separators_;
+  bool has_quotes_;
   std::string_view column_;
   std::string text_;
   size_t at_ = 0;
@@ -116,7 +124,7 @@ std::string separators_to_try(const InputOptions& options, std::string_view name
 std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
                                   const std::string& name) {
   const std::string& column = options.column.value();
-  Top top(stream, separators_to_try(options, name), column);
+  Top top(stream, separators_to_try(options, name), !options.no_quotes, column);
   std::vector<std::string> likeliest_header;
   size_t most_names = 0;
   for (size_t row = 0; row <= kMostRowsAboveHeader; ++row) {

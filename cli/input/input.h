@@ -27,6 +27,8 @@ struct InputOptions {
   /// Whether a file without the column is read as lines, where the default is an error.
   bool column_is_optional = false;
   std::optional<char> separator = std::nullopt;
+  /// Whether a quote in a table is a character like any other.
+  bool no_quotes = false;
   std::optional<std::string> encoding = std::nullopt;
   KeyType type = KeyType::kText;
   /// Little-endian 64-bit integers, in place of text.

@@ -13,6 +13,8 @@ namespace bloomline::cli {
 
 struct Dialect {
   char separator = ',';
+  /// Whether a field may be in quotes. Without them every line is a row.
+  bool has_quotes = true;
   /// Whether spaces after a separator belong to it, as in "a, b".
   bool is_spaced = false;
 };
@@ -55,7 +57,7 @@ class Row {
 
   /// Call while there are more fields.
   Field next() {
-    if (*next_ == '"') return quoted();
+    if (*next_ == '"' && dialect_.has_quotes) return quoted();
     const char* start = next_;
     const char* stop = find(start, line_end_, dialect_.separator);
     if (stop == line_end_ && stop > start && stop[-1] == '\r') --stop;

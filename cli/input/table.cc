@@ -19,7 +19,7 @@ class Table final : public Layout {
   Frame frame(std::string_view text, size_t most, std::vector<uint32_t>& ends) const override {
     const Frame lines = Layout::frame(text, most, ends);
     size_t quote = text.substr(0, lines.bytes).find('"');
-    if (quote == std::string_view::npos) return lines;
+    if (quote == std::string_view::npos || !dialect_.has_quotes) return lines;
 
     size_t rows = 0;
     uint32_t start = 0;
@@ -53,7 +53,7 @@ class Table final : public Layout {
   }
 
   [[nodiscard]] std::string explain_rest(std::string_view /*rest*/) const override {
-    return "a quote is opened and never closed";
+    return "a quote is opened and never closed; if quotes are plain text here, give --no-quotes";
   }
 
  private:
@@ -81,7 +81,9 @@ class Table final : public Layout {
       }
     }
     if (row.state() != Row::State::kComplete) {
-      block.fail(record, "text follows a closing quote; a quote within quotes is written twice");
+      block.fail(record,
+                 "text follows a closing quote; a quote within quotes is written twice, and if "
+                 "quotes are plain text here, give --no-quotes");
     }
     if (count <= key_column_) {
       block.fail(record, fmt::format("the row ends after field {}, but the key is field {}", count,

@@ -99,6 +99,22 @@ def test_a_separator_can_be_named(bloomline):
     assert dedupe(bloomline, "key\na,b\na,c\n", "--separator", "tab") == "key\na,b\na,c\n"
 
 
+def test_quotes_can_be_plain_text(bloomline):
+    table = '"n\tkey\n1\t"open\n2\t"Weird" Al\n3\t12"\n4\t"a"\n5\ta\n'
+    assert dedupe(bloomline, table + '6\t"open\n', "--no-quotes") == table
+    stray = b'n\tkey\n2\t"Weird" Al\n'
+    assert "--no-quotes" in bloomline.fails("dedupe", "--column", "key", stdin=stray)
+
+
+@pytest.mark.usefixtures("unsanitized")
+@pytest.mark.parametrize(("columns", "status"), [(40_000, 0), (250_000, 2)])
+def test_a_wide_header_stays_within_the_memory(bloomline, write, columns, status):
+    write("wide", ["," * (columns - 1) + last for last in ["key", "a"]])
+    result, peak = bloomline.peak("dedupe", "wide", "--column", "key", "--memory", "16M")
+    assert result.returncode == status
+    assert peak <= 16 << 20
+
+
 def test_several_files_have_one_header(bloomline, write):
     first, second = write("first", ["n,key", "1,a"]), write("second", ["Title", "N,Key", "2,b"])
     assert bloomline("dedupe", "--column", "key", first, second) == b"n,key\n1,a\n2,b\n"
