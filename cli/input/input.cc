@@ -14,6 +14,7 @@
 #include "cli/input/decompress.h"
 #include "cli/input/line_ends.h"
 #include "cli/input/transcode.h"
+#include "cli/report.h"
 
 namespace bloomline::cli {
 namespace {
@@ -40,6 +41,22 @@ FileVersion version_of(const File& file) {
     return static_cast<int64_t>(uint64_t{1'000'000'000} * time.tv_sec + time.tv_nsec);
   };
   return {status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+// Any bytes can be read as lines, so a file that is not text would give wrong keys without a word.
+// This looks only at what has been fetched, which for converted text is nothing.
+void check_is_text(std::string_view start, const std::string& name) {
+  if (start.find('\0') == std::string_view::npos) return;
+  constexpr size_t kTarMagicOffset = 257;
+  const bool is_tar =
+      start.size() > kTarMagicOffset && start.substr(kTarMagicOffset).starts_with("ustar");
+  if (is_tar || start.starts_with("PK\3\4")) {
+    throw Error(fmt::format("{} is a {} archive, not text; `{}` pipes out the files in it", name,
+                            is_tar ? "tar" : "zip", is_tar ? "tar -xOf" : "unzip -p"));
+  }
+  warn(name +
+       " has null bytes, and is read as lines all the same; --raw reads 64-bit keys, and "
+       "--encoding reads UTF-16 without a byte order mark");
 }
 
 // A regular file. With a `version`, no byte is passed on unless the file still has that version.
@@ -207,7 +224,9 @@ std::unique_ptr<Stream> Input::open(size_t file, Progress& progress,
 std::unique_ptr<Stream> Input::decode(const Part& part, std::unique_ptr<Stream> stream) const {
   if (may_be_compressed(*stream)) stream = decompress(std::move(stream), part.name, limits_.memory);
   if (options_.raw) return stream;
-  return to_utf8(std::move(stream), part.name, options_.encoding);
+  stream = to_utf8(std::move(stream), part.name, options_.encoding);
+  check_is_text(stream->ahead(), part.name);
+  return stream;
 }
 
 void Input::refuse_long_record(size_t file, uint64_t line) const {

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -57,9 +58,28 @@ def test_files_without_a_last_newline_are_not_joined(bloomline, write):
     assert bloomline("dedupe", write("first", b"a\nb"), write("second", b"c\na")) == b"a\nb\nc\n"
 
 
-@pytest.mark.parametrize("lines", [b"\xff\n\xfe\n", b"a\0b\na\0c\n", b"BZh is text\n", b"BZh\n"])
+@pytest.mark.parametrize("lines", [b"\xff\n\xfe\n", b"BZh is text\n", b"BZh\n"])
 def test_bytes_stay_as_they_are(bloomline, lines):
     assert bloomline("dedupe", stdin=lines * 2) == lines
+
+
+def test_null_bytes_stay_too_and_get_one_warning(bloomline, write):
+    lines = b"a\0b\na\0c\n"
+    result = bloomline.run("dedupe", write("file", lines * 2))
+    assert (result.returncode, result.stdout) == (0, lines)
+    assert result.stderr.count(b"warning: file has null bytes") == 1
+
+
+def test_utf16_without_a_mark_is_read_only_when_named(bloomline):
+    text = "a\nb\na\n".encode("utf-16-le")
+    assert b"--encoding" in bloomline.run("dedupe", stdin=text).stderr
+    assert bloomline("dedupe", "--encoding", "UTF-16LE", stdin=text) == b"a\nb\n"
+
+
+@pytest.mark.parametrize(("form", "name"), [("tar", "tar"), ("gztar", "tar"), ("zip", "zip")])
+def test_an_archive_of_files_is_not_taken_for_lines(bloomline, write, form, name):
+    archive = shutil.make_archive("archive", form, base_dir=write("keys", "ab"))
+    assert f"is a {name} archive" in bloomline.fails("build", archive, "-o", "f")
 
 
 def test_a_named_encoding_is_converted(bloomline, write):
