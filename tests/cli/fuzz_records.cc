@@ -17,6 +17,8 @@ InputOptions options_for(uint8_t choice) {
   switch (choice) {
     case 'c':
       return {.column = "key"};
+    case 'q':
+      return {.column = "key", .no_quotes = true};
     case 'n':
       return {.column = "key", .type = KeyType::kInteger};
     case 'i':
