@@ -38,6 +38,11 @@ def url(number: int) -> bytes:
     return b"https://www.site%d.example/page/%d" % (number * 7919 % 99_991, 10**9 + number)
 
 
+def log_line(number: int) -> bytes:
+    """About 500 bytes, of which only the last tell two lines apart."""
+    return b"INFO request served " + b"header=value; " * 31 + url(number)
+
+
 def write_lines(name: str, ids: Ids, line: Callable[[int], bytes], header: bytes = b"") -> None:
     with (FOLDER / name).open("wb") as file:
         file.write(header)
@@ -139,6 +144,16 @@ def dedupe_a_pipe(count: int) -> Sequence[Contender]:
     ]
 
 
+def dedupe_gzip(count: int) -> Sequence[Contender]:
+    distinct = make_urls(count)
+    subprocess.run(["gzip", "-1", "--keep", "urls"], cwd=FOLDER, check=True)
+    return [
+        ours("dedupe urls.gz", distinct),
+        *duckdb_distinct("urls.gz", distinct),
+        *slow_peer("zcat | sort -u", "zcat urls.gz | sort -u", distinct, CORES),
+    ]
+
+
 def build_and_query(count: int) -> Sequence[Contender]:
     make_urls(count)
     ids = draw_ids(count, 0.1)
@@ -202,9 +217,11 @@ def main() -> None:
         ("dedupe URLs, a tenth repeated", count, dedupe_urls),
         ("dedupe URLs in 64 MiB", count, dedupe_in_little_memory),
         ("dedupe URLs from a pipe", count, dedupe_a_pipe),
+        ("dedupe URLs from gzip", count, dedupe_gzip),
         ("build from a tenth of the URLs, then query all", count, build_and_query),
         ("dedupe URLs, 90% repeated", count, lambda n: dedupe_lines(n, 0.9, url)),
         ("dedupe short keys", count, lambda n: dedupe_lines(n, 0.1, lambda key: b"%x" % key)),
+        ("dedupe long log lines", count // 10, lambda n: dedupe_lines(n, 0.1, log_line)),
         ("dedupe by a CSV column", count, dedupe_a_column),
         ("build from raw 64-bit keys, then query them", count, build_raw),
         ("dedupe 10 lines", 10, start_up),
