@@ -50,8 +50,12 @@ def panels(results: Results, count: int, y_label: str) -> tuple[Any, Any]:
 def filter_size(results: Results) -> Any:
     figure, both = panels(results, 2, "million keys a second")
     for axes, job in zip(both, ("add", "query"), strict=True):
-        rows = [row for row in results.rows("cpu", f"^size/.*{job}") if "Stream" not in row.contender]
-        draw_speeds(axes, fastest_peers_only(rows), lambda r: r.figures["filter_bytes"], job.title())
+        rows = [
+            row for row in results.rows("cpu", f"^size/.*{job}") if "Stream" not in row.contender
+        ]
+        draw_speeds(
+            axes, fastest_peers_only(rows), lambda r: r.figures["filter_bytes"], job.title()
+        )
         ticks = {"16 KiB": 14, "256 KiB": 18, "4 MiB": 22, "64 MiB": 26, "1 GiB": 30, "8 GiB": 33}
         axes.set_xticks([2**power for power in ticks.values()], list(ticks))
         axes.minorticks_off()
@@ -59,7 +63,9 @@ def filter_size(results: Results) -> Any:
         for cache in "L2", "L3":
             if size := results.machine[f"{cache.lower()}_bytes"]:
                 axes.axvline(size, color="gray", linewidth=0.8)
-                axes.text(size, 0.02, f" {cache}", color="gray", transform=axes.get_xaxis_transform())
+                axes.text(
+                    size, 0.02, f" {cache}", color="gray", transform=axes.get_xaxis_transform()
+                )
     both[0].set_ylim(bottom=0)
     both[1].legend()
     return figure

@@ -23,7 +23,9 @@ KINDS = {f.__name__: f for f in (tables.summary, tables.detail, tables.losses, t
 
 def machines(everything: Sequence[Results]) -> str:
     def line(each: Results) -> list[str]:
-        caches = "{:g} MiB, {:g} MiB".format(*(int(each.machine[f"l{n}_bytes"]) / 2**20 for n in (2, 3)))
+        caches = "{:g} MiB, {:g} MiB".format(
+            *(int(each.machine[f"l{n}_bytes"]) / 2**20 for n in (2, 3))
+        )
         return [each.title, caches, str(each.machine["compiler"]), str(each.machine["date"])]
 
     return tables.markdown(["Machine", "L2, L3", "Compiler", "Measured"], map(line, everything))

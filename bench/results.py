@@ -79,7 +79,9 @@ def publish(runs: Iterable[Path]) -> None:
         suites = json.loads(path.read_text())["suites"] | suites
 
     def line(row: dict[str, object]) -> str:
-        return json.dumps(json.loads(json.dumps(row), parse_float=lambda x: float(f"{float(x):.4g}")))
+        return json.dumps(
+            json.loads(json.dumps(row), parse_float=lambda x: float(f"{float(x):.4g}"))
+        )
 
     # A row on each line keeps the file small and its changes readable.
     body = ",\n".join(

@@ -78,7 +78,9 @@ def summary(rows: Sequence[Row], per_key: bool) -> str:
             share = ceiling and f"{ceiling.median / variants[0].median:.0%} of {ceiling.contender}"
             against = peer and f"{peer.contender}: {time_of(peer, per_key)}"
             lines.append([name_of(case), name * named, *cells.values(), against or "", share or ""])
-    return markdown(["Case", "Ours", *map(threads_of, counts), "Fastest peer", "Speed as a share"], lines)
+    return markdown(
+        ["Case", "Ours", *map(threads_of, counts), "Fastest peer", "Speed as a share"], lines
+    )
 
 
 def detail(rows: Sequence[Row], per_key: bool) -> str:
