@@ -104,6 +104,34 @@ def beside_cpp(suite: Suite, case: str, make: Callable[[], Workload]) -> None:
     suite.compare(case, 3 * work.size, [ours(work, CORES), cpp])
 
 
+def layouts(suite: Suite, case: str, size: int) -> None:
+    """One column of queries, in the forms that files and streams give it."""
+    if not suite.wants(case):
+        return
+    work = Workload.integers(size // 10).strings()
+    built = Filter.from_keys(work.keys, FPR)
+    rows = np.random.default_rng(2).integers(0, len(work.queries), size)
+    work.present = work.present[rows]
+    plain = work.queries.take(rows)
+    encoded = plain.dictionary_encode()
+
+    def chunks(column: Any) -> Any:
+        return pa.chunked_array(column[first : first + 100] for first in range(0, size, 100))
+
+    columns = {
+        "plain": plain,
+        "dictionary": encoded,
+        "chunks of 100": chunks(plain),
+        "dictionary chunks": chunks(encoded),
+    }
+    runs = {name: functools.partial(built.contains, column) for name, column in columns.items()}
+    contenders = [
+        Contender(f"Bloomline, {name}", "ours", run, work.check, CORES)
+        for name, run in runs.items()
+    ]
+    suite.compare(case, size, contenders)
+
+
 def beside_exact_joins(suite: Suite, case: str, size: int) -> None:
     if not suite.wants(case):
         return
@@ -208,6 +236,7 @@ def main() -> None:
         job = f"build from {size:,}, check {2 * size:,}"
         beside_cpp(suite, f"C++: NumPy int64, {job}", functools.partial(integers, size))
         beside_cpp(suite, f"C++: Arrow strings, {job}", functools.partial(strings, size))
+    layouts(suite, f"Layouts: Arrow strings, check {2 * small:,}", 2 * small)
     beside_exact_joins(
         suite, f"Exact joins: int64, build from {large:,}, check {2 * large:,}", large
     )

@@ -134,17 +134,23 @@ class Lookup final : public KeySource {
 };
 
 template <class Index>
-void look_up(const Slice& slice, const Keys& values, uint64_t seed, const Consumer& consume) {
+std::span<const Index> checked_indices(const Slice& slice, size_t value_count) {
   const std::span indices(buffer<Index>(slice, 1) + slice.first, slice.size);
-  Validity validity = validity_of(slice);
-  without_gil({slice.size}, [&] {
-    for (size_t i = 0; i < indices.size(); ++i) {
-      if (static_cast<uint64_t>(indices[i]) >= values.size() && validity[i]) {
-        throw ArgumentError(message("the dictionary has ", values.size(), " values, but row ", i,
-                                    " has index ", +indices[i]));
-      }
+  const Validity validity = validity_of(slice);
+  const ReleaseGil released({slice.size});
+  for (size_t i = 0; i < indices.size(); ++i) {
+    if (static_cast<uint64_t>(indices[i]) >= value_count && validity[i]) {
+      throw ArgumentError(message("the dictionary has ", value_count, " values, but row ", i,
+                                  " has index ", +indices[i]));
     }
-  });
+  }
+  return indices;
+}
+
+template <class Index>
+void look_up(const Slice& slice, const Keys& values, uint64_t seed, const Consumer& consume) {
+  const std::span indices = checked_indices<Index>(slice, values.size());
+  Validity validity = validity_of(slice);
   std::vector<uint8_t> bitmap;
   if (values.has_validity()) {
     bitmap = make_bitmap(
@@ -154,13 +160,38 @@ void look_up(const Slice& slice, const Keys& values, uint64_t seed, const Consum
   consume(validity.apply_to(Keys(Lookup(indices, values, seed), slice.size)));
 }
 
+// Decodes only the values that the rows pick, one at a time.
+template <class Index>
+void pick(const Slice& slice, const Slice& values, const Decoder& decode_values, uint64_t seed,
+          const Consumer& consume) {
+  const std::span indices = checked_indices<Index>(slice, values.size);
+  const Validity validity = validity_of(slice);
+  std::vector<uint64_t> hashes(slice.size);
+  std::vector<uint8_t> bitmap((slice.size + 7) / 8);
+  KeyKind kind = KeyKind::kNone;
+  size_t row = 0;
+  const Consumer take = [&](const Keys& value) {
+    kind = combine(kind, kind_of(value));
+    hash_keys(value, seed, std::span(hashes).subspan(row, 1));
+    bitmap[row / 8] |= value.valid_bits(0, 1) << row % 8;
+  };
+  for (; row < slice.size; ++row) {
+    if (validity[row]) decode_values({values.array, values.first + indices[row], 1}, take);
+  }
+  consume(Keys::hashed(hashes, seed, kind).with_validity(bitmap));
+}
+
 template <class Index>
 Decoder dictionary(const Decoder& decode_values, uint64_t seed) {
+  // Decoding a dictionary reads all of it, and each of a column's many chunks may bring the same
+  // large one. To decode one value alone costs about as much as to read this many.
+  constexpr size_t kValuesPerPick = 256;
   return [=](const Slice& slice, const Consumer& consume) {
-    const auto with_values = [&](const Keys& keys) { look_up<Index>(slice, keys, seed, consume); };
     const Slice values = Slice::whole(*slice.array.dictionary);
-    if (values.size == 0) return with_values(std::span<const int>());
-    decode_values(values, with_values);
+    if (values.size == 0 || values.size > kValuesPerPick * slice.size) {
+      return pick<Index>(slice, values, decode_values, seed, consume);
+    }
+    decode_values(values, [&](const Keys& keys) { look_up<Index>(slice, keys, seed, consume); });
   };
 }
 

@@ -49,7 +49,7 @@ void Feed::change_kind(KeyKind kind) {
     throw KeyKindError(message(
         "from position ", passed_on_ + hashes_.size(), " on, the keys mix ",
         has_text ? "numbers with bytes or text; the two never match, so convert one to the other"
-                 : "integers with floats between 2^53 and 2^64, which may be rounded integers. "
+                 : "integers with floats so large that they may be rounded integers. "
                    "Keep ids as integers throughout (in pandas, as Int64), or make all floats"));
   }
 }

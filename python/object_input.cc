@@ -54,11 +54,14 @@ bool is_one_key(nb::handle object) {
 }
 
 nb::object to_plain_key(nb::handle object) {
-  if (is_plain_key(object.ptr())) return nb::borrow(object);
+  if (is_plain_key(object.ptr()) || PyArray_IsScalar(object.ptr(), Float))
+    return nb::borrow(object);
   if (is_numpy_integer(object.ptr())) return checked(PyNumber_Index(object.ptr()));
   if (is_numpy_float(object.ptr())) return checked(PyNumber_Float(object.ptr()));
   return input_helper("plain_key")(object);
 }
+
+float float32_of(PyObject* scalar) { return PyArrayScalar_VAL(scalar, Float); }
 
 std::string_view encoded_text_of(PyObject* text) {
   Py_ssize_t size = 0;

@@ -26,8 +26,12 @@ inline bool is_plain_key(PyObject* object) {
 /// Whether `object` stands for one key, as opposed to a collection of them.
 bool is_one_key(nb::handle object);
 
-/// The plain key that equals `object`. Raises `TypeError`, with advice, if there is none.
+/// The plain key that equals `object`. Raises `TypeError`, with advice, if there is none. A NumPy
+/// float32 stays as it is, since its width tells whether it may be a rounded integer.
 nb::object to_plain_key(nb::handle object);
+
+/// The value of a NumPy float32.
+float float32_of(PyObject* scalar);
 
 /// The UTF-8 of a str. Raises `UnicodeEncodeError` for a lone surrogate, which has none.
 std::string_view encoded_text_of(PyObject* text);
@@ -54,7 +58,7 @@ inline uint64_t integer_of(PyObject* integer) {
 struct Null {};
 struct Nan {};
 
-/// Calls `visit` with the value of a plain key: a `Key`, `Null` or `Nan`.
+/// Calls `visit` with the value of what `to_plain_key` gives: a `Key`, `Null` or `Nan`.
 template <class Visit>
 [[gnu::always_inline]] inline auto visit_plain_key(PyObject* key, const Visit& visit) {
   if (PyUnicode_Check(key)) return visit(text_of(key));
@@ -63,8 +67,8 @@ template <class Visit>
     return visit(std::string_view(PyBytes_AS_STRING(key), PyBytes_GET_SIZE(key)));
   }
   if (key == Py_None) return visit(Null{});
-  const double value = PyFloat_AS_DOUBLE(key);
-  return std::isnan(value) ? visit(Nan{}) : visit(value);
+  const auto real = [&](auto value) { return std::isnan(value) ? visit(Nan{}) : visit(value); };
+  return PyFloat_Check(key) ? real(PyFloat_AS_DOUBLE(key)) : real(float32_of(key));
 }
 
 [[gnu::always_inline]] inline void push_plain_key(PyObject* key, Feed& feed) {

@@ -58,7 +58,11 @@ def plain_key(value: Any) -> int | bytes | None:
         raise TypeError(_core.DECIMAL_REFUSAL)
     if hasattr(value, "__index__") and not is_array(value):
         return operator.index(value)
-    advice = "; for many keys, call contains() or add()" if is_array(value) else ""
+    advice = ""
+    if is_array(value):
+        advice = "; for many keys, call contains() or add()"
+    elif hasattr(value, "as_py"):
+        advice = "; pass the whole Arrow array, or the scalar's as_py()"
     raise TypeError(f"a key is an int, float, str or bytes, not {type(value).__name__}{advice}")
 
 
@@ -103,11 +107,17 @@ def _is_arrow(value: object) -> bool:
 
 def _pandas_column(pandas: Any, keys: Any) -> Column:
     # On its way to Arrow, pandas turns the NaN of a NumPy column into a null.
-    if isinstance(keys.dtype, np.dtype | pandas.SparseDtype):
+    if isinstance(keys.dtype, np.dtype):
         return Column(np.asarray(keys))
+    if isinstance(keys.dtype, pandas.SparseDtype):  # By itself, pandas would widen a float32.
+        stored = keys.dtype.subtype
+        return Column(np.asarray(keys, stored if stored.kind == "f" else None))
     series = pandas.Series(keys, copy=False)
     if isinstance(series.dtype, np.dtype):
         return Column(np.asarray(series))
     if sys.modules.get("pyarrow") and hasattr(series, "__arrow_c_stream__"):
         return Column(series, in_memory=True)
+    if hasattr(series.dtype, "numpy_dtype"):  # Nullable numbers, which keep their width this way.
+        values = series.to_numpy(series.dtype.numpy_dtype, na_value=0)
+        return column(np.ma.array(values, mask=series.isna().to_numpy()))
     return Column(series.astype(object).to_numpy(na_value=None))

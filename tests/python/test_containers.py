@@ -29,6 +29,13 @@ def chunked(column):
     return pa.chunked_array([column[a:b] for a, b in itertools.pairwise(cuts)])
 
 
+def tiny_dictionary_chunks(column, null_encoding):
+    """Each of them brings the whole dictionary."""
+    encoded = column.dictionary_encode(null_encoding=null_encoding)
+    encoded = pa.DictionaryArray.from_arrays(encoded.indices, sliced(encoded.dictionary))
+    return pa.chunked_array([encoded[i : i + 9] for i in range(0, len(column), 9)], encoded.type)
+
+
 def masked(values, filler, dtype):
     data = np.array([filler if v is None else v for v in values], dtype)
     return np.ma.array(data, mask=np.array([v is None for v in values], bool))
@@ -58,6 +65,8 @@ def arrow_forms(kind):
         "large dictionary": lambda v: pa.DictionaryArray.from_arrays(
             pa.array(range(len(v)), pa.uint16()), plain(v + v)
         ),
+        "dictionary chunks": lambda v: tiny_dictionary_chunks(plain(v), "mask"),
+        "null in dictionary chunks": lambda v: tiny_dictionary_chunks(plain(v), "encode"),
         "null rows": lambda v: pa.StructArray.from_arrays(
             [plain(v)], ["key"], mask=pa.array([x is None for x in v], pa.bool_())
         ),
@@ -280,5 +289,6 @@ def test_no_data_frame_library_is_imported_or_needed(run_python):
         sys.modules["pyarrow"] = None
         import pandas as pd
         print(f.contains(pd.Series([1, None, 2], dtype="Int64")))
+        print(bloomline.Filter.from_keys(pd.Series([2**24, None], dtype="Float32")).key_kind)
     """
-    assert run_python(program) == "[]\n[ True False False]"
+    assert run_python(program) == "[]\n[ True False False]\nlarge floats"

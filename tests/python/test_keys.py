@@ -81,6 +81,39 @@ def test_ids_that_may_be_rounded_are_refused(form):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        lambda v: v,
+        lambda v: v.astype(">f4"),
+        lambda v: v.repeat(10_000)[::2],
+        lambda v: v[0],
+        list,
+        lambda v: np.array(list(v), object),
+        pd.arrays.SparseArray,
+        lambda v: pd.Series(v, dtype="Float32"),
+        pl.Series,
+        lambda v: pa.array(v).dictionary_encode(),
+        lambda v: pa.DictionaryArray.from_arrays([0], v.repeat(1000)),
+    ],
+)
+def test_float32_ids_match_below_2_to_the_24_and_are_refused_from_there(form):
+    ids = Filter.from_keys([2**24 - 1, 2**24 + 1], 1e-9)
+    assert np.all(ids.contains(form(np.array([2**24 - 1], "f4"))))
+    rounded = form(np.array([2**24 + 1], "f4"))
+    with pytest.raises(KeyKindError, match="Int64"):
+        ids.contains(rounded)
+    assert Filter.from_keys(rounded).key_kind == "large floats"
+
+
+def test_a_float32_scalar_follows_the_rules_of_its_array():
+    f = Filter.from_keys([1, math.nan], 1e-9)
+    assert np.float32(1) in f
+    assert np.float32("nan") in f
+    with pytest.raises(KeyKindError, match="Int64"):
+        f.__contains__(np.float32(2**24 + 1))
+
+
+@pytest.mark.parametrize(
     "form", [pd.Series, pd.Index, pd.DataFrame, pd.arrays.SparseArray, lambda v: pd.Series(v).array]
 )
 def test_nan_in_a_pandas_float_column_is_a_key(form):
@@ -162,6 +195,7 @@ NOON = datetime.datetime(2020, 1, 1, 12)
         (np.array([1j]), "keys.real"),
         ([(1, 2)], "not tuple"),
         ([[1, 2]], "not list"),
+        (pa.scalar("a"), "as_py"),
         (object(), "not object"),
     ],
 )
@@ -188,8 +222,9 @@ def test_in_takes_one_key_only():
         Filter(10).__contains__(np.array([1]))
 
 
-def test_a_dictionary_index_out_of_range_is_refused():
-    column = pa.DictionaryArray.from_arrays([0, -1], ["a"], safe=False)
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_dictionary_index_out_of_range_is_refused(size):
+    column = pa.DictionaryArray.from_arrays([0, -1], ["a"] * size, safe=False)
     with pytest.raises(ValueError, match="row 1 has index -1"):
         Filter(10).add(column)
 
