@@ -47,6 +47,10 @@ def test_the_wheel_works_and_carries_its_libraries(root, tmp_path):
     assert ours
     assert all(str(site) in line for line in ours)
 
+    (licenses,) = site.glob("bloomline-*.dist-info/licenses")
+    for name in "libhwy*", "libarchive*", "libxxhash*", "nanobind", "Apache-2.0":
+        assert list(licenses.glob(f"bundled/**/{name}")), name
+
 
 def test_pip_installs_the_last_commit_without_nvcc(root, tmp_path, monkeypatch):
     if not (root / ".git").exists():
