@@ -34,6 +34,11 @@ std::string tidy(std::string_view text) {
       break;
     }
   }
+  // Only "//" opens a host. libcurl would take "ads.example:/a" for a scheme and the host "a".
+  if (const size_t end = url.find_first_of(":/?#"); end != std::string::npos) {
+    const std::string_view rest = std::string_view(url).substr(end);
+    if (rest.starts_with(":/") && rest.find_first_not_of('/', 1) != 3) return {};
+  }
   // libcurl refuses control characters even in a path, and a NUL would cut the URL short.
   std::ranges::replace_if(url, is_blank, ' ');
   return url;
@@ -78,6 +83,14 @@ bool belongs_in_name(char c) {
   return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '_';
 }
 
+// To a browser such a host is an IPv4 address or nothing, and never a name.
+bool ends_in_number(std::string_view host) {
+  const std::string_view label = host.substr(host.rfind('.') + 1);
+  const size_t other = label.starts_with("0x") ? label.find_first_not_of("0123456789abcdef", 2)
+                                               : label.find_first_not_of("0123456789");
+  return other == std::string_view::npos;
+}
+
 std::string address_text(int family, const void* address) {
   std::array<char, INET6_ADDRSTRLEN> text{};
   return inet_ntop(family, address, text.data(), text.size());
@@ -99,6 +112,7 @@ std::optional<std::string> host_of(std::string_view url) {
   if (host.empty() || !std::ranges::all_of(host, belongs_in_name)) return std::nullopt;
   // An IPv4 address can be spelled in octal, in hexadecimal, or with fewer than four parts.
   if (in_addr v4{}; inet_aton(host.c_str(), &v4) != 0) return address_text(AF_INET, &v4);
+  if (ends_in_number(host)) return std::nullopt;  // Browsers read 192.0x.2.1 as 192.0.2.1.
   return host;
 }
 

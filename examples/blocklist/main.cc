@@ -53,6 +53,9 @@ bool run_command(const std::filesystem::path& database, const std::string& comma
     // A mistyped name must not become an empty list that allows everything.
     if (!std::filesystem::exists(database)) throw bloomline::FileError("open", database, ENOENT);
     Blocklist blocklist(database);
+    if (blocklist.filter().key_kind() == bloomline::KeyKind::kNone) {
+      throw std::invalid_argument(database.string() + " lists no hosts; add or load some first");
+    }
     operands.empty() ? check_standard_input(blocklist) : print_verdicts(blocklist, operands);
   } else if (command == "add" && !operands.empty()) {
     std::cout << fmt::format("new hosts: {}\n", Blocklist(database).add(operands));

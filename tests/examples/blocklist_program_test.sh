@@ -25,5 +25,7 @@ printf 'example.com\n||example.org^\n' >bad
 fails_with 'bad:2:' list.db load bad
 [[ $("$blocklist" list.db check example.com) == allowed* ]]
 fails_with 'cannot open typo.db' typo.db check example.com
+fails_with 'is not a URL' empty.db add 'two words'
+fails_with 'empty.db lists no hosts' empty.db check example.com
 fails_with 'hosts: file is not a database' hosts check example.com
 fails_with 'usage:' list.db add

@@ -61,6 +61,17 @@ TEST(HostOf, SeesThroughEverySpellingOfAnAddress) {
   expect_host("[2001:db8::1]", {"[2001:DB8::1]", "http://[2001:0db8:0:0:0:0:0:1]:80/"});
 }
 
+TEST(HostOf, NeverTakesAnAddressForAName) {
+  for (const std::string url : {"http://192.0x.2.0", "http://192.0.2.0X./"}) {
+    EXPECT_EQ(host_of(url).value_or("192.0.2.0"), "192.0.2.0") << url;
+  }
+  expect_host(std::nullopt, {"192.0.2.256", "example.1"});
+}
+
+TEST(HostOf, NeverTakesAPathForAHost) {
+  expect_host(std::nullopt, {"ads.example:/a", "ads.example:///a", R"(ads.example:\a)"});
+}
+
 TEST(HostOf, KeepsOddNamesThatExist) {
   for (const std::string name : {"r3---sn.example", "-a-.example", "_a.example", "1.2.example"}) {
     EXPECT_EQ(host_of(name), name);
