@@ -1,5 +1,6 @@
 """Rows as plots. A line is the median, and its band the range of the repeats."""
 
+import dataclasses
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ def fastest_peers_only(rows: Sequence[Row]) -> list[Row]:
     kept = [row for row in rows if row.role != "peer"]
     for entrants in by_case(rows).values():
         if peer := fastest(entrants, "peer"):
-            kept.append(Row(**vars(peer) | {"contender": "Boost.Bloom, at its fastest"}))
+            kept.append(dataclasses.replace(peer, contender="Boost.Bloom, at its fastest"))
     return kept
 
 

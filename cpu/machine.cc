@@ -26,11 +26,10 @@ const cpu::Kernels& kernels_named(std::string_view name, const char* setting) {
       message(setting, " is \"", name, "\", but this processor offers only ", choices));
 }
 
-const cpu::Kernels& use(const cpu::Kernels& kernels) {
+void use(const cpu::Kernels& kernels) {
   cpu::test_and_add_one = kernels.test_and_add_one;
   cpu::contains_one = kernels.contains_one;
   cpu::chosen_kernels = &kernels;
-  return kernels;
 }
 
 // A container sees all of its host's cores, even if it is allowed the time of a few.
@@ -58,7 +57,8 @@ constinit decltype(cpu::contains_one) cpu::contains_one{
 const cpu::Kernels& cpu::choose_kernels() {
   const char* name = std::getenv("BLOOMLINE_SIMD");
   const bool forced = name != nullptr && *name != '\0';
-  return use(forced ? kernels_named(name, "BLOOMLINE_SIMD") : *supported_kernels()[0]);
+  use(forced ? kernels_named(name, "BLOOMLINE_SIMD") : *supported_kernels()[0]);
+  return *chosen_kernels;
 }
 
 std::string_view version() { return BLOOMLINE_VERSION; }

@@ -105,7 +105,11 @@ std::vector<Backend> gpu_backends([[maybe_unused]] Workload<uint64_t>& work,
     card->filter.contains(queries, card->hits);
     card->filter.synchronize();
   };
-  device.fetch_hits = [=, &work] { work.hits = card->hits.to_host(); };
+  device.fetch_hits = [=, &work] {
+    work.hits = card->hits.to_host();
+    // Wiped, so that the next run cannot pass on these answers.
+    card->hits = cuda::DeviceArray<uint8_t>::from_host(std::vector<uint8_t>(work.hits.size()));
+  };
   return {host, device};
 #else
   return {};

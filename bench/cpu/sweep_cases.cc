@@ -85,7 +85,8 @@ void sweep_rates(Run& run) {
 void sweep_accuracy(Run& run) {
   if (!run.wants("accuracy/")) return;
   constexpr size_t kKeys = 1'000'000;
-  for (double fpr = 0.1; fpr > (run.quick ? 5e-5 : 5e-7); fpr /= 10) {
+  for (const double fpr : {1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6}) {
+    if (run.quick && fpr < 1e-4) break;
     measure::Workload<uint64_t> work(kKeys, std::max(1e6, 30 / fpr), 0, measure::random_key);
     Subjects<uint64_t> subjects = ours_and_boost<uint64_t>(kKeys, fpr, Field::kAll);
     std::erase_if(subjects,

@@ -158,7 +158,8 @@ class Decompressor final : public ByteSource {
   // limit that. The window fills no faster than bytes come out, so watching is enough.
   void check_memory(size_t decoded) {
     constexpr size_t kCheckEvery = kMiB;
-    if (!memory_ || (unchecked_ += decoded) < kCheckEvery) return;
+    unchecked_ += decoded;
+    if (!memory_ || unchecked_ < kCheckEvery) return;
     unchecked_ = 0;
     if (resident_bytes() + 2 * kCheckEvery <= *memory_) return;
     throw Error(fmt::format(

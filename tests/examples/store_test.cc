@@ -26,6 +26,8 @@ using namespace std::string_literals;
 // test, even one that crashes.
 class Redis {
  public:
+  // NOLINTBEGIN(bugprone-command-processor, bugprone-unchecked-string-to-number-conversion): the
+  // command is fixed, and the numbers are its own.
   Redis()
       : script_(popen("'" BLOOMLINE_SOURCE_DIR "/examples/cache_guard/with-redis' sh -c "
                       "'while echo $REDIS_PORT $REDIS_PID; do sleep 0.1; done' 2>/dev/null",
@@ -34,6 +36,7 @@ class Redis {
     if (!script_ || std::fscanf(script_.get(), "%hu %d", &port_, &pid_) != 2) {
       throw std::runtime_error("examples/cache_guard/with-redis could not start Redis");
     }
+    // NOLINTEND(bugprone-command-processor, bugprone-unchecked-string-to-number-conversion)
   }
 
   [[nodiscard]] uint16_t port() const { return port_; }

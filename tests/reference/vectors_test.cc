@@ -48,7 +48,7 @@ std::vector<std::byte> hex_bytes(const std::string& digits) {
 }
 
 AnyKey parse_key(const std::string& field) {
-  const std::string value = after_colon(field);
+  std::string value = after_colon(field);
   if (field.starts_with("int:-")) return int64_t{std::stoll(value)};
   if (field.starts_with("int:")) return uint64_t{std::stoull(value)};
   if (field.starts_with("f32:")) return std::bit_cast<float>(static_cast<uint32_t>(hex(value)));
