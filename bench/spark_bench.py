@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, functions
-from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+from pyspark.sql.pandas.functions import arrow_udf
 
 import bloomline.spark
 from harness import Contender, Role, Suite
@@ -84,7 +84,7 @@ def compare_builds(suite: Suite, spark: SparkSession, rows: int) -> None:
 
     contenders = [
         Contender("bloomline.spark.build", "ours", ours, check_ours, EXECUTORS, repeats=3),
-        Contender("stat.bloomFilter", "peer", theirs, check_theirs, EXECUTORS, repeats=3),
+        Contender("stat.bloomFilter", "peer", theirs, check_theirs, EXECUTORS, repeats=1),
         Contender("build, default Arrow settings", "ours", untuned, check_ours, EXECUTORS, 1),
     ]
     suite.compare("spark build", rows, contenders)
@@ -117,7 +117,7 @@ def compare_probes(suite: Suite, spark: SparkSession, rows: int) -> None:
     def contender(name: str, role: Role, keep: Callable[[], DataFrame]) -> Contender:
         return Contender(name, role, lambda: keep().count(), check, EXECUTORS, repeats=2)
 
-    crossing = arrow_udf(is_small, "boolean", ArrowUDFType.SCALAR)
+    crossing = arrow_udf(is_small, "boolean")  # type: ignore[call-overload]
     contenders = [
         contender("where_present", "ours", lambda: bloomline.spark.where_present(df, "id", ours)),
         contender("might_contain, in the JVM", "peer", might_contain),

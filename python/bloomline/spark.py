@@ -17,7 +17,7 @@ try:
     import pyarrow as pa
     from pyspark import SparkContext, SparkFiles
     from pyspark.sql import Column, DataFrame, Row, functions, types
-    from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+    from pyspark.sql.pandas.functions import arrow_udf
 except ModuleNotFoundError as error:
     error.add_note("bloomline.spark needs an extra: pip install 'bloomline[spark]'")
     raise
@@ -28,9 +28,10 @@ __all__ = ["build", "where_present"]
 
 # The size of the bitmaps that Spark's `bitmap_or_agg` unites. It ignores any bytes past these.
 _PIECE_BYTES = 4096
-# This much of a filter moves at a time: as an Arrow batch, and as a task's result. Less would cost
-# more jobs; more would cost the driver's JVM more memory.
-_PART_BYTES = 32 << 20
+# This much of a filter moves at a time: as an Arrow batch, and as a task's result.
+_PART_BYTES = 16 << 20
+# The driver fetches this many at once. Fewer would cost more jobs, and more would cost it memory.
+_PARTS_PER_JOB = 4
 # A saved filter starts with a header of this size, which has a checksum of all the rest.
 _HEADER_BYTES = 64
 
@@ -88,13 +89,11 @@ def build(
             functions.max("kind").alias("kind"),  # Only "floats" and "large floats" can meet.
             functions.sum("tag").alias("tag"),
         )
-        # The driver fetches one part at a time. This shuffle lets the merges run side by side.
+        # The driver fetches a few parts at a time. This shuffle lets all merges run side by side.
         .repartition(-(-recipe.nbytes // _PART_BYTES), "offset")
     )
-    rows = merged.toLocalIterator(prefetchPartitions=True)
-    return _core.assemble(
-        _checked(rows, recipe.nbytes), recipe.capacity, recipe.fpr, recipe.seed, allow_overfill
-    )
+    checked = _checked(_fetch(merged), recipe.nbytes)
+    return _core.assemble(checked, recipe.capacity, recipe.fpr, recipe.seed, allow_overfill)
 
 
 def where_present(df: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
@@ -112,7 +111,9 @@ def where_present(df: DataFrame, column: str | Column, filter: Filter) -> DataFr
     def may_be_present(keys: pa.Array) -> pa.Array:
         return pa.array(_mapped(name).contains(keys, threads=1))
 
-    return df.where(arrow_udf(may_be_present, types.BooleanType(), ArrowUDFType.SCALAR)(key))
+    # PySpark's stubs demand a third argument, against which PySpark itself warns.
+    test = arrow_udf(may_be_present, types.BooleanType())  # type: ignore[call-overload]
+    return df.where(test(key))
 
 
 def _key_column(df: DataFrame, column: str | Column) -> tuple[Column, int | float | bytes | None]:
@@ -194,6 +195,14 @@ def _fill_and_cut(recipe: _Recipe, batches: Iterable[pa.RecordBatch]) -> Iterato
                 "tag": pa.repeat(tag, count),
             }
         )
+
+
+def _fetch(df: DataFrame) -> Iterator[Row]:
+    """As `toLocalIterator`, which leaves every row that it has fetched in the driver's JVM."""
+    rdd = df.rdd
+    parts = range(rdd.getNumPartitions())
+    for first in parts[::_PARTS_PER_JOB]:
+        yield from rdd.context.runJob(rdd, iter, list(parts[first : first + _PARTS_PER_JOB]))
 
 
 def _checked(rows: Iterable[Row], nbytes: int) -> Iterator[tuple[int, bytes, str]]:

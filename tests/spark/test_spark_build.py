@@ -83,7 +83,7 @@ def test_a_dataframe_that_grows_after_the_count_is_an_overfill(spark, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "capacity", [30_000_000, pytest.param(1_800_000_000, marks=pytest.mark.slow)]
+    "capacity", [60_000_000, pytest.param(1_800_000_000, marks=pytest.mark.slow)]
 )
 def test_a_filter_of_many_parts_arrives_whole(spark, capacity):
     """The larger one is past Spark's limit of 2 GiB on a record, and the memory of every JVM."""
