@@ -22,8 +22,8 @@ void Block::hash(uint64_t new_seed, Hasher hasher) {
 }
 
 void Block::fail(std::string_view record, std::string_view problem) const {
-  const uint64_t line =
-      first_line + count_line_ends(std::string_view(text.data(), record.data() - text.data()));
+  const size_t offset = record.begin() - text.begin();
+  const uint64_t line = first_line + count_line_ends(text.substr(0, offset));
   throw Error(fmt::format("{}, line {}: {}", file_name, line, problem));
 }
 

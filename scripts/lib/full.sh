@@ -42,7 +42,7 @@ check_fuzz() {
 }
 
 # The statistical tests and the huge filter say nothing more here, and take minutes when emulated.
-EMULATED_TESTS=-ErrorRate.*:Filter.Over2To32*
+EMULATED_TESTS='-ErrorRate.*:Filter.Over2To32*'
 
 check_old_x86() {
   if [[ $(uname -m) != x86_64 ]]; then
