@@ -45,15 +45,57 @@ double hash_cost(const Keys& keys) {
       keys.data());
 }
 
-// The share of random probes into `bytes` of lines that miss a cache, of which others use half.
-double miss_share(double bytes, size_t cache_bytes) {
-  return std::max(0.0, 1 - static_cast<double>(cache_bytes) / 2 / bytes);
-}
+// The time that each strategy would take over a job.
+class Costs {
+ public:
+  Costs(const Job& job, const Caches& caches)
+      : job_(job),
+        caches_(caches),
+        filter_bytes_(static_cast<double>(size_in_bytes(job.shape))),
+        hashing_(static_cast<double>(job.keys->size()) * hash_cost(*job.keys)),
+        probes_(static_cast<double>(job.keys->size() * job.shape.lines_per_key)) {}
 
-double probe_cost(double bytes, const Caches& caches) {
-  return kProbeLevel2 + (kProbeLevel3 - kProbeLevel2) * miss_share(bytes, caches.level2_bytes) +
-         (kProbeMemory - kProbeLevel3) * miss_share(bytes, caches.level3_bytes);
-}
+  // On one thread, if the keys spread over `bytes` of lines.
+  [[nodiscard]] double direct(double bytes) const { return hashing_ + probes_ * probe(bytes); }
+
+  // Only the probing is shared out, so each further thread gains less.
+  [[nodiscard]] double divided(unsigned threads) const {
+    return hashing_ + probes_ * (kSelect + probe(filter_bytes_) / threads);
+  }
+
+  [[nodiscard]] double partitioned(const Plan& plan) const {
+    const double sorting = kScatter + (job_.operation == Operation::kAdd ? 0 : kGather);
+    const auto slice_bytes = static_cast<double>(sizeof(Line) << plan.slice_shift);
+    const double each_probe = sorting + std::max(kProbeLevel3, probe(slice_bytes));
+
+    // A round streams the filter if it has an entry for each line, and otherwise misses on each.
+    const size_t rounds = divide_up(job_.keys->size(), plan.threads * plan.block_keys);
+    const auto lines = static_cast<double>(rounds * job_.shape.line_count);
+    const double loading =
+        miss_share(filter_bytes_, caches_.level3_bytes) *
+        (probes_ >= lines ? lines * kStreamLine : probes_ * (kProbeMemory - kProbeLevel3));
+
+    const double scratch_lines = static_cast<double>(scratch_bytes(job_, plan)) / sizeof(Line);
+    return (hashing_ + probes_ * each_probe + loading + scratch_lines * kFreshLine) / plan.threads;
+  }
+
+ private:
+  // The share of random probes into `bytes` of lines that miss a cache, of which others use half.
+  static double miss_share(double bytes, size_t cache_bytes) {
+    return std::max(0.0, 1 - static_cast<double>(cache_bytes) / 2 / bytes);
+  }
+
+  [[nodiscard]] double probe(double bytes) const {
+    return kProbeLevel2 + (kProbeLevel3 - kProbeLevel2) * miss_share(bytes, caches_.level2_bytes) +
+           (kProbeMemory - kProbeLevel3) * miss_share(bytes, caches_.level3_bytes);
+  }
+
+  const Job& job_;
+  Caches caches_;
+  double filter_bytes_;
+  double hashing_;
+  double probes_;
+};
 
 // Estimates over how many bytes of lines the batch spreads, from how often the keys of a sample
 // share a line. Repeated or crowded keys find their lines in the cache without any help.
@@ -128,58 +170,39 @@ size_t scratch_bytes(const Job& job, const Plan& plan) {
 }
 
 Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
-  const auto filter_bytes = static_cast<double>(size_in_bytes(job.shape));
-  const unsigned lookahead = size_in_bytes(job.shape) <= caches.level2_bytes / 2   ? 0
-                             : size_in_bytes(job.shape) <= caches.level3_bytes / 2 ? 1
-                                                                                   : 2;
-  Plan best{.lookahead = lookahead};
+  const bool in_level2 = size_in_bytes(job.shape) <= caches.level2_bytes / 2;
+  const bool in_level3 = size_in_bytes(job.shape) <= caches.level3_bytes / 2;
+  Plan best{.lookahead = in_level2 ? 0U : in_level3 ? 1U : 2U};
   // Below this, neither a thread nor a partition can pay for setting it up.
   constexpr size_t kSmallBatch = size_t{1} << 14;
   if (job.keys->size() < kSmallBatch) return best;
 
-  const auto keys = static_cast<double>(job.keys->size());
-  const double probes = keys * job.shape.lines_per_key;
-  const double lines = job.shape.line_count;
-  const double hashing = keys * hash_cost(*job.keys);
-  const double direct = hashing + probes * probe_cost(filter_bytes, caches);
+  const Costs costs(job, caches);
+  const auto filter_bytes = static_cast<double>(size_in_bytes(job.shape));
+  const double direct = costs.direct(filter_bytes);
   const unsigned threads = threads_for(direct, thread_limit);
   if (job.operation == Operation::kContains) best.threads = threads;
   double best_cost = direct / best.threads;
 
-  if (job.operation == Operation::kAdd) {
-    // Only the probing is shared out, so each further thread gains less.
-    const unsigned sharing = std::min(threads, kMostDividing);
-    const double cost = hashing + probes * (kSelect + probe_cost(filter_bytes, caches) / sharing);
-    if (cost < 0.9 * best_cost) {
-      best = {.strategy = Strategy::kDivided, .threads = sharing, .lookahead = lookahead};
-      best_cost = cost;
-    }
+  // Dividing spends whole cores on hashing the same keys, so it must gain clearly.
+  const unsigned dividing = std::min(threads, kMostDividing);
+  if (job.operation == Operation::kAdd && costs.divided(dividing) < 0.9 * best_cost) {
+    best = {.strategy = Strategy::kDivided, .threads = dividing, .lookahead = best.lookahead};
+    best_cost = costs.divided(dividing);
   }
 
-  // It takes up to three sets of threads, and fresh memory.
+  // Partitioning takes up to three sets of threads, and scratch memory.
   constexpr double kLeastToPartition = 2e6;
   if (direct < kLeastToPartition) return best;
-  const Plan plan = partitioned_plan(job, threads);
-  const auto rounds =
-      static_cast<double>(divide_up(job.keys->size(), plan.threads * plan.block_keys));
-  const double sorting = kScatter + (job.operation == Operation::kAdd ? 0 : kGather);
-  const auto slice_bytes = static_cast<double>(sizeof(Line) << plan.slice_shift);
-  // A round streams the filter if it has an entry for each line, and otherwise misses on each.
-  const double loading = miss_share(filter_bytes, caches.level3_bytes) *
-                         (probes >= rounds * lines ? rounds * lines * kStreamLine
-                                                   : probes * (kProbeMemory - kProbeLevel3));
-  const double clearing = static_cast<double>(scratch_bytes(job, plan)) / sizeof(Line) * kFreshLine;
-  const double cost =
-      (hashing + probes * (sorting + std::max(kProbeLevel3, probe_cost(slice_bytes, caches))) +
-       loading + clearing) /
-      plan.threads;
+  const Plan partitioned = partitioned_plan(job, threads);
+  const double cost = costs.partitioned(partitioned);
   if (cost >= best_cost) return best;
+  if (in_level3) return partitioned;
 
-  if (miss_share(filter_bytes, caches.level3_bytes) == 0) return plan;
+  // Skewed keys speed up the other strategies, and not this one.
   const double touched = touched_bytes(job);
-  if (touched > filter_bytes / 2) return plan;
-  const double skewed = hashing + probes * probe_cost(touched, caches);
-  return cost < best_cost * skewed / direct ? plan : best;
+  if (touched < filter_bytes / 2) best_cost *= costs.direct(touched) / direct;
+  return cost < best_cost ? partitioned : best;
 }
 
 }  // namespace bloomline::cpu
