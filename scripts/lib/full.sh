@@ -74,6 +74,10 @@ fetch_arm_libraries() {
 }
 
 check_aarch64() {
+  if ! grep -qsx ID=debian /etc/os-release; then
+    say "Skipped: the Arm build, which takes its libraries from Debian"
+    return
+  fi
   install_packages g++-aarch64-linux-gnu qemu-user
   fetch_arm_libraries
   build aarch64 engine_test reference_test
@@ -87,10 +91,7 @@ check_aarch64() {
 
 check_clang() {
   install_packages clang
-  if ! conda_environment build-highway libhwy; then
-    say "Skipped: Clang with the current Highway"
-    return
-  fi
+  conda_environment build-highway libhwy || say "Skipped: the current Highway; using the system's"
   build clang
   run_ctest build-clang -LE slow
 }

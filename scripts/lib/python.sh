@@ -31,7 +31,10 @@ install_python() {
   python_requirements "$@"
   say "Building the Python package"
   local configure=(-S . -B build) site
-  [[ -f build/build.ninja ]] || { install_for cli && configure=(--preset release); }
+  if [[ ! -f build/build.ninja ]]; then
+    install_for cli
+    configure=(--preset release)
+  fi
   cmake "${configure[@]}" --log-level=WARNING -DBLOOMLINE_PYTHON=ON \
     -DPython_EXECUTABLE="$PWD/.venv/bin/python" >/dev/null
   cmake --build build --target bloomline_python >&2

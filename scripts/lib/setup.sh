@@ -24,7 +24,7 @@ install_packages() {
   say "Installing with apt-get: ${missing[*]}"
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >&2
 }
 
 # install_for FOLDER...: installs what the library needs, and what each folder's packages.txt lists.
@@ -54,5 +54,6 @@ conda_environment() {
     return 1
   fi
   say "Installing from conda-forge: $*"
-  "$tool" create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@" >&2
+  "$tool" create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@" >&2 ||
+    exit
 }
