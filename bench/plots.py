@@ -108,7 +108,8 @@ def speed_ups(results: Results) -> Any:
     bars = {}
     for suite in "program", "python":
         for case, entrants in by_case(results.rows(suite)).items():
-            ours, peer = fastest(entrants, "ours"), fastest(entrants, "peer")
+            same_job = [row for row in entrants if "--approximate" not in row.contender]
+            ours, peer = fastest(same_job, "ours"), fastest(same_job, "peer")
             if ours and peer:
                 job = re.sub(", build from .*", "", case)
                 bars[f"{suite}: {job} ({peer.contender})"] = peer.median / ours.median
@@ -117,7 +118,7 @@ def speed_ups(results: Results) -> Any:
     axes.bar_label(axes.barh(list(bars), list(bars.values())), fmt="%.1fx", padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlabel="times as fast as the fastest peer (named)")
-    axes.set_xlim(0.5, 2 * max(bars.values()))
+    axes.set_xlim(min(bars.values()) / 2, 2 * max(bars.values()))
     axes.invert_yaxis()
     return figure
 

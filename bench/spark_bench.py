@@ -84,7 +84,7 @@ def compare_builds(suite: Suite, spark: SparkSession, rows: int) -> None:
 
     contenders = [
         Contender("bloomline.spark.build", "ours", ours, check_ours, EXECUTORS, repeats=3),
-        Contender("stat.bloomFilter", "peer", theirs, check_theirs, EXECUTORS, repeats=1),
+        Contender("stat.bloomFilter", "peer", theirs, check_theirs, EXECUTORS, repeats=3),
         Contender("build, default Arrow settings", "ours", untuned, check_ours, EXECUTORS, 1),
     ]
     suite.compare("spark build", rows, contenders)

@@ -202,7 +202,10 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
   // Skewed keys speed up the other strategies, and not this one.
   const double touched = touched_bytes(job);
   if (touched < filter_bytes / 2) best_cost *= costs.direct(touched) / direct;
-  return cost < best_cost ? partitioned : best;
+  if (cost < best_cost) return partitioned;
+  // Keys this crowded may all fall in one thread's share.
+  const bool crowded = touched <= caches.level3_bytes / 2.0;
+  return crowded && best.strategy == Strategy::kDivided ? Plan{.lookahead = best.lookahead} : best;
 }
 
 }  // namespace bloomline::cpu

@@ -15,6 +15,7 @@
 
 #include "cpu/hash-inl.h"
 #include "cpu/kernels.h"
+#include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -62,6 +63,12 @@ inline size_t probe_few(const Job& job) {
   // Copies, which the stores below cannot be taken to change.
   const Shape shape = job.shape;
   Line* const lines = job.lines;
+  // Past about a megabyte, lines miss the nearest caches, and their misses had better overlap.
+  constexpr uint32_t kMostCachedLines = 1 << 14;
+  for (size_t i = 0; shape.line_count > kMostCachedLines && i < count; ++i) {
+    prefetch(lines + spec::line_index(hashes[i], shape.line_count));
+  }
+
   const uint64_t valid = job.keys->valid_bits(0, count);
   uint64_t yes = 0;
   if (job.operation == Operation::kContains) {
