@@ -27,8 +27,8 @@ class Bench final : public Command {
   Status run() override {
     const uint64_t keys = keys_.value_or(10'000'000);
     const uint64_t queries = queries_.value_or(std::max<uint64_t>(keys, 1'000'000));
-    if (std::min(keys, queries) == 0 || std::max(keys, queries) > kMostKeys) {
-      throw ArgumentError(fmt::format("--keys and --queries must be from 1 to {}", kMostKeys));
+    if (std::max(keys, queries) > kMostKeys) {
+      throw ArgumentError(fmt::format("--keys and --queries can be at most {}", kMostKeys));
     }
 
     const Output output;

@@ -21,6 +21,6 @@ def test_the_table_ends_in_advice(bloomline):
     assert b"The fastest query" in bloomline("bench", "--keys", "1", "--queries", "1")
 
 
-@pytest.mark.parametrize("keys", ["0", "2e9"])
-def test_a_count_out_of_range_is_refused(bloomline, keys):
-    assert "from 1 to" in bloomline.fails("bench", "--keys", keys)
+def test_a_count_out_of_range_is_refused(bloomline):
+    assert "above 0" in bloomline.fails("bench", "--keys", "0")
+    assert "at most" in bloomline.fails("bench", "--keys", "2e9")
