@@ -40,8 +40,9 @@ void for_each_field(json::parser& parser, std::string_view record, const Visit& 
 void check(json::value value, size_t depth = 0) {
   if (depth > simdjson::DEFAULT_MAX_DEPTH) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
   const std::string_view token = trim(value.raw_json_token());
-  if (token.starts_with('"')) return;
-  if (token.starts_with('{')) {
+  if (token.starts_with('"')) {
+    std::ignore = value.get_raw_json_string().value();
+  } else if (token.starts_with('{')) {
     for (json::field field : value.get_object()) check(field.value(), depth + 1);
   } else if (token.starts_with('[')) {
     for (json::value element : value.get_array()) check(element, depth + 1);
@@ -77,8 +78,9 @@ class JsonLines final : public Layout {
       free += key.size();
     }
     if (!found_ && !block.records.empty() && !sampled_.test_and_set()) {
-      for_each_field(parser, block.records[0], [&](std::string_view name, json::value& /*value*/) {
+      for_each_field(parser, block.records[0], [&](std::string_view name, json::value& value) {
         sample_.emplace_back(name);
+        check(value);  // The very walk that `key_of` has come through.
       });
     }
   }

@@ -36,7 +36,7 @@ check_fuzz() {
     seeds=${target#*:} target=build-fuzz/tests/${target%:*} found=$target-corpus
     say "Fuzzing $target"
     rm -rf "$found" && mkdir "$found"
-    "$target" -seed=1 -max_total_time="${FUZZ_SECONDS:-60}" -verbosity=0 -print_final_stats=1 \
+    "$target" -seed=1 -max_total_time="${FUZZ_SECONDS:-60}" -verbosity=0 -print_funcs=0 -print_final_stats=1 \
       -artifact_prefix="$found/" "$found" "$seeds"
   done
 }

@@ -147,6 +147,11 @@ def test_json_that_is_nested_too_deeply_is_refused(bloomline):
     assert "line 1" in bloomline.fails("dedupe", "--column", "key", stdin=line)
 
 
+def test_json_with_a_field_inside_an_array_is_refused(bloomline):
+    line = b'{"n": [1, "key": 2}]}\n'
+    assert "line 1" in bloomline.fails("dedupe", "--column", "key", stdin=line)
+
+
 def test_duplicates_prints_the_keys_alone(bloomline):
     table = b'n,key\n1,"a,""b"\n2,c\n3,"a,""b"\n'
     assert bloomline("duplicates", "-c", "--column", "key", stdin=table) == b'2\ta,"b\n'
