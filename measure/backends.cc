@@ -116,6 +116,9 @@ std::vector<Backend> gpu_backends([[maybe_unused]] Workload<uint64_t>& work,
 #endif
 }
 
+// A long run averages out noise by itself.
+int turns_for(size_t keys) { return keys > 50'000'000 ? 1 : 5; }
+
 void expect_agreement(bool agrees) {
   if (!agrees) throw std::runtime_error("it disagrees with the scalar reference");
 }
@@ -139,7 +142,6 @@ std::optional<size_t> break_even(std::span<const Row> rows, std::string_view gpu
 void compare_backends(const Trial& trial, const std::function<void(std::span<const Row>)>& report) {
   Filter filter({.capacity = trial.keys, .fpr = trial.fpr});
   Workload<uint64_t> work(trial.keys, trial.queries, 0.5, random_key);
-  const int turns = trial.keys + trial.queries > 50'000'000 ? 1 : 3;
 
   const Memory reference_lines(filter.size_bytes());
   std::vector backends{reference_backend(work, filter.shape(), reference_lines.as<Line>())};
@@ -169,7 +171,7 @@ void compare_backends(const Trial& trial, const std::function<void(std::span<con
                       return Figures();
                     }});
   }
-  report(time_in_turns("add", trial.keys, adds, turns));
+  report(time_in_turns("add", trial.keys, adds, turns_for(trial.keys)));
 
   const auto time_queries = [&](const std::string& name, std::span<const Backend> entrants,
                                 size_t count, const Figures& figures) {
@@ -185,7 +187,7 @@ void compare_backends(const Trial& trial, const std::function<void(std::span<con
              return Figures();
            }});
     }
-    report(time_in_turns(name, count, queries, turns, figures));
+    report(time_in_turns(name, count, queries, turns_for(count), figures));
   };
   time_queries("query", backends, trial.queries, accuracy);
 
