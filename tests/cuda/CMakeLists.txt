@@ -22,6 +22,7 @@ endif()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=address)  # Fails in a build with ThreadSanitizer.
 set(CMAKE_REQUIRED_LINK_OPTIONS ${sanitizers})
 check_cxx_source_compiles("#include <sanitizer/asan_interface.h>\nint main() {}" BLOOMLINE_HAS_ASAN)
 if(NOT BLOOMLINE_HAS_ASAN)
