@@ -36,8 +36,12 @@ check_fuzz() {
     seeds=${target#*:} target=build-fuzz/tests/${target%:*} found=$target-corpus
     say "Fuzzing $target"
     rm -rf "$found" && mkdir "$found"
-    "$target" -seed=1 -max_total_time="${FUZZ_SECONDS:-60}" -verbosity=0 -print_funcs=0 -print_final_stats=1 \
-      -artifact_prefix="$found/" "$found" "$seeds"
+    if ! "$target" -seed=1 -max_total_time="${FUZZ_SECONDS:-60}" -artifact_prefix="$found/" \
+      "$found" "$seeds" 2>"$target.log"; then
+      tail -n 60 "$target.log"
+      return 1
+    fi
+    grep '^Done' "$target.log"
   done
 }
 
