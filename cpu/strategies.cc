@@ -77,8 +77,9 @@ size_t run_partitioned(const Job& job, const Plan& plan, const Scratch& scratch)
   size_t block_keys = plan.block_keys;
   for (size_t first = 0; first < size;) {
     // Keys this uneven leave most buckets empty, and find their lines in the cache anyway.
-    if (block_keys <= plan.block_keys / 4)
+    if (block_keys <= plan.block_keys / 4) {
       return yes + run_direct(job, direct_instead(plan), first);
+    }
 
     const size_t blocks = std::min(parts.size(), divide_up(size - first, block_keys));
     for_each(blocks, [&](size_t i) {
