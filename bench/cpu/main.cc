@@ -77,8 +77,9 @@ int main(int argc, char** argv) try {
 
   std::cout << "Time for each key, on " << bloomline::simd_target()
             << (bench::kHasPeers ? "\n" : ", without peers\n");
+  // The sweeps come last: after their 8 GiB filters, memory is slow for a while.
   for (const auto cases : {bench::headline_cases, bench::key_type_cases, bench::result_form_cases,
-                           bench::sweep_cases, bench::skew_cases, bench::whole_filter_cases}) {
+                           bench::skew_cases, bench::whole_filter_cases, bench::sweep_cases}) {
     cases(run);
   }
   if (run.rows.empty()) throw std::runtime_error("no group of cases has that text in its name");
