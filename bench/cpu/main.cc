@@ -77,7 +77,7 @@ int main(int argc, char** argv) try {
 
   std::cout << "Time for each key, on " << bloomline::simd_target()
             << (bench::kHasPeers ? "\n" : ", without peers\n");
-  // The sweeps come last: after their 8 GiB filters, memory is slow for a while.
+  // The sweeps come last, so that their 8 GiB filters cannot disturb other cases.
   for (const auto cases : {bench::headline_cases, bench::key_type_cases, bench::result_form_cases,
                            bench::skew_cases, bench::whole_filter_cases, bench::sweep_cases}) {
     cases(run);
