@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "cli/input/line_ends.h"
 #include "cli/input/row.h"
@@ -22,12 +23,15 @@ constexpr size_t kMostColumns = 40'000;
 // One row, as read with one separator.
 struct Reading {
   Dialect dialect;
-  std::vector<std::string> names;  // Empty if the row is malformed or too wide.
+  std::vector<std::string> names;  // Empty if the row is malformed or past a limit.
+  bool is_past_limit = false;
   size_t bytes = 0;
   size_t spaced_fields = 0;
   std::vector<size_t> matches;  // The fields that have the column's name.
 
-  [[nodiscard]] auto merit() const { return std::pair(!matches.empty(), names.size()); }
+  [[nodiscard]] auto merit() const {
+    return std::tuple(!matches.empty(), is_past_limit, names.size());
+  }
 };
 
 std::vector<size_t> find_matches(std::span<const std::string> names, std::string_view column) {
@@ -87,11 +91,20 @@ class Top {
         reading.names.emplace_back(trim(field.unescape(name.data())));
       }
       if (row.state() == Row::State::kIncomplete && fetch()) continue;
-      if (row.state() != Row::State::kComplete) return {};
+      if (row.state() != Row::State::kComplete) {
+        Reading none;
+        none.is_past_limit = row.state() == Row::State::kMoreFields || is_in_long_line();
+        return none;
+      }
       reading.bytes = row.end() - &text_[at_];
       reading.matches = find_matches(reading.names, column_);
       return reading;
     }
+  }
+
+  // The bound on bytes cuts some line of any large file. This is for one that is itself to blame.
+  [[nodiscard]] bool is_in_long_line() const {
+    return text_.size() - at_ > kMostHeaderBytes / 2 && text_.find('\n', at_) == std::string::npos;
   }
 
   bool fetch() {
@@ -128,10 +141,21 @@ std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
   std::vector<std::string> likeliest_header;
   size_t most_names = 0;
   for (size_t row = 0; row <= kMostRowsAboveHeader; ++row) {
+    const size_t row_start = top.passed().size();
     std::optional reading = top.next();
     if (!reading) break;
     if (has_only_returns(stream.ahead())) {
       throw Error(fmt::format("{} {}", name, kOnlyReturns));
+    }
+    if (reading->is_past_limit) {
+      throw Error(fmt::format(
+          "{}, line {}: the row is past the limit for a header, which is {} columns within the "
+          "first {}{}",
+          name, 1 + count_line_ends(top.passed().substr(0, row_start)), kMostColumns,
+          format_size(kMostHeaderBytes),
+          likeliest_header.empty() ? "; select fewer columns first"
+                                   : fmt::format(", and the rows above have no column {}, only {}",
+                                                 excerpt(column), list_of(likeliest_header))));
     }
     if (reading->matches.size() > 1) {
       throw Error(fmt::format("{}, line {}: columns {} and {} are both named {}; rename one", name,
@@ -157,10 +181,13 @@ std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
     stream.skip(stream.ahead().size());  // An empty file has no rows, whatever their columns.
     return std::nullopt;
   }
-  throw Error(fmt::format("{} has no column {}; {}", name, excerpt(column),
-                          likeliest_header.empty()
-                              ? "no row ends within its first " + format_size(kMostHeaderBytes)
-                              : "its columns are " + list_of(likeliest_header)));
+  const bool has_more = stream.ahead().size() > top.passed().size() || stream.fetch();
+  throw Error(fmt::format(
+      "{} has no column {}{}{}", name, excerpt(column),
+      has_more ? fmt::format(" in its first {} rows and {}, the limit for a header",
+                             kMostRowsAboveHeader, format_size(kMostHeaderBytes))
+               : "",
+      likeliest_header.empty() ? "" : "; its columns are " + list_of(likeliest_header)));
 }
 
 }  // namespace bloomline::cli

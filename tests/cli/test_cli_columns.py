@@ -115,6 +115,21 @@ def test_a_wide_header_stays_within_the_memory(bloomline, write, columns, status
     assert peak <= 16 << 20
 
 
+@pytest.mark.parametrize("title", [[], ["Report, 2024"]])
+@pytest.mark.parametrize("header", ["," * 40_000, "column," * 60_000], ids=["fields", "bytes"])
+def test_a_header_past_the_limit_is_refused_as_that(bloomline, write, title, header):
+    write("wide", [*title, header + "key", "key,a"])
+    expected = f"wide, line {len(title) + 1}: the row is past the limit for a header"
+    assert expected in bloomline.fails("dedupe", "wide", "--column", "key")
+    bloomline("build", "-o", "f", "--fpr", "1e-9", stdin=b"a\n")
+    assert expected in bloomline.fails("query", "f", "--exact", "wide", "--column", "key")
+
+
+def test_a_header_too_far_down_is_refused_with_the_limit(bloomline, write):
+    write("late", ["title"] * 2000 + ["n,key"])
+    assert "its first 1000 rows" in bloomline.fails("dedupe", "late", "--column", "key")
+
+
 def test_several_files_have_one_header(bloomline, write):
     first, second = write("first", ["n,key", "1,a"]), write("second", ["Title", "N,Key", "2,b"])
     assert bloomline("dedupe", "--column", "key", first, second) == b"n,key\n1,a\n2,b\n"
