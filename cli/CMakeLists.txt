@@ -7,7 +7,8 @@ bloomline_find_package(ZLIB zlib zlib1g-dev zlib zlib)
 
 # All but the command line, so that tests can reach it.
 add_library(bloomline_records STATIC
-  exact/budget.cc exact/exact.cc exact/key_table.cc exact/marks.cc exact/sieve.cc exact/suspects.cc
+  exact/budget.cc exact/exact.cc exact/key_files.cc exact/key_table.cc exact/marks.cc exact/sieve.cc
+  exact/suspects.cc
   input/block.cc input/decompress.cc input/header.cc input/input.cc input/json_lines.cc
   input/layout.cc input/line_ends.cc input/numbers.cc input/reader.cc input/stream.cc input/table.cc
   input/text.cc input/transcode.cc

@@ -19,8 +19,17 @@ class Query final : public Command {
     arguments.text("filter", "FILE", filter_path_, "The filter to ask").required();
     arguments.flag("-v,--invert-match", invert_, "Print the other records: those surely absent");
     arguments.flag("-c,--count", only_count_, "Print only the number of records");
-    arguments.repeated("--exact", "KEYS", lists_,
-                       "Confirm each hit against the filter's keys; repeat it for several files");
+    const Argument exact = arguments.repeated(
+        "--exact", "KEYS", lists_,
+        "Confirm each hit against the filter's keys; repeat it for several files");
+    const auto set_preference = [&](const std::string& text) {
+      prefers_lines_ = text == "lines";
+      return text == "lines" || text == "column";
+    };
+    arguments
+        .parsed("--exact-as", "lines|column", "lines or column", set_preference,
+                "With --column, how to read KEYS that could be a list or a table")
+        .needs(exact);
     memory_.declare(arguments);
     declare_output(arguments, output_path_);
     declare_backend(arguments, backend_);
@@ -64,6 +73,7 @@ class Query final : public Command {
     }
     options.files = lists_;
     options.column_is_optional = true;
+    options.prefers_lines = prefers_lines_;
     Input list(options, shares.limits);
     match_exactly(input, list, filter, shares, printer);
   }
@@ -78,6 +88,7 @@ class Query final : public Command {
   bool invert_ = false;
   bool only_count_ = false;
   std::vector<std::string> lists_;
+  std::optional<bool> prefers_lines_;
   std::optional<std::string> output_path_;
   Backend backend_ = Backend::kCpu;
   MemoryArguments memory_;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/exact/key_files.h"
 #include "cli/exact/sieve.h"
 #include "cli/exact/suspects.h"
 #include "cli/input/text.h"
@@ -129,6 +130,7 @@ void match_exactly(Input& input, Input& list, const Filter& filter, const Budget
       in_parallel([&](Block& block) { filter.contains(block.keys(), block.flags, kOneThread); });
 
   list.make_repeatable(budget.large_spool);  // So a decompressor is gone before the table grows.
+  tell_lists_from_tables(list, filter);
   const uint64_t seed = filter.shape().seed;
   scan(list, {"Reading the keys", seed, hasher},
        {flag_hits, in_parallel(check_all_flagged),

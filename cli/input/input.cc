@@ -144,6 +144,9 @@ Input::Input(InputOptions options, const Limits& limits)
   }
 }
 
+Input::Input(const Input& whole, const Part& part)
+    : options_(whole.options_), limits_(whole.limits_), parts_{part}, spool_(whole.spool_) {}
+
 std::optional<uint64_t> Input::size() const {
   uint64_t total = 0;
   for (const Part& part : parts_) {
@@ -165,7 +168,7 @@ void Input::check_not_standard_output() const {
 }
 
 void Input::make_repeatable(const Spool::Settings& settings) {
-  spool_.emplace(settings);
+  spool_ = std::make_shared<Spool>(settings);
   Progress progress("Reading", size());
   for (size_t index = 0; index < parts_.size(); ++index) {
     Part& part = parts_[index];
@@ -230,11 +233,11 @@ std::unique_ptr<Stream> Input::decode(const Part& part, std::unique_ptr<Stream> 
 }
 
 void Input::refuse_long_record(size_t file, uint64_t line) const {
-  throw Error(
-      fmt::format("{}, line {}: the record is longer than the limit of {}{}{}", name(file), line,
-                  format_size(limits_.record_bytes),
-                  limits_.record_bytes < kMaxRecordBytes ? ", which a larger --memory raises" : "",
-                  options_.column ? "; look for a quote that is never closed" : ""));
+  throw Error(fmt::format(
+      "{}, line {}: the record is longer than the limit of {}{}{}", name(file), line,
+      format_size(limits_.record_bytes),
+      limits_.record_bytes < kMaxRecordBytes ? ", which a larger --memory raises" : "",
+      options_.column && !is_read_as_lines(file) ? "; look for a quote that is never closed" : ""));
 }
 
 void throw_changed(std::string_view name) {

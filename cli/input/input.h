@@ -26,6 +26,8 @@ struct InputOptions {
   std::optional<std::string> column = std::nullopt;
   /// Whether a file without the column is read as lines, where the default is an error.
   bool column_is_optional = false;
+  /// For a file that may or may not have such a column: whether it is lines. Unset, it is an error.
+  std::optional<bool> prefers_lines = std::nullopt;
   std::optional<char> separator = std::nullopt;
   /// Whether a quote in a table is a character like any other.
   bool no_quotes = false;
@@ -59,13 +61,19 @@ class Input {
   /// The bytes that one pass reads, unless a pipe hides that.
   [[nodiscard]] std::optional<uint64_t> size() const;
 
+  /// Has one file read as lines, whatever the column.
+  void read_as_lines(size_t file) { parts_[file].is_lines = true; }
+  [[nodiscard]] bool is_read_as_lines(size_t file) const { return parts_[file].is_lines; }
+  /// One file of a repeatable input.
+  [[nodiscard]] Input only(size_t file) const { return {*this, parts_[file]}; }
+
   /// Throws if standard output goes to one of the files, which would then never end.
   void check_not_standard_output() const;
 
   /// Allows more than one pass. Pipes and compressed files are copied to a spool, and reading any
   /// other file throws from now on if it has changed.
   void make_repeatable(const Spool::Settings& settings);
-  [[nodiscard]] bool is_repeatable() const { return spool_.has_value(); }
+  [[nodiscard]] bool is_repeatable() const { return spool_ != nullptr; }
 
   /// A wait for a pipe ends with an exception once `stop` is requested.
   std::unique_ptr<Stream> open(size_t file, Progress& progress, const std::stop_token& stop) const;
@@ -86,7 +94,10 @@ class Input {
     std::string name;
     std::optional<uint64_t> size;
     std::variant<std::monostate, Pinned, Copied> place;
+    bool is_lines = false;
   };
+
+  Input(const Input& whole, const Part& part);
 
   std::unique_ptr<Stream> decode(const Part& part, std::unique_ptr<Stream> stream) const;
   void copy_to_spool(size_t file, Stream& stream);
@@ -94,7 +105,7 @@ class Input {
   InputOptions options_;
   Limits limits_;
   std::vector<Part> parts_;
-  std::optional<Spool> spool_;
+  std::shared_ptr<Spool> spool_;
 };
 
 /// Throws the error for an input that is not what it was in an earlier pass.

@@ -64,9 +64,11 @@ std::string Layout::explain_rest(std::string_view /*rest*/) const {
   return "the record is cut short";
 }
 
-Opening open_layout(Stream& stream, const InputOptions& options, const std::string& name) {
-  if (options.raw) return {std::make_shared<RawKeys>()};
-  if (options.column) {
+Opening open_layout(Stream& stream, const Input& input, size_t file) {
+  const InputOptions& options = input.options();
+  const std::string& name = input.name(file);
+  if (options.raw) return {.layout = std::make_shared<RawKeys>(), .has_column = false};
+  if (options.column && !input.is_read_as_lines(file)) {
     const std::string_view text = options.separator ? "" : first_text(stream);
     if (text.starts_with('{')) return {json_lines(*options.column, name)};
     if (text.starts_with('[') && trim(text.substr(1)).starts_with('{')) {
@@ -74,7 +76,7 @@ Opening open_layout(Stream& stream, const InputOptions& options, const std::stri
     }
     if (std::optional table = open_table(stream, options, name)) return *std::move(table);
   }
-  return {std::make_shared<Lines>()};
+  return {.layout = std::make_shared<Lines>(), .has_column = false};
 }
 
 void split_records(Block& block) {

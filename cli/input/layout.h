@@ -45,10 +45,11 @@ struct Opening {
   std::shared_ptr<const Layout> layout;
   std::string header = {};                ///< A table's header and the rows above it, as they were.
   std::vector<std::string> columns = {};  ///< The names in that header.
+  bool has_column = true;                 ///< Whether keys are fields, and not whole records.
 };
 
 /// Chooses the layout of a file, and takes its header off the stream if it has one.
-Opening open_layout(Stream& stream, const InputOptions& options, const std::string& name);
+Opening open_layout(Stream& stream, const Input& input, size_t file);
 
 /// Sets `block.records` from `block.ends`.
 void split_records(Block& block);

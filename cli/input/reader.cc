@@ -66,7 +66,7 @@ void Reader::finish() const {
 void Reader::open_next_file() {
   const size_t file = layouts_.size();
   stream_ = input_.open(file, progress_, stop_);
-  Opening opening = open_layout(*stream_, input_.options(), input_.name(file));
+  Opening opening = open_layout(*stream_, input_, file);
   layouts_.push_back(std::move(opening.layout));
   line_ = 1 + count_line_ends(opening.header);
   if (opening.columns.empty()) return;

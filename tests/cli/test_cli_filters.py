@@ -125,6 +125,70 @@ def test_a_listed_key_is_not_taken_for_a_header(bloomline, write):
     assert bloomline("query", "f", "--column", "id", "--exact", "keys", stdin=table) == table
 
 
+def query_list(bloomline, write, keys, listed):
+    """The arguments that check a table of `keys` against their filter, and that table."""
+    bloomline("build", write("built", keys), "-o", "f", "--fpr", "1e-9")
+    table = "n,id\n" + "".join('1,"{}"\n'.format(key.replace('"', '""')) for key in keys)
+    files = [write("table", table.encode()), "--exact", write("keys", listed)]
+    return ["query", "f", *files, "--column", "id"], table.encode()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["a", "b", "x,id", "c"],
+        ["a", "ID;x", "c;d;e"],
+        ["a", "id,id"],
+        ["{6B29FC40-CA47}", "a"],
+        ['[{"id": 1}]'],
+        ["a", "," * 50_000],
+        ["a" * 400_000, "b"],
+    ],
+)
+def test_the_filter_shows_that_a_list_is_no_table(bloomline, write, keys):
+    query, table = query_list(bloomline, write, keys, keys)
+    assert bloomline(*query) == table
+
+
+@pytest.mark.parametrize(
+    ("keys", "line"), [(["id", "a"], 1), (["a", "b", "id,x", "c"], 3), (["a", "x|Id"], 2)]
+)
+def test_keys_that_fit_as_a_list_and_as_a_table_need_a_choice(bloomline, write, keys, line):
+    query, table = query_list(bloomline, write, keys, keys)
+    message = bloomline.fails(*query)
+    assert f'the column "id" on line {line}' in message
+    assert "--exact-as lines" in message
+    assert bloomline(*query, "--exact-as", "lines") == table
+    below = bloomline.run(*query, "-c", "--exact-as", "column").stdout
+    assert int(below) == len(keys) - line
+
+
+@pytest.mark.parametrize("records", [["n,id", "1,a"], ['{"id": "a"}']])
+def test_a_filter_that_was_built_without_the_column_is_noticed(bloomline, write, records):
+    query, table = query_list(bloomline, write, records, records)
+    assert "the filter also has its whole lines" in bloomline.fails(*query)
+    assert '"a" is not in the filter' in bloomline.fails(*query, "--exact-as", "column")
+    assert bloomline(*query, "--exact-as", "lines") == table
+
+
+def test_a_stray_key_does_not_make_a_list_a_table(bloomline, write):
+    keys = ["a", "id,x", "b"]
+    query, _ = query_list(bloomline, write, keys, ["stray", *keys])
+    assert "--exact-as" in bloomline.fails(*query)
+    assert '"stray" is not in the filter' in bloomline.fails(*query, "--exact-as", "lines")
+
+
+@pytest.mark.parametrize("listed", [["id", "a", "b"], ["a", "n,id", "1,a", "2,b"]])
+def test_the_filter_shows_that_a_table_is_no_list(bloomline, write, listed):
+    query, table = query_list(bloomline, write, ["a", "b"], listed)
+    assert bloomline(*query) == table
+
+
+def test_each_key_file_is_judged_by_itself(bloomline, write):
+    query, table = query_list(bloomline, write, ["a", "x,id", "b", "c"], ["n,id", "1,c"])
+    assert bloomline(*query, "--exact", "-", stdin=b"a\nx,id\nb\n") == table
+
+
 def test_exact_refuses_keys_that_the_filter_lacks(bloomline, write):
     bloomline("build", "-o", "f", "--fpr", "1e-9", stdin=b"a\n")
     message = bloomline.fails("query", "f", "--exact", write("keys", "ab"), stdin=b"b\n")
