@@ -47,11 +47,6 @@ void numbers(const Slice& slice, const Consumer& consume) {
   consume(validity_of(slice).apply_to(std::span(buffer<T>(slice, 1) + slice.first, slice.size)));
 }
 
-void halves(const Slice& slice, const Consumer& consume) {
-  const uint16_t* values = buffer<uint16_t>(slice, 1) + slice.first;
-  computed(slice, consume, [=](size_t i) { return half_to_double(values[i]); });
-}
-
 void booleans(const Slice& slice, const Consumer& consume) {
   const Validity bits{buffer<uint8_t>(slice, 1), slice.first};
   computed(slice, consume, [=](size_t i) { return bits[i] ? 1 : 0; });
@@ -99,17 +94,19 @@ Decoder fixed_size_binary(size_t width) {
   };
 }
 
-// The keys that indices pick from a dictionary.
+std::vector<uint64_t> hashes_of(const Keys& values, uint64_t seed) {
+  const ReleaseGil released({values.size()});
+  std::vector<uint64_t> hashes(values.size());
+  hash_keys(values, seed, hashes);
+  return hashes;
+}
+
+// The keys that indices pick from a dictionary. `table` has the values' hashes, or is empty.
 template <class Index>
 class Lookup final : public KeySource {
  public:
-  Lookup(std::span<const Index> indices, const Keys& values, uint64_t seed)
-      : indices_(indices), values_(values) {
-    if (values.size() > indices.size()) return;  // Most would be hashed in vain.
-    const ReleaseGil released({values.size()});
-    table_.resize(values.size());
-    hash_keys(values, seed, table_);
-  }
+  Lookup(std::span<const Index> indices, const Keys& values, std::span<const uint64_t> table)
+      : indices_(indices), values_(values), table_(table) {}
 
   [[nodiscard]] KeyKind kind() const override { return kind_of(values_); }
 
@@ -130,7 +127,7 @@ class Lookup final : public KeySource {
  private:
   std::span<const Index> indices_;
   const Keys& values_;
-  std::vector<uint64_t> table_;
+  std::span<const uint64_t> table_;
 };
 
 template <class Index>
@@ -148,7 +145,8 @@ std::span<const Index> checked_indices(const Slice& slice, size_t value_count) {
 }
 
 template <class Index>
-void look_up(const Slice& slice, const Keys& values, uint64_t seed, const Consumer& consume) {
+void look_up(const Slice& slice, const Keys& values, std::span<const uint64_t> table,
+             const Consumer& consume) {
   const std::span indices = checked_indices<Index>(slice, values.size());
   Validity validity = validity_of(slice);
   std::vector<uint8_t> bitmap;
@@ -157,7 +155,7 @@ void look_up(const Slice& slice, const Keys& values, uint64_t seed, const Consum
         slice.size, [&](size_t i) { return validity[i] && values.valid_bits(indices[i], 1) != 0; });
     validity = {bitmap.data()};
   }
-  consume(validity.apply_to(Keys(Lookup(indices, values, seed), slice.size)));
+  consume(validity.apply_to(Keys(Lookup(indices, values, table), slice.size)));
 }
 
 // Decodes only the values that the rows pick, one at a time.
@@ -181,17 +179,77 @@ void pick(const Slice& slice, const Slice& values, const Decoder& decode_values,
   consume(Keys::hashed(hashes, seed, kind).with_validity(bitmap));
 }
 
+// The dictionary of a stream's latest chunks, which is hashed once if enough of them share it.
+class SharedDictionary {
+ public:
+  /// Notes a chunk, and returns whether `keys` and `hashes` are those of its dictionary.
+  bool serves(const Slice& slice, const Decoder& decode_values, uint64_t seed) {
+    // Hashing this many values costs less than picking one, so no stream is slowed by much.
+    constexpr size_t kValuesPerRow = 8;
+    const ArrowArray& values = *slice.array.dictionary;
+    if (!is_held(values)) {
+      *this = {};
+      owner_ = slice.owner;
+      values_ = &values;
+      return false;
+    }
+    rows_ += slice.size;
+    if (hashes_.empty() && std::cmp_less_equal(values.length, kValuesPerRow * rows_)) {
+      decode_values(Slice::whole(values), [&](const Keys& keys) {
+        kind_ = kind_of(keys);
+        if (keys.has_validity()) {
+          validity_ =
+              make_bitmap(keys.size(), [&](size_t i) { return keys.valid_bits(i, 1) != 0; });
+        }
+        hashes_ = hashes_of(keys, seed);
+      });
+    }
+    return !hashes_.empty();
+  }
+
+  [[nodiscard]] std::span<const uint64_t> hashes() const { return hashes_; }
+  [[nodiscard]] Keys keys(uint64_t seed) const {
+    const Keys all = Keys::hashed(hashes_, seed, kind_);
+    return validity_.empty() ? all : all.with_validity(validity_);
+  }
+
+ private:
+  // Equal addresses mean equal values only because `owner_` keeps the memory from being reused.
+  [[nodiscard]] bool is_held(const ArrowArray& values) const {
+    const auto buffers = [](const ArrowArray& array) {
+      return std::span(array.buffers, array.n_buffers);
+    };
+    return owner_ && values.length > 0 && values.n_children == 0 && values.dictionary == nullptr &&
+           values.length == values_->length && values.offset == values_->offset &&
+           std::ranges::equal(buffers(values), buffers(*values_));
+  }
+
+  Chunk owner_;
+  const ArrowArray* values_ = nullptr;
+  size_t rows_ = 0;
+  std::vector<uint64_t> hashes_;
+  std::vector<uint8_t> validity_;
+  KeyKind kind_ = KeyKind::kNone;
+};
+
 template <class Index>
 Decoder dictionary(const Decoder& decode_values, uint64_t seed) {
   // Decoding a dictionary reads all of it, and each of a column's many chunks may bring the same
   // large one. To decode one value alone costs about as much as to read this many.
   constexpr size_t kValuesPerPick = 256;
-  return [=](const Slice& slice, const Consumer& consume) {
+  return [=, shared = SharedDictionary()](const Slice& slice, const Consumer& consume) mutable {
+    if (shared.serves(slice, decode_values, seed)) {
+      return look_up<Index>(slice, shared.keys(seed), shared.hashes(), consume);
+    }
     const Slice values = Slice::whole(*slice.array.dictionary);
     if (values.size == 0 || values.size > kValuesPerPick * slice.size) {
       return pick<Index>(slice, values, decode_values, seed, consume);
     }
-    decode_values(values, [&](const Keys& keys) { look_up<Index>(slice, keys, seed, consume); });
+    decode_values(values, [&](const Keys& keys) {
+      const bool is_sparse = keys.size() > slice.size;  // Most would be hashed in vain.
+      look_up<Index>(slice, keys, is_sparse ? std::vector<uint64_t>() : hashes_of(keys, seed),
+                     consume);
+    });
   };
 }
 
@@ -200,11 +258,12 @@ Decoder only_column(const Decoder& decode_column) {
   return [=](const Slice& slice, const Consumer& consume) {
     const ArrowArray& child = *slice.array.children[0];
     const Validity rows = validity_of(slice);
-    decode_column({child, child.offset + slice.first, slice.size}, [&](const Keys& keys) {
-      if (rows.bitmap == nullptr) return consume(keys);
-      consume(keys.with_validity(make_bitmap(
-          keys.size(), [&](size_t i) { return rows[i] && keys.valid_bits(i, 1) != 0; })));
-    });
+    decode_column(
+        {child, child.offset + slice.first, slice.size, slice.owner}, [&](const Keys& keys) {
+          if (rows.bitmap == nullptr) return consume(keys);
+          consume(keys.with_validity(make_bitmap(
+              keys.size(), [&](size_t i) { return rows[i] && keys.valid_bits(i, 1) != 0; })));
+        });
   };
 }
 
@@ -252,7 +311,6 @@ Decoder for_integers(std::string_view format, const Make& make) {
 Decoder plain_decoder(std::string_view format) {
   if (format == "n") return nulls;
   if (format == "b") return booleans;
-  if (format == "e") return halves;
   if (format == "f") return numbers<float>;
   if (format == "g") return numbers<double>;
   if (format == "u" || format == "z") return packed_strings<int32_t>;
@@ -273,6 +331,7 @@ Decoder make_decoder(const ArrowSchema& schema, uint64_t seed) {
   }
   if (format.starts_with('t')) refuse(schema, kTemporalRefusal);
   if (format.starts_with("d:")) refuse(schema, kDecimalRefusal);
+  if (format == "e") refuse(schema, kHalfRefusal);
   if (format == "+r") refuse(schema, "decode the runs first, with pyarrow.compute.run_end_decode");
   if (format == "+s") {
     if (schema.n_children == 1) return only_column(make_decoder(*schema.children[0], seed));

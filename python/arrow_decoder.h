@@ -4,20 +4,28 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <utility>
 
 #include "python/arrow_abi.h"
 #include "python/feed.h"
 
 namespace bloomline::python {
 
+/// One array of a stream.
+using Chunk = std::shared_ptr<const ArrowArray>;
+
 /// The rows `[first, first + size)` of an array's buffers: `first` includes the array's offset.
 struct Slice {
   const ArrowArray& array;
   size_t first;
   size_t size;
+  /// Keeps the buffers alive for a decoder that remembers them. Null where it may not.
+  Chunk owner = nullptr;
 
-  static Slice whole(const ArrowArray& array) {
-    return {array, static_cast<size_t>(array.offset), static_cast<size_t>(array.length)};
+  static Slice whole(const ArrowArray& array, Chunk owner = nullptr) {
+    return {array, static_cast<size_t>(array.offset), static_cast<size_t>(array.length),
+            std::move(owner)};
   }
 };
 

@@ -1,5 +1,6 @@
 #include "python/arrow_input.h"
 
+#include <memory>
 #include <system_error>
 
 #include "bloomline/errors.h"
@@ -33,8 +34,8 @@ Structure& open_capsule(nb::handle capsule, const char* name) {
   return *content;
 }
 
-void put_array(const ArrowArray& array, const Decoder& decode, Feed& feed) {
-  if (array.length > 0) decode(Slice::whole(array), [&](const Keys& keys) { feed.put(keys); });
+void put_slice(const Slice& slice, const Decoder& decode, Feed& feed) {
+  if (slice.size > 0) decode(slice, [&](const Keys& keys) { feed.put(keys); });
 }
 
 void read_array(nb::handle object, Feed& feed) {
@@ -43,7 +44,7 @@ void read_array(nb::handle object, Feed& feed) {
   const nb::object array = capsules[1];
   const Decoder decode =
       make_decoder(open_capsule<ArrowSchema>(schema, "arrow_schema"), feed.seed());
-  put_array(open_capsule<ArrowArray>(array, "arrow_array"), decode, feed);
+  put_slice(Slice::whole(open_capsule<ArrowArray>(array, "arrow_array")), decode, feed);
 }
 
 void read_stream(nb::handle object, Feed& feed) {
@@ -63,10 +64,10 @@ void read_stream(nb::handle object, Feed& feed) {
   ask(stream.get_schema, schema);
   const Decoder decode = make_decoder(schema, feed.seed());
   while (true) {
-    Owned<ArrowArray> array;
-    ask(stream.get_next, array);
-    if (array.release == nullptr) return;
-    put_array(array, decode, feed);
+    const auto array = std::make_shared<Owned<ArrowArray>>();
+    ask(stream.get_next, *array);
+    if (array->release == nullptr) return;
+    put_slice(Slice::whole(*array, array), decode, feed);
     check_signals();
   }
 }

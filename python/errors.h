@@ -22,6 +22,13 @@ inline constexpr const char* kDecimalRefusal =
     "to int64, as with keys.cast(pa.int64()). Cast others to one scale on both sides and then to "
     "text, as with keys.cast(pa.decimal128(38, 6)).cast(pa.string())";
 
+// Nor does it record a float's width, and nearly every id is rounded at this one.
+inline constexpr const char* kHalfRefusal =
+    "floats of 16 bits or fewer are not keys, since ids were rounded on the way to them (in "
+    "float16, "
+    "from 2048 on) and would not match. Keep ids as integers throughout. Cast true fractions to "
+    "float32, as with keys.astype('float32') or keys.cast(pa.float32())";
+
 /// Sets Python's error to the exception `name` of bloomline/_errors.py.
 void set_own_error(const char* name, const std::exception& error);
 

@@ -32,6 +32,7 @@ void define(nb::module_& module) {
   module.attr("__version__") = version();
   module.attr("TEMPORAL_REFUSAL") = kTemporalRefusal;
   module.attr("DECIMAL_REFUSAL") = kDecimalRefusal;
+  module.attr("HALF_REFUSAL") = kHalfRefusal;
   bind_machine(module);
   bind_filter(module);
   bind_pieces(module);

@@ -122,8 +122,7 @@ class ArrayReader {
       case NPY_BOOL:
         return computed([](const char* at) { return *at != 0 ? 1 : 0; });
       case NPY_HALF:
-        return computed(
-            [&](const char* at) { return half_to_double(load<uint16_t>(at, swapped_)); });
+        throw nb::type_error(kHalfRefusal);
       case NPY_LONGDOUBLE:  // Rounding can join two keys, but never parts equal ones.
         return computed(
             [&](const char* at) { return static_cast<double>(load<long double>(at, swapped_)); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "python/errors.h"
 #include "python/numpy_api.h"
 
 namespace bloomline::python {
@@ -57,6 +58,7 @@ nb::object to_plain_key(nb::handle object) {
   if (is_plain_key(object.ptr()) || PyArray_IsScalar(object.ptr(), Float))
     return nb::borrow(object);
   if (is_numpy_integer(object.ptr())) return checked(PyNumber_Index(object.ptr()));
+  if (PyArray_IsScalar(object.ptr(), Half)) throw nb::type_error(kHalfRefusal);
   if (is_numpy_float(object.ptr())) return checked(PyNumber_Float(object.ptr()));
   return input_helper("plain_key")(object);
 }

@@ -1,11 +1,9 @@
 // Keys in layouts that the engine does not read by itself. NumPy and Arrow share these.
 #pragma once
 
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -30,19 +28,6 @@ struct Validity {
     return keys.with_validity({bitmap, (first_bit + keys.size() + 7) / 8}, first_bit);
   }
 };
-
-/// The value of an IEEE 754 half-precision float.
-inline double half_to_double(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  double magnitude = fraction * 0x1p-24;
-  if (exponent == 31) {
-    magnitude = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-  } else if (exponent > 0) {
-    magnitude = (1024 + fraction) * 0x1p-25 * (1 << exponent);
-  }
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
 
 /// The keys that `key_at(i)` gives. That is never called for a null, whose slot may hold anything.
 /// Each run of keys has its own copy of `key_at`, which can therefore keep a buffer.

@@ -24,6 +24,7 @@ _KeyKind: TypeAlias = Literal["none", "bytes", "integers", "floats", "large floa
 __version__: str
 TEMPORAL_REFUSAL: str
 DECIMAL_REFUSAL: str
+HALF_REFUSAL: str
 
 def available_threads() -> int: ...
 def simd_targets() -> list[str]: ...

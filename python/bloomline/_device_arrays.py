@@ -11,6 +11,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from bloomline import _core
+
 _DLPACK_CUDA = 2
 _DLPACK_CUDA_MANAGED = 13
 _DLPACK_LEGACY_STREAM = 1  # CUDA's stream 0, a number that DLPack forbids.
@@ -61,7 +63,7 @@ def _from_torch(torch: Any, keys: Any) -> DeviceArray:
     if keys.dtype == torch.bool:
         keys = keys.to(torch.uint8)
     elif keys.is_floating_point() and keys.element_size() < 4:
-        keys = keys.to(torch.float32)
+        raise TypeError(_core.HALF_REFUSAL)
     return DeviceArray(
         keys.contiguous(),
         torch.cuda.current_stream().cuda_stream,
@@ -71,7 +73,9 @@ def _from_torch(torch: Any, keys: Any) -> DeviceArray:
 
 
 def _from_cupy(cupy: Any, keys: Any) -> DeviceArray:
-    dtype = {"bool": "uint8", "float16": "float32"}.get(keys.dtype.name, keys.dtype)
+    if keys.dtype.name in ("float16", "bfloat16"):
+        raise TypeError(_core.HALF_REFUSAL)
+    dtype = "uint8" if keys.dtype.name == "bool" else keys.dtype
     return DeviceArray(
         cupy.ascontiguousarray(keys, dtype),
         cupy.cuda.get_current_stream().ptr,

@@ -120,4 +120,9 @@ def _pandas_column(pandas: Any, keys: Any) -> Column:
     if hasattr(series.dtype, "numpy_dtype"):  # Nullable numbers, which keep their width this way.
         values = series.to_numpy(series.dtype.numpy_dtype, na_value=0)
         return column(np.ma.array(values, mask=series.isna().to_numpy()))
+    if isinstance(series.dtype, pandas.CategoricalDtype):
+        stored = series.dtype.categories.dtype
+        if stored.kind == "f":  # As objects, they would be widened too.
+            values = np.asarray(series, getattr(stored, "numpy_dtype", stored))
+            return column(np.ma.array(values, mask=series.isna().to_numpy()))
     return Column(series.astype(object).to_numpy(na_value=None))

@@ -198,7 +198,7 @@ def test_any_text_behaves_as_a_set(values, form):
     assert_behaves_as_a_set(values, TEXT[form])
 
 
-@pytest.mark.parametrize("code", "bBhHiIlLqQefdg")
+@pytest.mark.parametrize("code", "bBhHiIlLqQfdg")
 @pytest.mark.parametrize("order", "<>")
 def test_every_number_type_holds_the_same_keys(code, order):
     values = [i % 120 - (0 if code in "BHILQ" else 60) for i in range(5000)]
@@ -208,13 +208,26 @@ def test_every_number_type_holds_the_same_keys(code, order):
     assert Filter.from_keys(list(column), 1e-9, seed=3) == expected
     if order == "<" and code != "g":
         assert Filter.from_keys(pa.array(column), 1e-9, seed=3) == expected
-    if code not in "eg":
+    if code != "g":
         assert Filter.from_keys(array.array(code, values), 1e-9, seed=3) == expected
 
 
-def test_every_half_float_is_the_key_of_its_value():
-    halves = np.arange(2**16, dtype="u2").view("f2")
-    assert Filter.from_keys(halves, 1e-6) == Filter.from_keys(halves.tolist(), 1e-6)
+def test_chunks_share_a_dictionary_only_while_it_is_the_same():
+    """Each dictionary is freed in time for the next to take its address, or is its neighbour."""
+    kind = pa.dictionary(pa.int64(), pa.int64())
+    whole = pa.array(range(1000))
+
+    def batches(dictionary_at):
+        for first in range(0, 1000, 10):
+            values = dictionary_at(first)
+            for rows in range(4), range(4, 8), range(8, 10):
+                yield pa.record_batch({"key": pa.DictionaryArray.from_arrays(rows, values)})
+            del values
+
+    for dictionary_at in lambda i: pa.array(range(i, i + 10)), lambda i: whole[i : i + 10]:
+        reader = pa.RecordBatchReader.from_batches(pa.schema({"key": kind}), batches(dictionary_at))
+        stream = type("Stream", (), {"__arrow_c_stream__": reader.__arrow_c_stream__})()
+        assert Filter.from_keys(stream, 1e-9) == Filter.from_keys(whole, 1e-9)
 
 
 def test_bools_are_zero_and_one():

@@ -79,7 +79,7 @@ def test_a_device_filter_has_the_habits_of_a_filter(tmp_path):
 
 
 @needs_card
-@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "i4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "i4", "i8", "f4", "f8"])
 @pytest.mark.parametrize("own_stream", [False, True])
 def test_device_keys_get_their_answers_on_the_device(library, dtype, own_stream):
     queries = np.arange(6000).reshape(60, 100).astype(dtype)
@@ -104,4 +104,6 @@ def test_the_call_that_causes_an_error_raises_it(library):
         device.contains(library.to_device(np.array([2.0**60])))
     with pytest.raises(TypeError, match="real floats"):
         device.count(library.to_device(np.array([1j])))
+    with pytest.raises(TypeError, match="Keep ids as integers"):
+        device.count(library.to_device(np.array([2049], "f2")))
     assert device.count(np.arange(5000)) == 5000

@@ -91,6 +91,8 @@ def test_ids_that_may_be_rounded_are_refused(form):
         lambda v: np.array(list(v), object),
         pd.arrays.SparseArray,
         lambda v: pd.Series(v, dtype="Float32"),
+        pd.Categorical,
+        lambda v: pd.Series(v, dtype="Float32").astype("category"),
         pl.Series,
         lambda v: pa.array(v).dictionary_encode(),
         lambda v: pa.DictionaryArray.from_arrays([0], v.repeat(1000)),
@@ -103,6 +105,50 @@ def test_float32_ids_match_below_2_to_the_24_and_are_refused_from_there(form):
     with pytest.raises(KeyKindError, match="Int64"):
         ids.contains(rounded)
     assert Filter.from_keys(rounded).key_kind == "large floats"
+
+
+def test_float32_ids_keep_their_width_without_pyarrow(run_python):
+    program = """
+        import sys
+        sys.modules["pyarrow"] = None
+        import numpy as np, pandas as pd, pytest, bloomline
+
+        ids = bloomline.Filter.from_keys([0, 2**24 - 1, 2**24 + 1], 1e-9)
+        for form in (
+            list,
+            pd.Categorical,
+            pd.CategoricalIndex,
+            lambda v: pd.Series(v, dtype="category"),
+            lambda v: pd.Series(v, dtype="Float32"),
+            lambda v: pd.Series(v, dtype="Float32").astype("category"),
+        ):
+            print(*ids.indices(form(np.array([np.nan, 2**24 - 1, 5], "f4"))), end="")
+            with pytest.raises(bloomline.KeyKindError, match="Int64"):
+                ids.contains(form(np.array([2**24 + 1, np.nan], "f4")))
+    """
+    assert run_python(program) == "1" * 6
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda v: v,
+        lambda v: v.astype(">f2"),
+        lambda v: v[0],
+        list,
+        lambda v: np.array(list(v), object),
+        pd.Series,
+        pd.arrays.SparseArray,
+        pl.Series,
+        pa.array,
+        lambda v: pa.DictionaryArray.from_arrays([0], v),
+    ],
+)
+def test_float16_is_refused(form):
+    ids, rounded = Filter.from_keys([2049]), form(np.array([2049], "f2"))
+    for call in ids.contains, ids.add, Filter.from_keys:
+        with pytest.raises(TypeError, match="Keep ids as integers"):
+            call(rounded)
 
 
 def test_a_float32_scalar_follows_the_rules_of_its_array():
@@ -237,8 +283,8 @@ def test_every_parquet_column_round_trips_or_is_refused(root):
         file = pq.ParquetFile(path)
         for field in file.schema_arrow:
             batches = file.iter_batches(batch_size=777, columns=[field.name])
-            if pa.types.is_temporal(field.type):
-                with pytest.raises(TypeError, match=f"column '{field.name}'.*one unit"):
+            if pa.types.is_temporal(field.type) or pa.types.is_float16(field.type):
+                with pytest.raises(TypeError, match=f"column '{field.name}'.* are not keys"):
                     Filter.from_keys(batches)
                 continue
             f = Filter.from_keys(batches)
