@@ -15,13 +15,19 @@ namespace {
 // A false "maybe" costs one query. At this rate they are few beside the hosts that are listed.
 constexpr double kFpr = 0.001;
 
-SQLite::Database open_database(const std::filesystem::path& path) {
+SQLite::Database open_database(const std::filesystem::path& path, Blocklist::Access access) {
   constexpr int kWaitMilliseconds = 2000;
-  SQLite::Database database(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kWaitMilliseconds);
+  const bool writes = access == Blocklist::Access::kWrite;
+  SQLite::Database database(
+      path, writes ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE : SQLite::OPEN_READONLY,
+      kWaitMilliseconds);
   // In this mode a connection keeps its locks: readers can share the file, but exclude a writer.
-  database.exec(
-      "PRAGMA locking_mode = EXCLUSIVE;"
-      "CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY) WITHOUT ROWID");
+  database.exec("PRAGMA locking_mode = EXCLUSIVE");
+  if (writes) {
+    database.exec("CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY) WITHOUT ROWID");
+  } else if (!database.tableExists("hosts")) {
+    throw std::invalid_argument(path.string() + " is not a blocklist: it has no table of hosts");
+  }
   return database;
 }
 
@@ -31,8 +37,8 @@ bloomline::Filter build_filter(const SQLite::Database& database) {
 
 }  // namespace
 
-Blocklist::Blocklist(const std::filesystem::path& path)
-    : database_(open_database(path)),
+Blocklist::Blocklist(const std::filesystem::path& path, Access access)
+    : database_(open_database(path, access)),
       select_(database_, "SELECT NULL FROM hosts WHERE name = ?"),
       filter_(build_filter(database_)) {}
 

@@ -21,8 +21,10 @@ enum class Verdict : uint8_t { kAllowed, kBlocked, kInvalid };
 /// filter would miss what they added.
 class Blocklist {
  public:
-  /// Opens the database, or creates it.
-  explicit Blocklist(const std::filesystem::path& path);
+  /// `kWrite` creates the database and its table if need be. `kRead` never writes to the file.
+  enum class Access : uint8_t { kRead, kWrite };
+
+  explicit Blocklist(const std::filesystem::path& path, Access access = Access::kWrite);
 
   /// Lists the hosts of these URLs, and returns how many were new. If one has no valid host, it
   /// throws `std::invalid_argument` and lists none.

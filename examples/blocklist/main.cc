@@ -1,6 +1,7 @@
 // The blocklist as a program.
 
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 #include <array>
 #include <cerrno>
@@ -50,9 +51,9 @@ void check_standard_input(Blocklist& blocklist) {
 bool run_command(const std::filesystem::path& database, const std::string& command,
                  std::span<const std::string> operands) {
   if (command == "check") {
-    // A mistyped name must not become an empty list that allows everything.
     if (!std::filesystem::exists(database)) throw bloomline::FileError("open", database, ENOENT);
-    Blocklist blocklist(database);
+    Blocklist blocklist(database, Blocklist::Access::kRead);
+    // An empty list would allow everything.
     if (blocklist.filter().key_kind() == bloomline::KeyKind::kNone) {
       throw std::invalid_argument(database.string() + " lists no hosts; add or load some first");
     }
@@ -87,6 +88,11 @@ int main(int argc, char** argv) {
     return 2;
   } catch (const SQLite::Exception& error) {
     std::cerr << "blocklist: " << argv[1] << ": " << error.what() << '\n';
+    if (error.getExtendedErrorCode() == SQLITE_READONLY_ROLLBACK) {
+      std::cerr << "blocklist: a write to it was cut short; run that add or load again\n";
+    } else if (error.getExtendedErrorCode() == SQLITE_IOERR_LOCK) {
+      std::cerr << "blocklist: is it another program's database? One in WAL mode is not read\n";
+    }
   } catch (const std::exception& error) {
     std::cerr << "blocklist: " << error.what() << '\n';
   }

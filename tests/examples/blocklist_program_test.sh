@@ -28,4 +28,7 @@ fails_with 'cannot open typo.db' typo.db check example.com
 fails_with 'is not a URL' empty.db add 'two words'
 fails_with 'empty.db lists no hosts' empty.db check example.com
 fails_with 'hosts: file is not a database' hosts check example.com
+: >blank.db
+fails_with 'blank.db is not a blocklist' blank.db check example.com
+[[ ! -s blank.db ]]
 fails_with 'usage:' list.db add

@@ -178,6 +178,23 @@ TEST_F(Blocking, NobodyAddsBehindAnOpenFilter) {
   EXPECT_THAT([&] { other.add("b.example"); }, throws<SQLite::Exception>("locked"));
 }
 
+TEST_F(Blocking, AReaderWritesNothingAndKeepsWritersOut) {
+  Blocklist(database).add("a.example");
+  Blocklist reader(database, Blocklist::Access::kRead);
+  EXPECT_THAT([&] { reader.add("b.example"); }, throws<SQLite::Exception>("readonly"));
+  EXPECT_THAT([&] { Blocklist(database).add("b.example"); }, throws<SQLite::Exception>("locked"));
+  EXPECT_EQ(reader.check("a.example"), Verdict::kBlocked);
+}
+
+TEST_F(Blocking, AReaderLeavesAnotherProgramsDatabaseAlone) {
+  SQLite::Database(database, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+      .exec("CREATE TABLE t (x)");
+  const auto before = bloomline::test::read_file(database);
+  EXPECT_THAT([&] { return Blocklist(database, Blocklist::Access::kRead).check("a.example"); },
+              throws<std::invalid_argument>("is not a blocklist"));
+  EXPECT_EQ(bloomline::test::read_file(database), before);
+}
+
 TEST_F(Blocking, LoadsARealHostsFile) {
   const std::string path = BLOOMLINE_SOURCE_DIR "/../shared/data/adaway/hosts.txt";
   if (!std::filesystem::exists(path)) GTEST_SKIP() << path << " is absent";
