@@ -1,5 +1,6 @@
 """Times the join with and without the prefilter, on tables that it makes."""
 
+import argparse
 import functools
 import statistics
 import tempfile
@@ -11,24 +12,26 @@ import numpy as np
 import polars as pl
 from prefilter import ENGINES, Join, survivors
 
-LARGE_ROWS = 10_000_000
 TURNS = 3
-# The type of the key, the rows of the small table, and the share of the large one that matches.
+# The type of the key, how many times smaller the small table is, and the share of the large one
+# that matches.
 CASES = [
-    (pl.Int64(), 10_000, 0.01),
-    (pl.Int64(), 5_000_000, 0.01),
-    (pl.Int64(), 5_000_000, 0.2),
-    (pl.Int64(), 5_000_000, 0.9),
-    (pl.String(), 10_000, 0.01),
-    (pl.String(), 5_000_000, 0.01),
+    (pl.Int64(), 1000, 0.01),
+    (pl.Int64(), 2, 0.01),
+    (pl.Int64(), 2, 0.2),
+    (pl.Int64(), 2, 0.9),
+    (pl.String(), 1000, 0.01),
+    (pl.String(), 2, 0.01),
 ]
 
 
-def write_tables(large: Path, small: Path, kind: pl.DataType, rows: int, share: float) -> None:
+def write_tables(
+    large: Path, small: Path, kind: pl.DataType, large_rows: int, small_rows: int, share: float
+) -> None:
     random = np.random.default_rng(0)
-    present = random.integers(0, 2**62, rows)
-    absent = random.integers(0, 2**62, LARGE_ROWS)
-    mixed = np.where(random.random(LARGE_ROWS) < share, random.choice(present, LARGE_ROWS), absent)
+    present = random.integers(0, 2**62, small_rows)
+    absent = random.integers(0, 2**62, large_rows)
+    mixed = np.where(random.random(large_rows) < share, random.choice(present, large_rows), absent)
     for path, keys in (large, mixed), (small, present):
         table = pl.DataFrame({"key": pl.Series(keys).cast(kind)}).with_row_index(path.stem)
         table.write_parquet(path, compression="snappy")
@@ -54,12 +57,18 @@ def race(*runs: Callable[[], pl.DataFrame]) -> list[float]:
 
 
 def main() -> None:
-    print(f"Seconds for {LARGE_ROWS:,} rows on {pl.thread_pool_size()} threads")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10_000_000, help="of the large table")
+    large_rows = parser.parse_args().rows
+    if large_rows < 1000:
+        parser.error("--rows must be at least 1000")
+    print(f"Seconds for {large_rows:,} rows on {pl.thread_pool_size()} threads")
     print(f"{'key':<7}{'small rows':>11}{'match':>7}  {'engine':<8}{'plain':>7}{'filtered':>10}")
     with tempfile.TemporaryDirectory() as scratch:
         large, small = Path(scratch, "large.parquet"), Path(scratch, "small.parquet")
-        for kind, rows, share in CASES:
-            write_tables(large, small, kind, rows, share)
+        for kind, ratio, share in CASES:
+            rows = large_rows // ratio
+            write_tables(large, small, kind, large_rows, rows, share)
             for engine, join in ENGINES.items():
                 plain, filtered = race(
                     functools.partial(join, large, small, "key"),
