@@ -50,6 +50,10 @@ def test_the_wheel_works_and_carries_its_libraries(root, tmp_path):
     (licenses,) = site.glob("bloomline-*.dist-info/licenses")
     for name in "libhwy*", "libarchive*", "libxxhash*", "nanobind", "Apache-2.0":
         assert list(licenses.glob(f"bundled/**/{name}")), name
+    assert "apt-get source libarchive=" in (licenses / "bundled/SOURCES").read_text()
+    if b"cudaMalloc" in extension.read_bytes():
+        assert "NVIDIA" in (licenses / "bundled/cuda/EULA.txt").read_text()
+        assert "Copyright" in (licenses / "bundled/cuda/cub").read_text()
 
 
 def test_pip_installs_the_last_commit_without_nvcc(root, tmp_path, monkeypatch):
