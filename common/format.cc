@@ -143,7 +143,7 @@ Verifier read_header(const File& file) {
 // `fill` puts the next bytes of the saved filter in the span that it gets, and returns how many.
 template <class Fill>
 Storage read_lines(const Verifier& verifier, const Fill& fill) {
-  Storage storage(verifier.ledger());
+  Storage storage(verifier.ledger(), Storage::ToOverwrite{});
   const std::span bytes = std::as_writable_bytes(storage.writable_lines());
   XXH3_state_t state;
   XXH3_64bits_reset(&state);

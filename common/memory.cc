@@ -63,6 +63,11 @@ Memory Memory::map_file(int descriptor, size_t bytes) {
   return memory;
 }
 
+void Memory::claim_pages() {
+  const std::span bytes = as<volatile char>();
+  for (size_t i = 0; i < bytes.size(); i += kHugePage) bytes[i] = 0;
+}
+
 void Memory::abandon_content() {
   const size_t mapped_bytes = block_.get_deleter().mapped_bytes;
   if (mapped_bytes > 0) madvise(block_.get(), mapped_bytes, MADV_FREE);

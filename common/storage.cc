@@ -13,13 +13,10 @@ Line no_keys{};
 
 }  // namespace
 
-Storage::Storage(const Ledger& ledger)
-    : ledger_(ledger), memory_(size_in_bytes(ledger.shape())), lines_(memory_.as<Line>()) {
-  // An add reads a line before it writes it, and some kernels answer that order by splitting
-  // the huge page. So write to each one first.
-  constexpr size_t kLinesPerHugePage = (size_t{2} << 20) / sizeof(Line);
-  for (size_t i = 0; i < lines_.size(); i += kLinesPerHugePage) lines_[i].words[0] = 0;
-}
+Storage::Storage(const Ledger& ledger) : Storage(ledger, ToOverwrite{}) { memory_.claim_pages(); }
+
+Storage::Storage(const Ledger& ledger, ToOverwrite /*unused*/)
+    : ledger_(ledger), memory_(size_in_bytes(ledger.shape())), lines_(memory_.as<Line>()) {}
 
 Storage::Storage(const Ledger& ledger, Memory mapped_file)
     : ledger_(ledger),
@@ -27,7 +24,7 @@ Storage::Storage(const Ledger& ledger, Memory mapped_file)
       lines_(memory_.as<Line>().last(ledger.shape().line_count)),
       read_only_(true) {}
 
-Storage::Storage(const Storage& other) : Storage(other.ledger_) {
+Storage::Storage(const Storage& other) : Storage(other.ledger_, ToOverwrite{}) {
   std::ranges::copy(other.lines_, lines_.begin());
 }
 

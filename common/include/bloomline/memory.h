@@ -23,6 +23,10 @@ class Memory {
   /// The room that a block of `bytes` takes up once all of it is touched.
   static size_t footprint(size_t bytes);
 
+  /// For a new block that will be read before it is written: takes up its room now, since some
+  /// kernels answer that order by splitting the huge page.
+  void claim_pages();
+
   /// Lets the system take back any page until it is next written. Such a page then reads as zeros.
   void abandon_content();
 

@@ -14,6 +14,9 @@ class Storage {
  public:
   /// With all bits clear. Throws `MemoryError`.
   explicit Storage(const Ledger& ledger);
+  /// The same, but quicker for a caller that goes on to write every line in order.
+  struct ToOverwrite {};
+  Storage(const Ledger& ledger, ToOverwrite /*unused*/);
   /// Read-only, with the lines at the end of a mapped file.
   Storage(const Ledger& ledger, Memory mapped_file);
 
