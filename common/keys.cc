@@ -70,6 +70,13 @@ uint64_t Keys::read_validity(size_t first, size_t count) const {
   return byte_count <= 8 ? bits >> skip : bits >> skip | uint64_t{bytes[8]} << (64 - skip);
 }
 
+bool Keys::any_valid() const {
+  for (size_t first = 0; first < size_; first += 64) {
+    if (valid_bits(first, std::min<size_t>(64, size_ - first)) != 0) return true;
+  }
+  return false;
+}
+
 size_t Keys::count_validity() const {
   size_t count = 0;
   for (size_t first = 0; first < size_; first += 64) {

@@ -1,4 +1,4 @@
-// A chunk's answers: from a byte for each key to one word, and from there to the caller's form.
+// A block's answers: from a byte for each key to a bit, and from there to the caller's form.
 
 // Highway includes this once for each target, and toggles the guard in between.
 #if defined(BLOOMLINE_CPU_ANSWERS_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -24,20 +25,43 @@ using ByteTag = hn::CappedTag<uint8_t, kChunk>;
 inline constexpr ByteTag kBytes;
 inline constexpr size_t kByteLanes = hn::MaxLanes(kBytes);
 
-// Stores retire in order, so one that misses the cache holds up all the work behind it.
-inline constexpr size_t kAnswerBytesAhead = 512;
+// Keys that are probed in one go, and answered in one go.
+struct Block {
+  // Enough that the work between two blocks does not count, while all of it stays in the L1 cache.
+  static constexpr size_t kMostKeys = 16 * kChunk;
 
-// A byte for each key of a chunk, and the room that StoreMaskBits may write past the last.
-struct alignas(64) ChunkBytes {
-  uint8_t bytes[kChunk + 8];
+  // A byte for each key, and the room that StoreMaskBits may write past the last.
+  alignas(64) uint8_t found[kMostKeys + 8];
+  // A bit for each key that is not null, then zeros to the end of the chunk.
+  uint8_t valid[kMostKeys / 8];
+  Range keys;
+
+  // `batch` is null if no key is.
+  HWY_INLINE void cover(Range range, const Keys* batch) {
+    keys = range;
+    if (range.size() == kMostKeys && (batch == nullptr || !batch->has_validity())) {
+      std::ranges::fill(valid, 0xff);
+      return;
+    }
+    for (size_t i = 0; i < range.size(); i += kChunk) {
+      const size_t count = std::min(kChunk, range.size() - i);
+      const uint64_t word = batch != nullptr ? batch->valid_bits(range.begin + i, count)
+                                             : ~uint64_t{0} >> (kChunk - count);
+      std::memcpy(valid + i / 8, &word, sizeof word);
+    }
+  }
 };
 
-// Bit i tells whether byte i equals `value`.
-HWY_INLINE uint64_t equal_bytes(const ChunkBytes& chunk, uint8_t value) {
+// Stores retire in order, so one that misses the cache holds up all the work behind it. Each
+// block's answers therefore fetch the room for the next one's.
+inline constexpr size_t kAnswerBytesAhead = Block::kMostKeys;
+
+// Bit i tells whether byte i of a chunk's bytes equals `value`.
+HWY_INLINE uint64_t equal_bytes(const uint8_t* bytes, uint8_t value) {
   uint64_t word = 0;
   for (size_t i = 0; i < kChunk; i += kByteLanes) {
     uint64_t bits = 0;
-    hn::StoreMaskBits(kBytes, hn::Load(kBytes, chunk.bytes + i) == hn::Set(kBytes, value),
+    hn::StoreMaskBits(kBytes, hn::Load(kBytes, bytes + i) == hn::Set(kBytes, value),
                       reinterpret_cast<uint8_t*>(&bits));
     word |= bits << i;
   }
@@ -52,17 +76,17 @@ HWY_INLINE void store_flags(uint64_t word, uint8_t* flags) {
   }
 }
 
-// Writes the `count` answers in `word` for the keys from `first` on, and returns how many are yes.
-HWY_INLINE size_t deliver(const Answers& answers, size_t first, size_t count, uint64_t word) {
+// Writes the `count` answers in `word` for the keys from `first` on.
+HWY_INLINE void store_answers(const Answers& answers, size_t first, size_t count, uint64_t word) {
   if (answers.form == Answers::Form::kFlags) {
     uint8_t* flags = answers.bytes + first;
     if (count == kChunk) {
       prefetch(flags, kAnswerBytesAhead);
       store_flags(word, flags);
     } else {
-      ChunkBytes tail;
-      store_flags(word, tail.bytes);
-      std::memcpy(flags, tail.bytes, count);
+      uint8_t tail[kChunk];
+      store_flags(word, tail);
+      std::memcpy(flags, tail, count);
     }
   } else if (answers.form == Answers::Form::kBitmap) {
     uint8_t* bitmap = answers.bytes + first / 8;
@@ -73,7 +97,23 @@ HWY_INLINE size_t deliver(const Answers& answers, size_t first, size_t count, ui
       std::memcpy(bitmap, &word, divide_up(count, 8));
     }
   }
-  return std::popcount(word);
+}
+
+// Writes a block's answers, and returns how many are yes. A key was in the filter if its byte of
+// `found` equals `present`.
+HWY_NOINLINE inline size_t deliver(const Job& job, const Block& block, uint8_t present) {
+  const Answers answers = job.answers;
+  const Range keys = block.keys;
+  const uint64_t negation = job.operation == Operation::kAddNew ? ~uint64_t{0} : 0;
+  size_t yes = 0;
+  for (size_t i = 0; i < keys.size(); i += kChunk) {
+    uint64_t word = 0;
+    std::memcpy(&word, block.valid + i / 8, sizeof word);
+    word &= equal_bytes(block.found + i, present) ^ negation;
+    store_answers(answers, keys.begin + i, std::min(kChunk, keys.size() - i), word);
+    yes += std::popcount(word);
+  }
+  return yes;
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

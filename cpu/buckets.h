@@ -18,10 +18,12 @@ struct Buckets {
   size_t capacity = 0;  // A whole number of lines.
   std::array<size_t, kMaxSlices> sizes{};
 
-  std::span<uint64_t> entries;  // Line hashes.
-  // Only for operations that answer.
-  std::span<uint8_t> found;   // For each entry, its answer.
-  std::span<uint8_t> slices;  // For each chunk of keys and each line of a key, the slices.
+  // Line hashes. Probing a bucket overwrites its start with the answers, a byte for each entry.
+  std::span<uint64_t> entries;
+  // For operations that answer: for each group of keys and each line of a key, the slices.
+  std::span<uint8_t> slices;
+
+  [[nodiscard]] uint64_t* start(size_t slice) const { return &entries[slice * capacity]; }
 };
 
 }  // namespace bloomline::cpu

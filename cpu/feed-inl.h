@@ -1,4 +1,4 @@
-// Handing a batch's hashes to the kernels, a chunk at a time.
+// Handing a batch's hashes to the kernels, a run at a time.
 
 // Highway includes this once for each target, and toggles the guard in between.
 #if defined(BLOOMLINE_CPU_FEED_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -15,98 +15,94 @@
 #include <bit>
 #include <variant>
 
+#include "cpu/answers-inl.h"
 #include "cpu/hash-inl.h"
 #include "cpu/job.h"
+#include "cpu/kernels.h"
 #include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// Whether 64-bit integers are hashed in the loop that uses the hashes. That saves a pass, but takes
-// more registers than the targets with shorter vectors have.
-inline constexpr bool kHashesInPlace = kLanes == kWordsPerLine;
+// Loops that do several jobs at once take this many keys for each in turn: a line of hashes.
+inline constexpr size_t kGroup = kWordsPerLine;
 
-// Up to kChunk keys: their hashes, or 64-bit integers that are hashed as they are loaded.
-struct HashChunk {
-  const uint64_t* values;  // Can be read in whole vectors.
-  size_t count;            // 0 at the end.
-  uint64_t valid;
-  uint8_t* answer_bytes;
-  size_t position;  // Of the first answer.
+// While a buffer fills, no line is prefetched. This many keys are hashed before those on their way
+// have all arrived.
+inline constexpr size_t kBufferedKeys = 2 * kChunk;
+
+// Consecutive keys: their hashes, or 64-bit integers that are hashed as they are loaded.
+struct Run {
+  const uint64_t* values;  // Can be read in whole groups.
+  size_t count;
   bool unhashed = false;
   uint64_t seed_offset = 0;
 
-  // Calls `take(key, hashes)` for the keys from `key` on that fit a vector.
+  // Calls `take(i, hashes)` for each vector of the group from key `first`; `i` counts from there.
   template <class Take>
-  HWY_INLINE void for_each_vector(const Take& take) const {
-    if (count < kChunk) {
-      for (size_t key = 0; key < count; key += kLanes) take(key, hn::LoadU(kWords, values + key));
-    } else if (kHashesInPlace && unhashed) {
-      const Words offset = splat(seed_offset);
-#pragma GCC unroll 8
-      for (size_t key = 0; key < kChunk; key += kLanes) take(key, mix(load(key) + offset));
+  HWY_INLINE void hash_group(size_t first, const Take& take) const {
+    prefetch(values + first, kKeyBytesAhead);
+    if (unhashed) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kGroup; i += kLanes) {
+        take(i, mix(hn::LoadU(kWords, values + first + i) + splat(seed_offset)));
+      }
     } else {
-#pragma GCC unroll 8
-      for (size_t key = 0; key < kChunk; key += kLanes) take(key, load(key));
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kGroup; i += kLanes) take(i, hn::LoadU(kWords, values + first + i));
     }
-  }
-
-  [[nodiscard]] HWY_INLINE Words load(size_t key) const {
-    if (key % kWordsPerLine == 0) prefetch(values + key, kKeyBytesAhead);
-    return hn::LoadU(kWords, values + key);
   }
 };
 
-// Gives a range of a job's keys: whole chunks where they lie if it can, and else through a buffer.
+// Calls `step(i)` for each key of a group whose bit is set in `valid`, in order.
+template <class Step>
+HWY_INLINE void for_each_valid(uint8_t valid, const Step& step) {
+  if (HWY_LIKELY(valid == 0xff)) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; ++i) step(i);
+  } else {
+    for (unsigned left = valid; left != 0; left &= left - 1) step(std::countr_zero(left));
+  }
+}
+
+// Gives a range of a job's keys: where they lie if it can, and else hashed into a buffer.
 class KeyFeed {
  public:
-  KeyFeed(const Job& job, Range keys) : job_(job), left_(keys), buffered_{keys.begin, keys.begin} {
-    const Keys::Data& data = job.keys->data();
-    if (const auto* hashes = std::get_if<Hashes>(&data)) {
+  KeyFeed(const Job& job, Range keys)
+      : job_(job), left_(keys), in_place_(wide_integers(*job.keys)) {
+    if (const auto* hashes = std::get_if<Hashes>(&job.keys->data())) {
       in_place_ = hashes->values;
       unhashed_ = false;
-    } else if constexpr (kHashesInPlace) {
-      if (const auto* numbers = std::get_if<const uint64_t*>(&data)) in_place_ = *numbers;
-      if (const auto* numbers = std::get_if<const int64_t*>(&data)) {
-        in_place_ = reinterpret_cast<const uint64_t*>(*numbers);
-      }
     }
   }
 
-  HWY_INLINE HashChunk next() {
-    const size_t first = left_.begin;
-    const size_t count = std::min(kChunk, left_.size());
-    if (count == 0) return {};
-    left_.begin += count;
-    const uint64_t valid = job_.keys->valid_bits(first, count);
-    if (in_place_ != nullptr && count == kChunk) {
-      return {in_place_ + first,
-              count,
-              valid,
-              job_.answers.bytes,
-              first,
-              unhashed_,
-              spec::seed_offset(job_.shape.seed)};
-    }
-    if (first >= buffered_.end) {
-      buffered_ = {first, std::min(first + kBufferKeys, left_.end)};
-      hn::Store(splat(0), kWords, buffer_ + (buffered_.size() - 1) / kLanes * kLanes);
-      hash(*job_.keys, first, job_.shape.seed, {buffer_, buffered_.size()});
-    }
-    return {buffer_ + (first - buffered_.begin), count, valid, job_.answers.bytes, first};
+  // How many keys to ask for at a time.
+  [[nodiscard]] size_t stride() const {
+    return in_place_ != nullptr ? Block::kMostKeys : kBufferedKeys;
   }
+
+  // The next `most` keys, or all that are left.
+  HWY_INLINE Run next(size_t most) {
+    const size_t first = left_.begin;
+    const size_t count = std::min(most, left_.size());
+    left_.begin += count;
+    if (count == 0) return {};
+    if (in_place_ != nullptr && count % kGroup == 0) {
+      return {in_place_ + first, count, unhashed_, spec::seed_offset(job_.shape.seed)};
+    }
+    std::fill_n(buffer_ + (count - 1) / kGroup * kGroup, kGroup, 0);
+    hash_for(job_, first, {buffer_, count});
+    return {buffer_, count};
+  }
+
+  [[nodiscard]] const Keys* nullable_keys() const { return job_.keys; }
 
  private:
-  // The mixer is a long chain, which needs many keys in flight to run at full speed; but while the
-  // buffer fills, no line is prefetched.
-  static constexpr size_t kBufferKeys = 4 * kChunk;
-
-  alignas(64) uint64_t buffer_[kBufferKeys];
+  alignas(64) uint64_t buffer_[Block::kMostKeys];
   const Job& job_;
   Range left_;
-  Range buffered_;
-  const uint64_t* in_place_ = nullptr;
+  const uint64_t* in_place_;
   bool unhashed_ = true;
 };
 
@@ -132,53 +128,51 @@ class ShareFeed {
         lowest_(first_hash_of(lines.begin, job.shape)),
         span_(first_hash_of(lines.end, job.shape) - 1 - lowest_) {}
 
-  HWY_INLINE HashChunk next() {
-    if (left_.size() < kChunk) refill();
-    const size_t first = left_.begin;
-    const size_t count = std::min(kChunk, left_.size());
-    left_.begin += count;
-    return {buffer_ + first, count, ~uint64_t{0}, nullptr, 0};
+  [[nodiscard]] static size_t stride() { return kBufferedKeys; }
+
+  HWY_NOINLINE Run next(size_t most) {
+    if (spare_.begin > 0) std::copy(buffer_ + spare_.begin, buffer_ + spare_.end, buffer_);
+    size_t size = spare_.size();
+    const Words lowest = splat(lowest_);
+    const Words span = splat(span_);
+    while (size < most) {
+      const Run run = keys_.next(kChunk);
+      if (run.count == 0) break;
+      const uint64_t valid = keys_.nullable_keys()->valid_bits(taken_, run.count);
+      taken_ += run.count;
+      for (unsigned nth = 0; nth < lines_per_key_; ++nth) {
+        for (size_t first = 0; first < run.count; first += kGroup) {
+          run.hash_group(first, [&](size_t i, Words key_hashes) BLOOMLINE_INLINE_LAMBDA {
+            const Words hashes = line_hash(key_hashes, nth);
+            uint64_t foreign = 0;
+            hn::StoreMaskBits(kWords, span < hashes - lowest, reinterpret_cast<uint8_t*>(&foreign));
+            const uint64_t ours = ~foreign & (valid >> (first + i)) & kAllLanes;
+            hn::StoreU(compress(hashes, ours), kWords, buffer_ + size);
+            size += std::popcount(ours);
+          });
+        }
+      }
+    }
+    spare_ = {std::min(most, size), size};
+    return {buffer_, spare_.begin};
   }
 
- private:
-  static constexpr size_t kEnough = 4 * kChunk;
+  [[nodiscard]] static const Keys* nullable_keys() { return nullptr; }
 
+ private:
   // `spec::line_index` never falls as the hash rises, so a range of lines is a range of hashes.
   // Past the last line this wraps round to 0.
   static uint64_t first_hash_of(size_t line, const Shape& shape) {
     return ((__uint128_t{line} << 64) + shape.line_count - 1) / shape.line_count;
   }
 
-  HWY_INLINE void refill() {
-    for (size_t i = 0; i < kChunk; i += kLanes) {
-      hn::Store(hn::LoadU(kWords, buffer_ + left_.begin + i), kWords, buffer_ + i);
-    }
-    size_t size = left_.size();
-    const Words lowest = splat(lowest_);
-    const Words span = splat(span_);
-    while (size < kEnough) {
-      const HashChunk chunk = keys_.next();
-      if (chunk.count == 0) break;
-      for (unsigned nth = 0; nth < lines_per_key_; ++nth) {
-        chunk.for_each_vector([&](size_t key, Words key_hash) HWY_ATTR {
-          const Words hash = line_hash(key_hash, nth);
-          uint64_t foreign = 0;
-          hn::StoreMaskBits(kWords, span < hash - lowest, reinterpret_cast<uint8_t*>(&foreign));
-          const uint64_t ours = ~foreign & (chunk.valid >> key) & kAllLanes;
-          hn::StoreU(compress(hash, ours), kWords, buffer_ + size);
-          size += std::popcount(ours);
-        });
-      }
-    }
-    left_ = {0, size};
-  }
-
-  alignas(64) uint64_t buffer_[kEnough + (kMaxLinesPerKey + 1) * kChunk]{};
+  alignas(64) uint64_t buffer_[kMaxLookahead * kChunk + (kMaxLinesPerKey + 1) * kChunk]{};
   KeyFeed keys_;
+  size_t taken_ = 0;
   unsigned lines_per_key_;
   uint64_t lowest_;
   uint64_t span_;
-  Range left_{};
+  Range spare_{};  // Selected, but not yet given.
 };
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

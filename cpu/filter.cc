@@ -20,26 +20,54 @@ using cpu::Answers;
 using cpu::checked_answers;
 using cpu::Operation;
 
+[[noreturn, gnu::noinline]] void throw_no_room(size_t key_count, size_t needed, size_t room) {
+  throw ArgumentError(message("the answers to ", key_count, " keys take ", needed,
+                              " bytes, but there is room for ", room));
+}
+
 size_t run(const cpu::Job& job, const Options& options) {
   if (job.keys->size() <= cpu::kFewKeys) return cpu::kernels().probe_few(job);
   return cpu::run(job, cpu::choose_plan(job, options.threads, cpu::Caches::of_this_machine()));
 }
 
-size_t query(const Storage& storage, const Keys& keys, Answers answers, const Options& options) {
-  const Ledger& ledger = storage.ledger();
+// The keys, if they are so few and so plain that a call for each beats setting up a batch.
+std::span<const uint64_t> handful(const Keys& keys) {
+  constexpr size_t kMostKeys = 6;
+  if (keys.size() > kMostKeys || keys.has_validity()) return {};
+  const uint64_t* integers = cpu::wide_integers(keys);
+  return {integers, integers != nullptr ? keys.size() : 0};
+}
+
+// The kind of a batch, as far as it decides whether the filter refuses it.
+KeyKind checked_kind(const Ledger& ledger, const Keys& keys, const Options& options) {
+  // The usual case has nothing to check, and tiny batches notice the difference.
+  if (ledger.kind() == KeyKind::kIntegers && cpu::wide_integers(keys) != nullptr)
+    return ledger.kind();
   cpu::check_seed(keys, ledger.shape().seed);
-  ledger.check(cpu::kind_to_query(keys, ledger.kind(), options.threads));
+  return cpu::kind_to_query(keys, ledger.kind(), options.threads);
+}
+
+[[gnu::noinline]] size_t query(const Storage& storage, const Keys& keys, Answers answers,
+                               const Options& options) {
+  const Ledger& ledger = storage.ledger();
+  ledger.check(checked_kind(ledger, keys, options));
   auto* lines = const_cast<Line*>(storage.lines().data());
   return run({Operation::kContains, lines, ledger.shape(), &keys, answers}, options);
 }
 
-size_t insert(Storage& storage, Operation operation, const Keys& keys, Answers answers,
-              const Options& options) {
+[[gnu::noinline]] size_t insert(Storage& storage, Operation operation, const Keys& keys,
+                                Answers answers, const Options& options) {
   Line* lines = storage.writable_lines().data();
   Ledger& ledger = storage.ledger();
-  cpu::check_seed(keys, ledger.shape().seed);
-  ledger.admit(cpu::kind_to_add(keys, ledger.kind(), options.threads));
-  return run({operation, lines, ledger.shape(), &keys, answers}, options);
+  ledger.admit(checked_kind(ledger, keys, options));
+  cpu::Job job{operation, lines, ledger.shape(), &keys, answers};
+  // Floats were read above only if they could be refused. Else the pass that adds them looks.
+  std::atomic<bool> saw_large_float = false;
+  if (ledger.kind() == KeyKind::kFloats && cpu::are_floats(keys))
+    job.saw_large_float = &saw_large_float;
+  const size_t yes = run(job, options);
+  if (saw_large_float) ledger.admit(KeyKind::kLargeFloats);
+  return yes;
 }
 
 // Returns the number of bits set in the result.
@@ -56,10 +84,7 @@ uint64_t merge(Storage& storage, const Storage& other, Kernel kernel, unsigned t
 
 Answers cpu::checked_answers(Answers::Form form, std::span<uint8_t> bytes, size_t key_count) {
   const size_t needed = form == Answers::Form::kBitmap ? divide_up(key_count, 8) : key_count;
-  if (bytes.size() < needed) {
-    throw ArgumentError(message("the answers to ", key_count, " keys take ", needed,
-                                " bytes, but there is room for ", bytes.size()));
-  }
+  if (bytes.size() < needed) throw_no_room(key_count, needed, bytes.size());
   return {form, bytes.data()};
 }
 
@@ -84,7 +109,9 @@ Filter Filter::from_keys(const Keys& keys, double fpr, const Options& options) {
 }
 
 void Filter::add(const Keys& keys, const Options& options) {
-  insert(storage_, Operation::kAdd, keys, {}, options);
+  const std::span few = handful(keys);
+  for (const uint64_t key : few) set_bits(key);
+  if (few.empty()) insert(storage_, Operation::kAdd, keys, {}, options);
   record_adds(keys.valid_count(), options);
 }
 
@@ -96,8 +123,12 @@ size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
 }
 
 size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
-  return query(storage_, keys, checked_answers(Answers::Form::kFlags, hits.bytes(), keys.size()),
-               options);
+  const Answers answers = checked_answers(Answers::Form::kFlags, hits.bytes(), keys.size());
+  const std::span few = handful(keys);
+  if (few.empty()) return query(storage_, keys, answers, options);
+  size_t yes = 0;
+  for (size_t i = 0; i < few.size(); ++i) yes += answers.bytes[i] = contains(few[i]) ? 1 : 0;
+  return yes;
 }
 
 size_t Filter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,

@@ -45,7 +45,7 @@ HWY_NOINLINE inline void hash(const Keys& keys, size_t first, uint64_t seed,
                               std::span<uint64_t> hashes) {
   std::visit(
       [&]<class Data>(const Data& data) {
-        using Element = std::remove_const_t<std::remove_pointer_t<Data>>;
+        using Element = Pointee<Data>;
         if constexpr (Number<Element>) {
           hash_numbers(data + first, seed, hashes);
         } else if constexpr (std::is_same_v<Element, Hashes>) {
@@ -80,10 +80,19 @@ bool has_large(const Keys& keys, const T* floats, Range range) {
   return false;
 }
 
-inline bool has_large_float(const Keys& keys, Range range) {
+HWY_NOINLINE inline bool has_large_float(const Keys& keys, Range range) {
   const auto* floats = std::get_if<const float*>(&keys.data());
   return floats != nullptr ? has_large(keys, *floats, range)
                            : has_large(keys, std::get<const double*>(keys.data()), range);
+}
+
+// Hashes a job's keys from number `first` on, and looks for large floats while they are at hand.
+HWY_INLINE void hash_for(const Job& job, size_t first, std::span<uint64_t> hashes) {
+  hash(*job.keys, first, job.shape.seed, hashes);
+  std::atomic<bool>* const saw = job.saw_large_float;
+  if (saw != nullptr && !*saw && has_large_float(*job.keys, {first, first + hashes.size()})) {
+    *saw = true;
+  }
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

@@ -14,17 +14,20 @@ constexpr size_t kStringsAhead = 64;
 constexpr size_t kMostBytesFetched = 256;
 
 template <class Strings>
-[[gnu::always_inline]] inline void hash_run(Strings strings, size_t first, size_t last_key,
+[[gnu::always_inline]] inline void hash_run(Strings strings, size_t size, size_t first,
                                             uint64_t seed, std::span<uint64_t> hashes) {
+  const size_t ahead = std::min(kStringsAhead, size - first - hashes.size());
   for (size_t i = 0; i < hashes.size(); ++i) {
     if constexpr (std::is_pointer_v<Strings>) {
       prefetch(strings + first + i, 3 * kStringsAhead * sizeof *strings);
     }
-    const std::string_view upcoming = strings[std::min(first + i + kStringsAhead, last_key)];
+    const std::string_view upcoming = strings[first + i + ahead];
     prefetch(upcoming.data());
-    for (size_t byte = sizeof(Line); byte < std::min(upcoming.size(), kMostBytesFetched);
-         byte += sizeof(Line)) {
-      prefetch(upcoming.data(), byte);
+    if (upcoming.size() > sizeof(Line)) [[unlikely]] {
+      const size_t bytes = std::min(upcoming.size(), kMostBytesFetched);
+      for (size_t byte = sizeof(Line); byte < bytes; byte += sizeof(Line)) {
+        prefetch(upcoming.data(), byte);
+      }
     }
     const std::string_view key = strings[first + i];
     hashes[i] = XXH3_64bits_withSeed(key.data(), key.size(), seed);
@@ -38,9 +41,9 @@ template <class Strings>
                                    std::span<uint64_t> hashes) {
   // With the default seed known, the compiler folds XXH3's secret into constants.
   if (seed == 0) {
-    hash_run(strings, first, size - 1, 0, hashes);
+    hash_run(strings, size, first, 0, hashes);
   } else {
-    hash_run(strings, first, size - 1, seed, hashes);
+    hash_run(strings, size, first, seed, hashes);
   }
 }
 

@@ -28,10 +28,10 @@ KeyKind checked(KeyKind kind) {
 }
 
 KeyKind find_kind(const Keys& keys, bool read_floats, unsigned thread_limit) {
-  if (keys.valid_count() == 0) return KeyKind::kNone;
+  if (!keys.any_valid()) return KeyKind::kNone;
   return std::visit(
       [&]<class Data>(const Data& data) {
-        using Element = std::remove_const_t<std::remove_pointer_t<Data>>;
+        using Element = Pointee<Data>;
         if constexpr (std::is_floating_point_v<Element>) {
           return read_floats && has_large_float(keys, thread_limit) ? KeyKind::kLargeFloats
                                                                     : KeyKind::kFloats;

@@ -1,8 +1,10 @@
 // One batch call, as the strategies and the kernels see it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <variant>
 
 #include "bloomline/keys.h"
 #include "bloomline/spec.h"
@@ -32,7 +34,21 @@ struct Job {
   Shape shape;
   const Keys* keys;
   Answers answers;
+  /// If given, the keys are floats, and this is set if any is large (`spec::is_large_float`).
+  std::atomic<bool>* saw_large_float = nullptr;
 };
+
+/// The keys if they are integers of 64 bits, which need no conversion before the mixer; else null.
+inline const uint64_t* wide_integers(const Keys& keys) {
+  if (const auto* numbers = std::get_if<const uint64_t*>(&keys.data())) return *numbers;
+  const auto* numbers = std::get_if<const int64_t*>(&keys.data());
+  return numbers != nullptr ? reinterpret_cast<const uint64_t*>(*numbers) : nullptr;
+}
+
+inline bool are_floats(const Keys& keys) {
+  return std::holds_alternative<const float*>(keys.data()) ||
+         std::holds_alternative<const double*>(keys.data());
+}
 
 /// The keys, lines or slices from `begin` up to `end`. A range of keys begins on a chunk's border.
 struct Range {

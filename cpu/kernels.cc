@@ -47,7 +47,7 @@ const Kernels* target_kernels() {
                                     .probe_keys = probe_keys,
                                     .add_share = add_share,
                                     .scatter = scatter,
-                                    .probe_slice = probe_slice,
+                                    .probe_slices = probe_slices,
                                     .gather = gather,
                                     .count_bits = count_bits,
                                     .unite = unite,

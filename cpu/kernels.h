@@ -17,7 +17,7 @@ namespace bloomline::cpu {
 inline constexpr unsigned kMaxLookahead = 3;
 
 /// Up to here, going key by key beats setting up the pipeline.
-inline constexpr size_t kFewKeys = 24;
+inline constexpr size_t kFewKeys = 32;
 
 struct Kernels {
   std::string_view target;
@@ -40,7 +40,7 @@ struct Kernels {
   // `probe_keys` in three steps, which visit the filter one slice at a time. `scatter` returns how
   // many keys it took: all, or whole chunks up to where a bucket was full.
   size_t (*scatter)(const Job& job, Range keys, Buckets& buckets);
-  void (*probe_slice)(const Job& job, std::span<const Buckets> parts, size_t slice);
+  void (*probe_slices)(const Job& job, std::span<const Buckets> parts, Range slices);
   size_t (*gather)(const Job& job, Range keys, const Buckets& buckets);
 
   // Each returns the number of bits set in the result.

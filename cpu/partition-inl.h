@@ -25,62 +25,48 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 
 // No processor follows 256 streams on its own. More than two lines ahead in each would not fit L1.
 inline constexpr size_t kBucketBytesAhead = 2 * sizeof(Line);
+// For the one stream of slice numbers: a trip to memory, at a byte for each key.
+inline constexpr size_t kNoteBytesAhead = 512;
 
-// Calls `step(key)` for each key of a chunk that is not null, in order.
-template <class Step>
-HWY_INLINE void for_each_valid(uint64_t valid, const Step& step) {
-  if (valid == ~uint64_t{0}) {
-#pragma GCC unroll 8
-    for (size_t key = 0; key < kChunk; ++key) step(key);
-  } else {
-    for (; valid != 0; valid &= valid - 1) step(std::countr_zero(valid));
-  }
-}
-
-// Where each bucket starts in `array`.
+// Where each bucket starts, as an array of `T`.
 template <class T>
-std::array<T*, Buckets::kMaxSlices> bucket_starts(const Buckets& buckets, std::span<T> array) {
+std::array<T*, Buckets::kMaxSlices> bucket_starts(const Buckets& buckets) {
   std::array<T*, Buckets::kMaxSlices> starts{};
   for (size_t slice = 0; slice < buckets.slice_count; ++slice) {
-    starts[slice] = &array[slice * buckets.capacity];
+    starts[slice] = reinterpret_cast<T*>(buckets.start(slice));
   }
   return starts;
 }
 
-// A chunk that is ready to be scattered: for each key and each of its lines, the hash and the
-// slice.
+// A group of keys that is ready to be scattered: for each key and each of its lines, the hash and
+// the slice.
 template <unsigned kLinesPerKey>
 struct Routes {
-  alignas(64) uint64_t hashes[kLinesPerKey][kChunk];
-  alignas(64) uint64_t slices[kLinesPerKey][kChunk];
-  uint64_t valid = 0;
+  alignas(64) uint64_t hashes[kLinesPerKey][kGroup];
+  alignas(64) uint64_t slices[kLinesPerKey][kGroup];
 
-  HWY_INLINE void find(const HashChunk& chunk, uint32_t line_count, int slice_shift) {
-    valid = chunk.valid;
-    chunk.for_each_vector([&](size_t key, Words key_hash) HWY_ATTR {
+  // Also writes the slices to `notes` as bytes, unless that is null.
+  HWY_INLINE void find(const Run& run, size_t first, uint32_t line_count, int slice_shift,
+                       uint8_t* notes) {
+    run.hash_group(first, [&](size_t key, Words key_hashes) BLOOMLINE_INLINE_LAMBDA {
+      const hn::Rebind<uint8_t, WordTag> bytes;
 #pragma GCC unroll 4
       for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
-        const Words hash = line_hash(key_hash, nth);
+        const Words hash = line_hash(key_hashes, nth);
         const Words slice = hn::ShiftRightSame(line_index(hash, line_count), slice_shift);
         hn::Store(hash, kWords, hashes[nth] + key);
         hn::Store(slice, kWords, slices[nth] + key);
+        if (notes == nullptr) continue;
+        uint8_t* note = notes + first * kLinesPerKey + nth * kGroup + key;
+        prefetch(note, kNoteBytesAhead);
+        hn::StoreU(hn::TruncateTo(bytes, slice), bytes, note);
       }
     });
   }
 
-  HWY_INLINE void note_slices(size_t count, uint8_t* notes) const {
-    const hn::Rebind<uint8_t, WordTag> bytes;
-    for (unsigned nth = 0; nth < kLinesPerKey; ++nth, notes += kChunk) {
-      prefetch(notes, kAnswerBytesAhead);
-      for (size_t key = 0; key < count; key += kLanes) {
-        hn::StoreU(hn::TruncateTo(bytes, hn::Load(kWords, slices[nth] + key)), bytes, notes + key);
-      }
-    }
-  }
-
   // Key by key, so that every line meets its keys in input order, as it would unpartitioned.
-  HWY_INLINE void follow(uint64_t** ends) const {
-    for_each_valid(valid, [&](size_t key) {
+  HWY_INLINE void follow(uint8_t valid, uint64_t** ends) const {
+    for_each_valid(valid, [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
         uint64_t* end = ends[slices[nth][key]]++;
@@ -92,32 +78,42 @@ struct Routes {
 };
 
 template <unsigned kLinesPerKey>
+HWY_INLINE void scatter_run(Run run, const uint8_t* valid, uint32_t line_count, int slice_shift,
+                            uint64_t** ends, uint8_t* notes) {
+  constexpr size_t kLead = 3;  // Groups, so that no store waits for its hash.
+  std::array<Routes<kLinesPerKey>, kLead + 1> ring;
+  const size_t groups = divide_up(run.count, kGroup);
+  for (size_t i = 0; i < groups + kLead; ++i) {
+    auto& incoming = ring[i % ring.size()];
+    if (HWY_LIKELY(i < groups)) incoming.find(run, i * kGroup, line_count, slice_shift, notes);
+    if (HWY_LIKELY(i >= kLead)) ring[(i - kLead) % ring.size()].follow(valid[i - kLead], ends);
+  }
+}
+
+template <unsigned kLinesPerKey>
 HWY_NOINLINE size_t scatter_keys(const Job& job, Range keys, Buckets& buckets) {
-  const auto starts = bucket_starts(buckets, buckets.entries);
+  const auto starts = bucket_starts<uint64_t>(buckets);
   auto ends = starts;
   KeyFeed feed(job, keys);
-  size_t taken = 0;
-  for (;;) {
-    // This many chunks need no check for room, since they would fit even the fullest bucket.
+  Block block;
+  for (size_t taken = 0;;) {
+    // This many keys need no check for room, since they would fit even the fullest bucket.
     for (size_t slice = 0; slice < buckets.slice_count; ++slice) {
       buckets.sizes[slice] = ends[slice] - starts[slice];
     }
     const size_t fullest = std::ranges::max(std::span(buckets.sizes).first(buckets.slice_count));
-    const size_t chunks = std::min((buckets.capacity - fullest) / (kChunk * kLinesPerKey),
-                                   divide_up(keys.size() - taken, kChunk));
-    if (chunks == 0) return taken;
+    const size_t room = (buckets.capacity - fullest) / (kChunk * kLinesPerKey) * kChunk;
+    const size_t goal = std::min(taken + room, keys.size());
+    if (goal == taken) return taken;
 
-    std::array<Routes<kLinesPerKey>, 2> routes;  // One chunk ahead, as in `probe`.
-    for (size_t i = 0; i < chunks; ++i) {
-      const HashChunk chunk = feed.next();
-      routes[i % 2].find(chunk, job.shape.line_count, static_cast<int>(buckets.slice_shift));
-      routes[(i + 1) % 2].follow(ends.data());
-      if (!buckets.slices.empty()) {
-        routes[i % 2].note_slices(chunk.count, &buckets.slices[taken * kLinesPerKey]);
-      }
-      taken += chunk.count;
+    while (taken < goal) {
+      const Run run = feed.next(std::min(feed.stride(), goal - taken));
+      block.cover({keys.begin + taken, keys.begin + taken + run.count}, job.keys);
+      scatter_run<kLinesPerKey>(
+          run, block.valid, job.shape.line_count, static_cast<int>(buckets.slice_shift),
+          ends.data(), buckets.slices.empty() ? nullptr : &buckets.slices[taken * kLinesPerKey]);
+      taken += run.count;
     }
-    routes[(chunks + 1) % 2].follow(ends.data());
   }
 }
 
@@ -127,73 +123,73 @@ inline size_t scatter(const Job& job, Range keys, Buckets& buckets) {
   });
 }
 
-// Gives the entries of one slice, part by part.
-class BucketFeed {
- public:
-  BucketFeed(std::span<const Buckets> parts, size_t slice) : parts_(parts), slice_(slice) {}
-
-  HWY_INLINE HashChunk next() {
-    while (left_.size() == 0) {
-      if (parts_.empty()) return {};
-      part_ = parts_.data();
-      parts_ = parts_.subspan(1);
-      left_ = {slice_ * part_->capacity, slice_ * part_->capacity + part_->sizes[slice_]};
-    }
-    const size_t first = left_.begin;
-    const size_t count = std::min(kChunk, left_.size());
-    left_.begin += count;
-    return {&part_->entries[first], count, ~uint64_t{0} >> (kChunk - count), part_->found.data(),
-            first};
-  }
-
- private:
-  std::span<const Buckets> parts_;
-  size_t slice_;
-  const Buckets* part_ = nullptr;
-  Range left_{};
-};
-
-inline void probe_slice(const Job& job, std::span<const Buckets> parts, size_t slice) {
-  const unsigned shift = parts[0].slice_shift;
-  const Range lines{slice << shift, std::min<size_t>((slice + 1) << shift, job.shape.line_count)};
+inline size_t count_entries(std::span<const Buckets> parts, size_t slice) {
   size_t entries = 0;
   for (const Buckets& part : parts) entries += part.sizes[slice];
+  return entries;
+}
 
-  // Reading the slice in order is twice as fast as missing on it, if most lines will be needed.
-  const bool dense = entries >= lines.size();
-  for (size_t i = lines.begin; dense && i < lines.end; ++i) {
-    [[maybe_unused]] const volatile uint64_t word = job.lines[i].words[0];
+// Plans to read `slice` while `entries` others are probed. That is twice as fast as missing on its
+// lines one by one, so it pays if most of them will be needed.
+inline Preload plan_preload(const Job& job, std::span<const Buckets> parts, size_t slice,
+                            size_t entries) {
+  const size_t first = slice << parts[0].slice_shift;
+  const size_t count = std::min(size_t{1} << parts[0].slice_shift, job.shape.line_count - first);
+  if (std::min(entries, count_entries(parts, slice)) < count) return {};
+  // A last quarter of the lines is cheaper to miss on than to hurry for.
+  return {job.lines + first, count, divide_up(count * kGroup * 3 / 4, entries)};
+}
+
+inline void probe_slices(const Job& job, std::span<const Buckets> parts, Range slices) {
+  // A bucket is a batch of hashed keys with one line each.
+  Job bucket = job;
+  bucket.shape.lines_per_key = 1;
+  bucket.saw_large_float = nullptr;
+  for (size_t slice = slices.begin; slice < slices.end; ++slice) {
+    Preload next;
+    if (slice + 1 < slices.end) {
+      next = plan_preload(job, parts, slice + 1, count_entries(parts, slice));
+    }
+    for (const Buckets& part : parts) {
+      const std::span entries(part.start(slice), part.sizes[slice]);
+      const Keys hashes = Keys::hashed(entries, job.shape.seed, KeyKind::kNone);
+      bucket.keys = &hashes;
+      bucket.answers = {Answers::Form::kFlags, reinterpret_cast<uint8_t*>(entries.data())};
+      probe_and_preload(bucket, {0, entries.size()}, kMaxLookahead, next);
+    }
   }
-  BucketFeed feed(parts, slice);
-  with_operation(job.operation, [&](auto operation) {
-    return probe<decltype(operation)::value, 1>(feed, job, Answers::Form::kFlags, dense ? 1 : 2);
-  });
 }
 
 template <unsigned kLinesPerKey>
 HWY_NOINLINE size_t gather_keys(const Job& job, Range keys, const Buckets& buckets) {
-  auto cursors = bucket_starts(buckets, buckets.found);
-  ChunkBytes votes{};
+  auto cursors = bucket_starts<const uint8_t>(buckets);
+  const uint8_t* slices = buckets.slices.data();
+  Block block;
   size_t yes = 0;
-  for (size_t first = keys.begin; first < keys.end; first += kChunk) {
-    const size_t count = std::min(kChunk, keys.end - first);
-    const uint64_t valid = job.keys->valid_bits(first, count);
-    const uint8_t* slices = &buckets.slices[(first - keys.begin) * kLinesPerKey];
-    prefetch(slices, kAnswerBytesAhead);
-    // Each bucket in turn, which comes round about as often as a bucket needs its next line.
-    prefetch(cursors[first / kChunk % buckets.slice_count], kBucketBytesAhead);
-    for_each_valid(valid, [&votes, &cursors, slices](size_t key) {
-      uint8_t sum = 0;
+  size_t turn = 0;
+  for (size_t first = keys.begin; first < keys.end; first = block.keys.end) {
+    block.cover({first, std::min(first + Block::kMostKeys, keys.end)}, job.keys);
+    // A few buckets in turn, which come round more often than a bucket needs its next line.
+    for (size_t i = 0; i < 2 * kLinesPerKey * Block::kMostKeys / sizeof(Line); ++i) {
+      turn = turn + 1 < buckets.slice_count ? turn + 1 : 0;
+      prefetch(cursors[turn], kBucketBytesAhead);
+    }
+    const size_t groups = divide_up(block.keys.size(), kGroup);
+    for (size_t group = 0; group < groups; ++group, slices += kGroup * kLinesPerKey) {
+      prefetch(slices, kNoteBytesAhead);
+      // Volatile, or the compiler packs eight bytes into a word, which is slower than storing each.
+      volatile uint8_t* found = block.found + group * kGroup;
+      for_each_valid(block.valid[group], [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
+        uint8_t votes = 0;
 #pragma GCC unroll 4
-      for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
-        sum += *cursors[slices[nth * kChunk + key]]++;
-      }
-      votes.bytes[key] = sum;
-    });
-    // A key is new if any of its lines says so, and present if each does.
-    const uint64_t word = job.operation == Operation::kAddNew ? ~equal_bytes(votes, 0)
-                                                              : equal_bytes(votes, kLinesPerKey);
-    yes += deliver(job.answers, first, count, word & valid);
+        for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
+          votes += *cursors[slices[nth * kGroup + key]]++;
+        }
+        found[key] = votes;
+      });
+    }
+    // A key was in the filter if no line calls it new, or if each calls it present.
+    yes += deliver(job, block, job.operation == Operation::kAddNew ? 0 : kLinesPerKey);
   }
   return yes;
 }

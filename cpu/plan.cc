@@ -30,7 +30,7 @@ constexpr double kProbeLevel3 = 0.8;
 constexpr double kProbeMemory = 3;
 constexpr double kSelect = 0.15;
 constexpr double kScatter = 0.55;
-constexpr double kGather = 0.5;
+constexpr double kGather = 0.45;
 constexpr double kStreamLine = 1.5;  // To read one line in a sequential pass.
 constexpr double kFreshLine = 3;     // For the system to provide one line of scratch memory.
 
@@ -39,7 +39,7 @@ constexpr unsigned kMostDividing = 4;
 double hash_cost(const Keys& keys) {
   return std::visit(
       []<class Data>(const Data& /*data*/) {
-        using Element = std::remove_const_t<std::remove_pointer_t<Data>>;
+        using Element = Pointee<Data>;
         return Number<Element> || std::is_same_v<Data, Hashes> ? kHashNumber : kHashString;
       },
       keys.data());
@@ -117,11 +117,27 @@ double touched_bytes(const Job& job) {
   return sample * sample / 2 / (repeats + 0.5) * sizeof(Line);
 }
 
+// The most scratch memory that a batch takes.
+size_t scratch_limit(const Shape& shape) {
+  return std::max<size_t>(size_in_bytes(shape), 64 * kMiB);
+}
+
+// A prefetch is two more instructions for each line, and the further ahead, the more of the L1
+// cache it takes. But a shared L3 cache often misses, so any filter that needs it gets the most.
+unsigned choose_lookahead(const Job& job, const Caches& caches) {
+  // Queries overlap their misses better than adds do, since no store holds them up.
+  const size_t near_bytes = caches.level2_bytes / (job.operation == Operation::kContains ? 1 : 2);
+  const size_t bytes = size_in_bytes(job.shape);
+  if (bytes <= near_bytes) return 0;
+  if (bytes <= size_t{2} * caches.level2_bytes) return 1;
+  return divide_up(kMaxLookahead, job.shape.lines_per_key);
+}
+
 Plan partitioned_plan(const Job& job, unsigned threads) {
   // Smaller slices than this would fit the cache no better, and make more buckets to write.
   constexpr unsigned kLeastSliceShift = 12;
 
-  Plan plan{.strategy = Strategy::kPartitioned, .threads = threads, .lookahead = 2};
+  Plan plan{.strategy = Strategy::kPartitioned, .threads = threads, .lookahead = kMaxLookahead};
   const auto fewest_bits = std::bit_width((job.shape.line_count - 1) / Buckets::kMaxSlices);
   const auto small_slices = std::bit_width(job.shape.line_count / (8 * threads));
   plan.slice_shift =
@@ -160,19 +176,13 @@ Caches Caches::of_this_machine() {
   return caches;
 }
 
-size_t scratch_limit(const Shape& shape) {
-  return std::max<size_t>(size_in_bytes(shape), 64 * kMiB);
-}
-
 size_t scratch_bytes(const Job& job, const Plan& plan) {
   if (plan.strategy != Strategy::kPartitioned) return 0;
   return Memory::footprint(plan.threads * BucketSizes(job, plan).bytes());
 }
 
 Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
-  const bool in_level2 = size_in_bytes(job.shape) <= caches.level2_bytes / 2;
-  const bool in_level3 = size_in_bytes(job.shape) <= caches.level3_bytes / 2;
-  Plan best{.lookahead = in_level2 ? 0U : in_level3 ? 1U : 2U};
+  Plan best{.lookahead = choose_lookahead(job, caches)};
   // Below this, neither a thread nor a partition can pay for setting it up.
   constexpr size_t kSmallBatch = size_t{1} << 14;
   if (job.keys->size() < kSmallBatch) return best;
@@ -197,7 +207,7 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
   const Plan partitioned = partitioned_plan(job, threads);
   const double cost = costs.partitioned(partitioned);
   if (cost >= best_cost) return best;
-  if (in_level3) return partitioned;
+  if (size_in_bytes(job.shape) <= caches.level3_bytes / 2) return partitioned;
 
   // Skewed keys speed up the other strategies, and not this one.
   const double touched = touched_bytes(job);

@@ -34,9 +34,6 @@ struct alignas(8) Caches {  // Aligned so that it can be atomic.
   static Caches of_this_machine();
 };
 
-/// The most scratch memory that a batch takes: the filter's own size or 64 MiB, whichever is more.
-size_t scratch_limit(const Shape& shape);
-
 /// The scratch memory that a plan takes.
 size_t scratch_bytes(const Job& job, const Plan& plan);
 

@@ -1,4 +1,4 @@
-// The probing loop: hash a chunk, prefetch its lines, and some chunks later set or test its bits.
+// The probing loop: hash some keys, prefetch their lines, and a while later set or test their bits.
 
 // Highway includes this once for each target, and toggles the guard in between.
 #if defined(BLOOMLINE_CPU_PROBE_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -24,126 +24,160 @@
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// A chunk that is ready to be probed: for each key and each of its lines, where and which bits.
-template <unsigned kLinesPerKey>
-struct Probes {
-  alignas(64) uint64_t addresses[kLinesPerKey][kChunk];
-  alignas(64) uint64_t depths[kLinesPerKey][kChunk];
-  uint64_t valid;
-  size_t count;
-  size_t position;
-  uint8_t* answer_bytes;
+// Finds the line of a hash in two steps, of which the first takes a vector. With a whole line to a
+// vector, that step yields the address. Shorter vectors have their hands full with the mixer, so
+// they pass the hash on, and leave the multiplication to the scalar units.
+struct LineFinder {
+  static constexpr bool kInVectors = kLanes == kWordsPerLine;
 
-  [[nodiscard]] HWY_INLINE Line* line(unsigned nth, size_t key) const {
-    return std::bit_cast<Line*>(addresses[nth][key]);
+  Line* lines;
+  uint32_t line_count;
+
+  [[nodiscard]] HWY_INLINE Words places(Words hashes) const {
+    if constexpr (!kInVectors) return hashes;
+    return splat(std::bit_cast<uint64_t>(lines)) + hn::ShiftLeft<6>(line_index(hashes, line_count));
   }
 
-  HWY_INLINE void locate(const HashChunk& chunk, Line* lines, uint32_t line_count) {
-    valid = chunk.valid;
-    count = chunk.count;
-    position = chunk.position;
-    answer_bytes = chunk.answer_bytes;
-    const Words base = splat(std::bit_cast<uint64_t>(lines));
-    chunk.for_each_vector([&](size_t key, Words key_hash) HWY_ATTR {
+  [[nodiscard]] HWY_INLINE Line* line(uint64_t place) const {
+    return kInVectors ? std::bit_cast<Line*>(place) : lines + spec::line_index(place, line_count);
+  }
+};
+
+// A group of keys that is ready to be probed: for each key and each of its lines, where and which
+// bits.
+template <unsigned kLinesPerKey>
+struct Probes {
+  alignas(64) uint64_t places[kLinesPerKey][kGroup];
+  alignas(64) uint64_t depths[kLinesPerKey][kGroup];
+
+  HWY_INLINE void locate(LineFinder finder, const Run& run, size_t first) {
+    run.hash_group(first, [&](size_t key, Words key_hashes) BLOOMLINE_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
-        const Words hash = line_hash(key_hash, nth);
-        const Words offset = hn::ShiftLeft<6>(line_index(hash, line_count));
-        hn::Store(base + offset, kWords, addresses[nth] + key);
-        hn::Store(bit_depths(hash), kWords, depths[nth] + key);
+        const Words hashes = line_hash(key_hashes, nth);
+        hn::Store(finder.places(hashes), kWords, places[nth] + key);
+        hn::Store(bit_depths(hashes), kWords, depths[nth] + key);
       }
     });
   }
 
-  // Points the nulls at a line of no consequence, so that probing needs no branch for them.
-  HWY_INLINE void divert_nulls(Line& sink) {
-    for (uint64_t nulls = ~valid << (kChunk - count) >> (kChunk - count); nulls != 0;
-         nulls &= nulls - 1) {
-      for (auto& address : addresses) {
-        address[std::countr_zero(nulls)] = std::bit_cast<uint64_t>(&sink);
-      }
+  HWY_INLINE void fetch(LineFinder finder) const {
+    for (const auto& of_one_line : places) {
+#pragma GCC unroll 8
+      for (const uint64_t place : of_one_line) prefetch(finder.line(place));
     }
   }
 
-  HWY_INLINE void prefetch_key(size_t key) const {
-#pragma GCC unroll 4
-    for (unsigned nth = 0; nth < kLinesPerKey; ++nth) prefetch(line(nth, key));
-  }
-
-  // Leaves kAllLanes in `found` if the key's bits were all set.
+  // Leaves kAllLanes in a key's byte of `found` if its bits were all set.
   template <Operation kOperation>
-  HWY_INLINE void probe_key(size_t key, uint8_t* found) const {
-    Words all = splat(~uint64_t{0});
+  HWY_INLINE void probe(LineFinder finder, uint8_t valid, uint8_t* found) const {
+    // A query may as well probe for the nulls too, which is quicker than to skip them.
+    if constexpr (kOperation == Operation::kContains) valid = 0xff;
+    for_each_valid(valid, [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
+      Words all = splat(~uint64_t{0});
 #pragma GCC unroll 4
-    for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
-      Line& target = *line(nth, key);
-      const uint64_t bits = depths[nth][key];
-      if constexpr (kOperation != Operation::kAdd) all = all & test_bits(target, bits);
-      if constexpr (kOperation != Operation::kContains) set_bits(target, bits);
-    }
-    if constexpr (kOperation != Operation::kAdd) hn::StoreMaskBits(kWords, top_bits(all), found);
+      for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
+        Line& line = *finder.line(places[nth][key]);
+        const uint64_t bits = depths[nth][key];
+        if constexpr (kOperation != Operation::kAdd) all = all & test_bits(line, bits);
+        if constexpr (kOperation != Operation::kContains) set_bits(line, bits);
+      }
+      if constexpr (kOperation != Operation::kAdd) {
+        hn::StoreMaskBits(kWords, top_bits(all), found + key);
+      }
+    });
   }
 };
 
-// The answers of a chunk, given for each key whether its bits were all set.
-HWY_INLINE uint64_t answer_word(Operation operation, uint64_t were_set, uint64_t valid) {
-  return (operation == Operation::kAddNew ? ~were_set : were_set) & valid;
-}
+// Lines that will be probed next, to prefetch in order meanwhile: `pace` of them with each group.
+struct Preload {
+  const Line* lines = nullptr;
+  size_t count = 0;
+  size_t pace = 0;
+  size_t done = 0;
+};
 
-// Probes all that `feed` gives, in order, and returns the number of yes answers. Lines are
-// prefetched `lookahead` chunks before their turn.
-template <Operation kOperation, unsigned kLinesPerKey, class Feed>
-HWY_NOINLINE size_t probe(Feed& feed, const Job& job, Answers::Form form, unsigned lookahead) {
-  std::array<Probes<kLinesPerKey>, kMaxLookahead + 1> ring;
-  Line* const lines = job.lines;
-  const uint32_t line_count = job.shape.line_count;
-  Line sink{};
-  ChunkBytes found{};
-  size_t yes = 0;
-  // Even with no prefetching, a chunk's lead lets its hashing overlap the probes of the one before.
-  const unsigned lead = std::max(lookahead, 1U);
+// The groups that are located and wait for their lines to arrive.
+template <unsigned kLinesPerKey>
+class Pipeline {
+ public:
+  // Even with no prefetching, hashing runs a chunk ahead, so that no probe waits for it.
+  Pipeline(const Job& job, unsigned lookahead)
+      : finder_{job.lines, job.shape.line_count},
+        lead_(std::max(lookahead, 1U) * kChunk),
+        fetches_(lookahead > 0) {}
 
-  for (size_t located = 0, probed = 0;; ++probed) {
-    // Normally this takes in one chunk, whose prefetches are spread between the probes below.
-    const Probes<kLinesPerKey>* upcoming = nullptr;
-    while (located <= probed + lead) {
-      const HashChunk chunk = feed.next();
-      if (chunk.count == 0) break;
-      auto& probes = ring[located++ % ring.size()];
-      probes.locate(chunk, lines, line_count);
-      if constexpr (kOperation != Operation::kContains) probes.divert_nulls(sink);
-      if (lookahead == 0) continue;
-      if (located > probed + lead && chunk.count == kChunk) {
-        upcoming = &probes;
-      } else {
-        for (size_t key = 0; key < chunk.count; ++key) probes.prefetch_key(key);
-      }
+  [[nodiscard]] size_t lead() const { return lead_; }
+
+  // Takes in the first `lead()` keys.
+  HWY_NOINLINE void fill(Run run) {
+    for (size_t first = 0; first < run.count; first += kGroup) {
+      ring_[first / kGroup].locate(finder_, run, first);
     }
-    if (probed == located) return yes;
-
-    const auto& current = ring[probed % ring.size()];
-    const size_t count = current.count;
-    if (count < kChunk) {
-      for (size_t key = 0; key < count; ++key) {
-        current.template probe_key<kOperation>(key, found.bytes + key);
-      }
-    } else if (upcoming != nullptr) {
-#pragma GCC unroll 8
-      for (size_t key = 0; key < kChunk; ++key) {
-        upcoming->prefetch_key(key);
-        current.template probe_key<kOperation>(key, found.bytes + key);
-      }
-    } else {
-#pragma GCC unroll 8
-      for (size_t key = 0; key < kChunk; ++key) {
-        current.template probe_key<kOperation>(key, found.bytes + key);
-      }
-    }
-    if constexpr (kOperation != Operation::kAdd) {
-      const uint64_t word = answer_word(kOperation, equal_bytes(found, kAllLanes), current.valid);
-      yes += deliver({form, current.answer_bytes}, current.position, count, word);
+    for (size_t first = 0; fetches_ && first < run.count; first += kGroup) {
+      ring_[first / kGroup].fetch(finder_);
     }
   }
+
+  // Probes the keys of `block`, which have waited longest, and takes in those of `run`. Hashing
+  // keeps the vector units busy and probing the caches, so in turns this short they cost little
+  // more than either does alone.
+  template <Operation kOperation>
+  HWY_NOINLINE void advance(Run run, Block& block, Preload& preload) {
+    // Copies, which the stores below cannot be taken to change.
+    const LineFinder finder = finder_;
+    const bool fetches = fetches_;
+    const size_t lead = lead_ / kGroup;
+    const size_t count = block.keys.size();
+    size_t oldest = oldest_;
+    const Line* const preloaded = preload.lines;
+    const size_t pace = preload.done < preload.count ? preload.pace : 0;
+    size_t done = preload.done;
+    for (size_t first = 0; first < count; first += kGroup, ++oldest) {
+      auto& incoming = ring_[(oldest + lead) % ring_.size()];
+      const bool takes = first < run.count;
+      if (HWY_LIKELY(takes)) incoming.locate(finder, run, first);
+      ring_[oldest % ring_.size()].template probe<kOperation>(finder, block.valid[first / kGroup],
+                                                              block.found + first);
+      if (!fetches) continue;
+      if (HWY_LIKELY(takes)) incoming.fetch(finder);
+#pragma GCC unroll 1
+      for (const size_t goal = done + pace; done < goal; ++done)
+        prefetch(preloaded, done * sizeof(Line));
+    }
+    preload.done = done;
+    oldest_ = oldest;
+  }
+
+ private:
+  std::array<Probes<kLinesPerKey>, (kMaxLookahead + 1) * kChunk / kGroup> ring_;
+  LineFinder finder_;
+  size_t lead_;
+  bool fetches_;
+  size_t oldest_ = 0;
+};
+
+// Probes all that `feed` gives, in order, and returns the number of yes answers. The first key is
+// number `first` of the job. Lines are prefetched `lookahead` chunks before their turn.
+template <Operation kOperation, unsigned kLinesPerKey, class Feed>
+HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned lookahead,
+                          Preload& preload) {
+  Pipeline<kLinesPerKey> pipeline(job, lookahead);
+  Run run = feed.next(pipeline.lead());
+  pipeline.fill(run);
+
+  Block block;
+  size_t yes = 0;
+  for (Range waiting{first, first + run.count}; waiting.size() > 0;
+       waiting.begin = block.keys.end) {
+    run = feed.next(feed.stride());
+    waiting.end += run.count;
+    block.cover({waiting.begin, std::min(waiting.begin + feed.stride(), waiting.end)},
+                feed.nullable_keys());
+    pipeline.template advance<kOperation>(run, block, preload);
+    if constexpr (kOperation != Operation::kAdd) yes += deliver(job, block, kAllLanes);
+  }
+  return yes;
 }
 
 // Calls `function` with the run-time value as a compile-time one.
@@ -165,19 +199,25 @@ auto with_lines_per_key(const Shape& shape, const Function& function) {
   return function(std::integral_constant<unsigned, kCandidate>());
 }
 
-inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
+inline size_t probe_and_preload(const Job& job, Range keys, unsigned lookahead, Preload& preload) {
   KeyFeed feed(job, keys);
   return with_operation(job.operation, [&](auto operation) {
     return with_lines_per_key(job.shape, [&](auto lines_per_key) {
       return probe<decltype(operation)::value, decltype(lines_per_key)::value>(
-          feed, job, job.answers.form, lookahead);
+          feed, job, keys.begin, lookahead, preload);
     });
   });
 }
 
+inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
+  Preload nothing;
+  return probe_and_preload(job, keys, lookahead, nothing);
+}
+
 inline void add_share(const Job& job, Range lines, unsigned lookahead) {
   ShareFeed feed(job, lines);
-  probe<Operation::kAdd, 1>(feed, job, Answers::Form::kCountOnly, lookahead);
+  Preload nothing;
+  probe<Operation::kAdd, 1>(feed, job, 0, lookahead, nothing);
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

@@ -58,7 +58,7 @@ inline size_t probe_few(const Job& job) {
   const size_t count = job.keys->size();
   if (count == 0) return 0;
   uint64_t hashes[kFewKeys];
-  hash(*job.keys, 0, job.shape.seed, {hashes, count});
+  hash_for(job, 0, {hashes, count});
 
   // Copies, which the stores below cannot be taken to change.
   const Shape shape = job.shape;

@@ -56,7 +56,6 @@ std::vector<Buckets> lay_out_buckets(const Job& job, const Plan& plan, std::span
     part.slice_count = sizes.slice_count;
     part.capacity = sizes.capacity;
     part.entries = carve<uint64_t>(free, sizes.entries);
-    part.found = carve<uint8_t>(free, sizes.found);
     part.slices = carve<uint8_t>(free, sizes.slices);
   }
   return parts;
@@ -96,8 +95,12 @@ size_t run_partitioned(const Job& job, const Plan& plan, const Scratch& scratch)
     if (last.size() < block_keys) block_keys = last.size() * 7 / 8 / kChunk * kChunk;
     first = last.end;
 
-    for_each(parts[0].slice_count, [&](size_t slice) {
-      simd.probe_slice(job, std::span(parts).first(used), slice);
+    // A thread reads each slice of its run ahead, but for the first. Several runs even out the
+    // load.
+    const size_t slices = parts[0].slice_count;
+    const size_t run_length = divide_up(slices, plan.threads == 1 ? 1 : 4 * plan.threads);
+    sum_blocks(slices, run_length, plan.threads, [&](Range run) {
+      simd.probe_slices(job, std::span(parts).first(used), run);
       return 0;
     });
     if (job.operation != Operation::kAdd) {
@@ -122,10 +125,9 @@ BucketSizes::BucketSizes(const Job& job, const Plan& plan)
     : slice_count(((job.shape.line_count - 1) >> plan.slice_shift) + 1),
       capacity(bucket_capacity(job, plan)),
       entries(slice_count * capacity),
-      found(job.operation == Operation::kAdd ? 0 : divide_up(entries, sizeof(Line)) * sizeof(Line)),
       slices(job.operation == Operation::kAdd ? 0 : plan.block_keys * job.shape.lines_per_key) {}
 
-size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + found + slices; }
+size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + slices; }
 
 size_t run(const Job& job, const Plan& plan) {
   if (plan.strategy == Strategy::kDirect) return run_direct(job, plan);

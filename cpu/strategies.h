@@ -17,7 +17,6 @@ struct BucketSizes {
   size_t slice_count;
   size_t capacity;
   size_t entries;
-  size_t found;
   size_t slices;
 };
 

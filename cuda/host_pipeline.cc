@@ -28,7 +28,7 @@ constexpr double kStagingNanosecondsPerKey = 0.8;
 std::optional<Batch> as_array(const Keys& keys) {
   return std::visit(
       [&]<class Data>(const Data& data) -> std::optional<Batch> {
-        if constexpr (Number<std::remove_const_t<std::remove_pointer_t<Data>>>) {
+        if constexpr (Number<Pointee<Data>>) {
           return DeviceKeys(DeviceSpan(data, keys.size())).layout();
         } else if constexpr (std::is_same_v<Data, Hashes>) {
           return DeviceKeys::hashed({data.values, keys.size()}, data.seed, data.kind).layout();

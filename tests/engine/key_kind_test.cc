@@ -33,6 +33,7 @@ TEST(KeyKinds, TextAndNumbersAreRefusedAgainstEachOther) {
   EXPECT_THAT([&] { return text.contains(1); }, refused);
   EXPECT_THAT([&] { return text.count(std::array{1.5}); }, refused);
   EXPECT_THAT([&] { text.add(std::array{1}); }, refused);
+  EXPECT_THAT([&] { text.add(std::array<int64_t, 1>{1}); }, refused);
   EXPECT_THAT([&] { text |= filter_of(std::array{1}); }, refused);
   EXPECT_THAT([&] { return filter_of(std::array{1}).contains("1"); }, refused);
   EXPECT_EQ(text, before);
@@ -72,6 +73,29 @@ TEST(KeyKinds, SmallFloatsGoWithAnyNumbers) {
   filter.add(std::array{0x1p53 - 1, 1e300});
   EXPECT_EQ(filter.key_kind(), KeyKind::kIntegers);
   EXPECT_TRUE(filter.contains((int64_t{1} << 53) - 1));
+}
+
+TEST(KeyKinds, ALargeFloatIsRecordedFromABatchOfAnySize) {
+  for (const size_t size : {1, 32, 33, 1000, 300'000}) {
+    std::vector<float> floats(size, 0.5F);
+    Filter filter = filter_of(floats);
+    EXPECT_EQ(filter.key_kind(), KeyKind::kFloats);
+    floats.back() = 0x1p30F;
+    EXPECT_EQ(filter_of(floats).key_kind(), KeyKind::kLargeFloats);
+    std::vector<uint8_t> is_new(size);
+    filter.add_new(floats, is_new);
+    EXPECT_EQ(filter.key_kind(), KeyKind::kLargeFloats);
+  }
+}
+
+TEST(KeyKinds, ARefusedBatchAddsNoneOfItsKeys) {
+  Filter integers({.capacity = 1000});
+  integers.add(7);
+  const Filter before = integers;
+  std::vector<double> floats(500, 0.5);
+  floats.back() = 0x1p60;
+  EXPECT_THROW(integers.add(floats), KeyKindError);
+  EXPECT_EQ(integers, before);
 }
 
 TEST(KeyKinds, AnEmptyBatchHasNoKindAndClearForgetsIt) {

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <numeric>
 #include <thread>
 
 #include "cpu/strategies.h"
@@ -78,6 +79,38 @@ TEST_P(Strategies, AgreeOnRandomKeys) {
 
 TEST_P(Strategies, AgreeOnTinyBatchesAndFilters) {
   for (const size_t size : {0, 1, 64, 65}) expect_reference({0, 1, 2}, random_keys(size));
+}
+
+// The pipeline fills with `lookahead` chunks, then moves by blocks of 1024 keys or by 128 buffered.
+TEST_P(Strategies, AgreeAtEachBorderOfThePipeline) {
+  for (const size_t lead : {64, 128, 192}) {
+    for (const size_t border : {lead, lead + 128, 1024UL, lead + 1024}) {
+      for (const int past : {-8, -1, 0, 1, 8}) {
+        SCOPED_TRACE(testing::Message() << border + past << " keys");
+        expect_reference({0, 61, 1}, random_keys(border + past));
+      }
+    }
+  }
+}
+
+TEST_P(Strategies, NoticeALargeFloatAnywhereButUnderANull) {
+  constexpr size_t kSize = 7001;
+  for (const size_t place : {0UL, 191UL, 3008UL, kSize - 1}) {
+    std::vector<double> floats(kSize);
+    std::iota(floats.begin(), floats.end(), 0.5);
+    floats[place] = 0x1p60;
+    std::vector<uint8_t> validity(cpu::divide_up(kSize, 8), 0xff);
+    validity[place / 8] ^= 1 << (place % 8);
+
+    for (const Keys& keys : {Keys(floats), Keys(floats).with_validity(validity)}) {
+      for (const Plan& plan : plans(Operation::kAdd)) {
+        std::vector<Line> lines(1000);
+        std::atomic<bool> saw = false;
+        cpu::run({Operation::kAdd, lines.data(), {0, 1000, 1}, &keys, {}, &saw}, plan);
+        ASSERT_EQ(saw, !keys.has_validity()) << place;
+      }
+    }
+  }
 }
 
 TEST_P(Strategies, AgreeOnNulls) {

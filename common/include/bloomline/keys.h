@@ -56,6 +56,10 @@ using FixedWidth = std::tuple_element_t<
 template <class Range>
 concept Array = std::ranges::contiguous_range<const Range> && std::ranges::sized_range<const Range>;
 
+/// What one of the alternatives of `Keys::Data` points to, or that type itself if it is no pointer.
+template <class Data>
+using Pointee = std::remove_const_t<std::remove_pointer_t<Data>>;
+
 /// Throws `ArgumentError` unless a validity bitmap has `key_count` bits from `first_bit` on.
 void check_validity_size(size_t key_count, size_t bitmap_bytes, size_t first_bit);
 
@@ -110,6 +114,9 @@ class Keys {
     const uint64_t all = ~uint64_t{0} >> (64 - count);
     return has_validity() ? read_validity(first, count) & all : all;
   }
+
+  /// Whether any key is not null. Reads no further than the first such key.
+  [[nodiscard]] bool any_valid() const;
 
   /// The number of keys that are not null.
   [[nodiscard]] size_t valid_count() const { return has_validity() ? count_validity() : size_; }

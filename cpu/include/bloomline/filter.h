@@ -93,10 +93,7 @@ class Filter {
   /// Adds one key, and tells whether it was surely absent.
   template <Key T>
   bool add(const T& key, const Options& options = {}) {
-    Line* lines = storage_.writable_lines().data();
-    storage_.ledger().admit(kind_of(key));
-    const auto test_and_add = cpu::test_and_add_one.load(std::memory_order_relaxed);
-    const bool was_present = test_and_add(lines, shape(), spec::hash(key, shape().seed));
+    const bool was_present = set_bits(key);
     record_adds(1, options);
     return !was_present;
   }
@@ -154,6 +151,15 @@ class Filter {
  private:
   struct Adopt {};
   Filter(Adopt /*unused*/, Storage storage) : storage_(std::move(storage)) {}
+
+  // Returns whether they were all set before.
+  template <Key T>
+  bool set_bits(const T& key) {
+    Line* lines = storage_.writable_lines().data();
+    storage_.ledger().admit(kind_of(key));
+    const auto test_and_add = cpu::test_and_add_one.load(std::memory_order_relaxed);
+    return test_and_add(lines, shape(), spec::hash(key, shape().seed));
+  }
 
   [[nodiscard]] uint64_t count_bits(const Options& options) const;
 
