@@ -95,6 +95,12 @@ struct Preload {
   size_t count = 0;
   size_t pace = 0;
   size_t done = 0;
+
+  // May run past `count`, which is harmless.
+  HWY_INLINE void step() {
+#pragma GCC unroll 1
+    for (const size_t goal = done + pace; done < goal; ++done) prefetch(lines, done * sizeof(Line));
+  }
 };
 
 // The groups that are located and wait for their lines to arrive.
@@ -111,12 +117,9 @@ class Pipeline {
 
   // Takes in the first `lead()` keys.
   HWY_NOINLINE void fill(Run run) {
-    for (size_t first = 0; first < run.count; first += kGroup) {
-      ring_[first / kGroup].locate(finder_, run, first);
-    }
-    for (size_t first = 0; fetches_ && first < run.count; first += kGroup) {
-      ring_[first / kGroup].fetch(finder_);
-    }
+    located_ = divide_up(run.count, kGroup);
+    for (size_t i = 0; i < located_; ++i) group(i).locate(finder_, run, i * kGroup);
+    for (size_t i = 0; fetches_ && i < located_; ++i) group(i).fetch(finder_);
   }
 
   // Probes the keys of `block`, which have waited longest, and takes in those of `run`. Hashing
@@ -128,37 +131,41 @@ class Pipeline {
     const LineFinder finder = finder_;
     const bool fetches = fetches_;
     const size_t lead = lead_ / kGroup;
+    const size_t located = located_ += divide_up(run.count, kGroup);
     const size_t count = block.keys.size();
-    size_t oldest = oldest_;
-    const Line* const preloaded = preload.lines;
-    const size_t pace = preload.done < preload.count ? preload.pace : 0;
-    size_t done = preload.done;
+    Preload ahead = preload.done < preload.count ? preload : Preload{};
+
+    size_t oldest = probed_;
     for (size_t first = 0; first < count; first += kGroup, ++oldest) {
-      auto& incoming = ring_[(oldest + lead) % ring_.size()];
-      const bool takes = first < run.count;
-      if (HWY_LIKELY(takes)) incoming.locate(finder, run, first);
-      ring_[oldest % ring_.size()].template probe<kOperation>(finder, block.valid[first / kGroup],
-                                                              block.found + first);
+      const size_t newest = oldest + lead;
+      if (HWY_LIKELY(newest < located)) group(newest).locate(finder, run, first);
+      group(oldest).template probe<kOperation>(finder, block.valid[first / kGroup],
+                                               block.found + first);
       if (!fetches) continue;
-      if (HWY_LIKELY(takes)) incoming.fetch(finder);
-#pragma GCC unroll 1
-      for (const size_t goal = done + pace; done < goal; ++done)
-        prefetch(preloaded, done * sizeof(Line));
+      if (HWY_LIKELY(newest - kFetchLag < located)) group(newest - kFetchLag).fetch(finder);
+      ahead.step();
     }
-    preload.done = done;
-    oldest_ = oldest;
+    probed_ = oldest;
+    preload = ahead;
   }
 
  private:
+  // Groups by which prefetching trails hashing, so that it does not wait for an address.
+  static constexpr size_t kFetchLag = 3;
+
+  HWY_INLINE Probes<kLinesPerKey>& group(size_t number) { return ring_[number % ring_.size()]; }
+
   std::array<Probes<kLinesPerKey>, (kMaxLookahead + 1) * kChunk / kGroup> ring_;
   LineFinder finder_;
   size_t lead_;
   bool fetches_;
-  size_t oldest_ = 0;
+  // Groups so far.
+  size_t located_ = 0;
+  size_t probed_ = 0;
 };
 
 // Probes all that `feed` gives, in order, and returns the number of yes answers. The first key is
-// number `first` of the job. Lines are prefetched `lookahead` chunks before their turn.
+// number `first` of the job. Lines are prefetched up to `lookahead` chunks before their turn.
 template <Operation kOperation, unsigned kLinesPerKey, class Feed>
 HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned lookahead,
                           Preload& preload) {
