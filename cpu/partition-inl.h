@@ -45,23 +45,27 @@ struct Routes {
   alignas(64) uint64_t hashes[kLinesPerKey][kGroup];
   alignas(64) uint64_t slices[kLinesPerKey][kGroup];
 
-  // Also writes the slices to `notes` as bytes, unless that is null.
-  HWY_INLINE void find(const Run& run, size_t first, uint32_t line_count, int slice_shift,
-                       uint8_t* notes) {
+  HWY_INLINE void find(const Run& run, size_t first, uint32_t line_count, int slice_shift) {
     run.hash_group(first, [&](size_t key, Words key_hashes) BLOOMLINE_INLINE_LAMBDA {
-      const hn::Rebind<uint8_t, WordTag> bytes;
 #pragma GCC unroll 4
       for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
         const Words hash = line_hash(key_hashes, nth);
         const Words slice = hn::ShiftRightSame(line_index(hash, line_count), slice_shift);
         hn::Store(hash, kWords, hashes[nth] + key);
         hn::Store(slice, kWords, slices[nth] + key);
-        if (notes == nullptr) continue;
-        uint8_t* note = notes + first * kLinesPerKey + nth * kGroup + key;
-        prefetch(note, kNoteBytesAhead);
-        hn::StoreU(hn::TruncateTo(bytes, slice), bytes, note);
       }
     });
+  }
+
+  // Writes the slices as bytes.
+  HWY_INLINE void note(uint8_t* notes) const {
+    const hn::Rebind<uint8_t, WordTag> bytes;
+    prefetch(notes, kNoteBytesAhead);
+    for (unsigned nth = 0; nth < kLinesPerKey; ++nth, notes += kGroup) {
+      for (size_t key = 0; key < kGroup; key += kLanes) {
+        hn::StoreU(hn::TruncateTo(bytes, hn::Load(kWords, slices[nth] + key)), bytes, notes + key);
+      }
+    }
   }
 
   // Key by key, so that every line meets its keys in input order, as it would unpartitioned.
@@ -80,13 +84,19 @@ struct Routes {
 template <unsigned kLinesPerKey>
 HWY_INLINE void scatter_run(Run run, const uint8_t* valid, uint32_t line_count, int slice_shift,
                             uint64_t** ends, uint8_t* notes) {
-  constexpr size_t kLead = 3;  // Groups, so that no store waits for its hash.
+  constexpr size_t kLead = 7;  // Groups, so that no store waits for its hash.
   std::array<Routes<kLinesPerKey>, kLead + 1> ring;
   const size_t groups = divide_up(run.count, kGroup);
-  for (size_t i = 0; i < groups + kLead; ++i) {
-    auto& incoming = ring[i % ring.size()];
-    if (HWY_LIKELY(i < groups)) incoming.find(run, i * kGroup, line_count, slice_shift, notes);
-    if (HWY_LIKELY(i >= kLead)) ring[(i - kLead) % ring.size()].follow(valid[i - kLead], ends);
+  const auto find = [&](size_t group) BLOOMLINE_INLINE_LAMBDA {
+    if (HWY_UNLIKELY(group >= groups)) return;
+    ring[group % ring.size()].find(run, group * kGroup, line_count, slice_shift);
+  };
+  for (size_t group = 0; group < kLead; ++group) find(group);
+  for (size_t group = 0; group < groups; ++group) {
+    find(group + kLead);
+    const auto& routes = ring[group % ring.size()];
+    routes.follow(valid[group], ends);
+    if (notes != nullptr) routes.note(notes + group * kGroup * kLinesPerKey);
   }
 }
 
