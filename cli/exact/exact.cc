@@ -130,14 +130,20 @@ void match_exactly(Input& input, Input& list, const Filter& filter, const Budget
       in_parallel([&](Block& block) { filter.contains(block.keys(), block.flags, kOneThread); });
 
   list.make_repeatable(budget.large_spool);  // So a decompressor is gone before the table grows.
-  tell_lists_from_tables(list, filter);
+  DoubtfulKeys doubts = tell_lists_from_tables(list, filter);
   const uint64_t seed = filter.shape().seed;
   scan(list, {"Reading the keys", seed, hasher},
-       {flag_hits, in_parallel(check_all_flagged),
-        in_order([&](const Block& block) { sieve.list(block); })});
+       {flag_hits, in_parallel(check_all_flagged), in_order([&](const Block& block) {
+          doubts.settle(block);
+          sieve.list(block);
+        })});
 
   if (!sieve.is_prompt()) input.make_repeatable(budget.large_spool);
-  sift_and_print(input, {"Matching", seed, hasher}, flag_hits, std::move(sieve), printer);
+  const Step flag_candidates = in_parallel([&](Block& block) {
+    doubts.check(block);
+    flag_hits.run(block);
+  });
+  sift_and_print(input, {"Matching", seed, hasher}, flag_candidates, std::move(sieve), printer);
 }
 
 }  // namespace bloomline::cli

@@ -162,9 +162,7 @@ std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
                               count_line_ends(top.passed()), reading->matches[0] + 1,
                               reading->matches[1] + 1, excerpt(column)));
     }
-    // Further down what may be a list, the name alone on a line is a key like any other.
-    const bool may_be_key = options.column_is_optional && row > 0 && reading->names.size() == 1;
-    if (reading->matches.size() == 1 && !may_be_key) {
+    if (reading->matches.size() == 1) {
       stream.skip(std::min(top.passed().size(), stream.ahead().size()));
       return Opening{table(reading->dialect, reading->matches[0], reading->names.size()),
                      std::string(top.passed()), std::move(reading->names)};

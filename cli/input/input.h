@@ -26,7 +26,7 @@ struct InputOptions {
   std::optional<std::string> column = std::nullopt;
   /// Whether a file without the column is read as lines, where the default is an error.
   bool column_is_optional = false;
-  /// For a file that may or may not have such a column: whether it is lines. Unset, it is an error.
+  /// For a file that may or may not have such a column: whether it is lines, if that is known.
   std::optional<bool> prefers_lines = std::nullopt;
   std::optional<char> separator = std::nullopt;
   /// Whether a quote in a table is a character like any other.

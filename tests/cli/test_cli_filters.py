@@ -139,6 +139,9 @@ def query_list(bloomline, write, keys, listed):
         ["a", "b", "x,id", "c"],
         ["a", "ID;x", "c;d;e"],
         ["a", "id,id"],
+        ["a", "b", "id,x", "c"],
+        ["a", "x|Id"],
+        ["a", "id", '"b"', " "],
         ["{6B29FC40-CA47}", "a"],
         ['[{"id": 1}]'],
         ["a", "," * 50_000],
@@ -151,7 +154,7 @@ def test_the_filter_shows_that_a_list_is_no_table(bloomline, write, keys):
 
 
 @pytest.mark.parametrize(
-    ("keys", "line"), [(["id", "a"], 1), (["a", "b", "id,x", "c"], 3), (["a", "x|Id"], 2)]
+    ("keys", "line"), [(["id", "a"], 1), (["x|Id"], 1), (["a", "b", "id,x", "c", "c,d"], 3)]
 )
 def test_keys_that_fit_as_a_list_and_as_a_table_need_a_choice(bloomline, write, keys, line):
     query, table = query_list(bloomline, write, keys, keys)
@@ -160,7 +163,52 @@ def test_keys_that_fit_as_a_list_and_as_a_table_need_a_choice(bloomline, write, 
     assert "--exact-as lines" in message
     assert bloomline(*query, "--exact-as", "lines") == table
     below = bloomline.run(*query, "-c", "--exact-as", "column").stdout
-    assert int(below) == len(keys) - line
+    assert int(below) == len({key[0] for key in keys[line:]})
+
+
+@pytest.mark.parametrize(
+    ("listed", "false_positives"),
+    [
+        (["id", "a", "b"], ["id"]),
+        (["Members", "", "id", "a", "b"], []),
+        (["Members", "", "id", "a", "b"], ["id"]),
+        (["Members", "", "id", "a", "b"], ["Members"]),
+        (["Members", "", "id", "a", "b"], ["Members", "id"]),
+        (["id", '"a"', " ", "b"], ["id", '"a"', " "]),
+        (["n,id", "1,a", "2,b"], ["n,id", "1,a", "2,b"]),
+        (['{"id": "a"}', '{"id": "b"}'], ['{"id": "a"}', '{"id": "b"}']),
+    ],
+)
+def test_false_positives_in_a_table_stop_no_query_for_other_keys(
+    bloomline, write, listed, false_positives
+):
+    bloomline("build", write("built", ["a", "b", *false_positives]), "-o", "f")
+    query = ["query", "f", "--column", "id", "--exact", write("keys", listed)]
+    assert bloomline(*query, stdin=b"id\nb\nc\na\n") == b"id\nb\na\n"
+
+
+@pytest.mark.parametrize("line", ["id", " ", '"a"', '"b', 'c"'])
+def test_a_query_for_a_line_in_doubt_stops_unless_another_file_lists_it(bloomline, write, line):
+    listed = ["id", " ", '"a"', '"b', 'c"']
+    fields = write("fields", ["id", "a", '"b\nc"'])
+    bloomline("build", write("keys", listed), "-o", "f", "--capacity", 100)
+    bloomline("add", "f", fields, "--column", "id")
+    asked = json.dumps({"id": line}).encode() + b"\n"
+    query = ["query", "f", write("asked", asked), "--column", "id", "--exact", "keys"]
+    assert "may or may not be a key: keys looks like a table" in bloomline.fails(*query)
+    assert bloomline(*query, "--exact", write("more", asked)) == asked
+
+
+def test_a_table_may_have_its_columns_name_as_a_key(bloomline, write):
+    query, table = query_list(bloomline, write, ["a", "id"], ["id", "a", "id"])
+    assert bloomline(*query) == table
+
+
+def test_too_many_lines_in_doubt_need_a_choice_at_once(bloomline, write):
+    rows = ["id,n", *(f"a,{n}" for n in range(5000))]
+    bloomline("build", write("built", ["a", *rows]), "-o", "f")
+    query = ["query", "f", "--column", "id", "--exact", write("keys", rows)]
+    assert "--exact-as" in bloomline.fails(*query, stdin=b"id\na\n")
 
 
 @pytest.mark.parametrize("records", [["n,id", "1,a"], ['{"id": "a"}']])
