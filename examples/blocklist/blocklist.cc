@@ -1,6 +1,7 @@
 #include "examples/blocklist/blocklist.h"
 
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 #include <optional>
 #include <stdexcept>
@@ -15,20 +16,41 @@ namespace {
 // A false "maybe" costs one query. At this rate they are few beside the hosts that are listed.
 constexpr double kFpr = 0.001;
 
-SQLite::Database open_database(const std::filesystem::path& path, Blocklist::Access access) {
-  constexpr int kWaitMilliseconds = 2000;
-  const bool writes = access == Blocklist::Access::kWrite;
-  SQLite::Database database(
-      path, writes ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE : SQLite::OPEN_READONLY,
-      kWaitMilliseconds);
-  // In this mode a connection keeps its locks: readers can share the file, but exclude a writer.
-  database.exec("PRAGMA locking_mode = EXCLUSIVE");
-  if (writes) {
-    database.exec("CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY) WITHOUT ROWID");
-  } else if (!database.tableExists("hosts")) {
+// A writer is done in a while, even with a long list. A reader may stay for good.
+constexpr int kWaitForWriterMilliseconds = 60'000;
+constexpr int kWaitForReaderMilliseconds = 2000;
+
+// In this mode a connection keeps its locks: readers can share the file, but exclude a writer.
+constexpr const char* kKeepLocks = "PRAGMA locking_mode = EXCLUSIVE";
+
+SQLite::Database open_to_write(const std::filesystem::path& path) {
+  SQLite::Database database(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
+                            kWaitForReaderMilliseconds);
+  database.exec(kKeepLocks);
+  database.exec("CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY) WITHOUT ROWID");
+  return database;
+}
+
+SQLite::Database open_to_read(const std::filesystem::path& path) {
+  SQLite::Database database(path, SQLite::OPEN_READONLY, kWaitForWriterMilliseconds);
+  database.exec(kKeepLocks);
+  if (!database.tableExists("hosts")) {
     throw std::invalid_argument(path.string() + " is not a blocklist: it has no table of hosts");
   }
   return database;
+}
+
+SQLite::Database open_database(const std::filesystem::path& path, Blocklist::Access access) {
+  if (access == Blocklist::Access::kWrite) return open_to_write(path);
+  try {
+    return open_to_read(path);
+  } catch (const SQLite::Exception& error) {
+    if (error.getExtendedErrorCode() != SQLITE_READONLY_ROLLBACK) throw;
+  }
+  // A writer was killed. SQLite undoes its work on the first read by a connection that may write.
+  SQLite::Database(path, SQLite::OPEN_READWRITE, kWaitForWriterMilliseconds)
+      .exec("PRAGMA schema_version");
+  return open_to_read(path);
 }
 
 bloomline::Filter build_filter(const SQLite::Database& database) {

@@ -89,7 +89,7 @@ int main(int argc, char** argv) {
   } catch (const SQLite::Exception& error) {
     std::cerr << "blocklist: " << argv[1] << ": " << error.what() << '\n';
     if (error.getExtendedErrorCode() == SQLITE_READONLY_ROLLBACK) {
-      std::cerr << "blocklist: a write to it was cut short; run that add or load again\n";
+      std::cerr << "blocklist: a write to it was cut short; undoing that needs write access\n";
     } else if (error.getExtendedErrorCode() == SQLITE_IOERR_LOCK) {
       std::cerr << "blocklist: is it another program's database? One in WAL mode is not read\n";
     }

@@ -186,6 +186,26 @@ TEST_F(Blocking, AReaderWritesNothingAndKeepsWritersOut) {
   EXPECT_EQ(reader.check("a.example"), Verdict::kBlocked);
 }
 
+TEST_F(Blocking, AReaderUndoesAWriteThatWasCutShort) {
+  Blocklist(database).add("a.example");
+  SQLite::Database writer(database, SQLite::OPEN_READWRITE);
+  // So small a cache sends the changes to the file before any commit.
+  writer.exec(
+      "PRAGMA cache_size = 1; BEGIN; DELETE FROM hosts;"
+      "INSERT INTO hosts VALUES ('b.example'), (hex(zeroblob(100000)))");
+  // A copy is what a kill would leave: the same files, and no locks.
+  const std::string left = std::string(database) + "-left";
+  std::filesystem::copy(database, left);
+  std::filesystem::copy(std::string(database) + "-journal", left + "-journal");
+  ASSERT_THAT([&] { return SQLite::Database(left).tableExists("hosts"); },
+              throws<SQLite::Exception>("readonly"));
+
+  Blocklist reader(left, Blocklist::Access::kRead);
+  EXPECT_EQ(reader.check("a.example"), Verdict::kBlocked);
+  EXPECT_EQ(reader.check("b.example"), Verdict::kAllowed);
+  EXPECT_EQ(Blocklist(left, Blocklist::Access::kRead).check("a.example"), Verdict::kBlocked);
+}
+
 TEST_F(Blocking, AReaderLeavesAnotherProgramsDatabaseAlone) {
   SQLite::Database(database, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
       .exec("CREATE TABLE t (x)");
