@@ -15,10 +15,11 @@ namespace bloomline::cpu {
 /// Throws `ArgumentError` if the keys were hashed with another seed.
 void check_seed(const Keys& keys, uint64_t seed);
 
-/// `kind_of` on up to `thread_limit` threads. Floats are read only if it matters to a filter that
-/// holds `held`, and count as small otherwise.
-KeyKind kind_to_add(const Keys& keys, KeyKind held, unsigned thread_limit);
-KeyKind kind_to_query(const Keys& keys, KeyKind held, unsigned thread_limit);
+/// `kind_of` on up to `thread_limit` threads, for a filter that holds `held`. Floats count as small
+/// unless they are read: by the first if a large one would change the filter's kind or be refused,
+/// and by the second only if it would be refused.
+KeyKind kind_to_record(const Keys& keys, KeyKind held, unsigned thread_limit);
+KeyKind kind_to_check(const Keys& keys, KeyKind held, unsigned thread_limit);
 
 /// `bytes` as the room for the answers to `key_count` keys. Throws `ArgumentError` if too small.
 Answers checked_answers(Answers::Form form, std::span<uint8_t> bytes, size_t key_count);

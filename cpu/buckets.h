@@ -21,7 +21,7 @@ struct Buckets {
   // Line hashes. Probing a bucket overwrites its start with the answers, a byte for each entry.
   std::span<uint64_t> entries;
   // For operations that answer: for each group of keys and each line of a key, the slices.
-  std::span<uint8_t> slices;
+  std::span<uint8_t> notes;
 
   [[nodiscard]] uint64_t* start(size_t slice) const { return &entries[slice * capacity]; }
 };

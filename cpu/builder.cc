@@ -40,7 +40,7 @@ Builder::Builder(double fpr, uint64_t seed) : fpr_(fpr), seed_(seed) {
 
 void Builder::add(const Keys& keys, const Options& options) {
   cpu::check_seed(keys, seed_);
-  const KeyKind kind = combine(kind_, cpu::kind_to_add(keys, kind_, options.threads));
+  const KeyKind kind = combine(kind_, cpu::kind_to_record(keys, kind_, options.threads));
   const size_t count = keys.valid_count();
   if (blocks_.empty() ||
       blocks_.back().memory.as<uint64_t>().size() - blocks_.back().used < count) {

@@ -96,7 +96,8 @@ class KeyFeed {
     return {buffer_, count};
   }
 
-  [[nodiscard]] const Keys* nullable_keys() const { return job_.keys; }
+  // The batch whose nulls apply to what is given, if any.
+  [[nodiscard]] const Keys* validity_source() const { return job_.keys; }
 
  private:
   alignas(64) uint64_t buffer_[Block::kMostKeys];
@@ -138,7 +139,7 @@ class ShareFeed {
     while (size < most) {
       const Run run = keys_.next(kChunk);
       if (run.count == 0) break;
-      const uint64_t valid = keys_.nullable_keys()->valid_bits(taken_, run.count);
+      const uint64_t valid = keys_.validity_source()->valid_bits(taken_, run.count);
       taken_ += run.count;
       for (unsigned nth = 0; nth < lines_per_key_; ++nth) {
         for (size_t first = 0; first < run.count; first += kGroup) {
@@ -157,7 +158,7 @@ class ShareFeed {
     return {buffer_, spare_.begin};
   }
 
-  [[nodiscard]] static const Keys* nullable_keys() { return nullptr; }
+  [[nodiscard]] static const Keys* validity_source() { return nullptr; }
 
  private:
   // `spec::line_index` never falls as the hash rises, so a range of lines is a range of hashes.

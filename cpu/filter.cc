@@ -44,9 +44,10 @@ KeyKind checked_kind(const Ledger& ledger, const Keys& keys, const Options& opti
   if (ledger.kind() == KeyKind::kIntegers && cpu::wide_integers(keys) != nullptr)
     return ledger.kind();
   cpu::check_seed(keys, ledger.shape().seed);
-  return cpu::kind_to_query(keys, ledger.kind(), options.threads);
+  return cpu::kind_to_check(keys, ledger.kind(), options.threads);
 }
 
+// Neither this nor `insert` is inlined, so that a handful of keys does not pay for their set-up.
 [[gnu::noinline]] size_t query(const Storage& storage, const Keys& keys, Answers answers,
                                const Options& options) {
   const Ledger& ledger = storage.ledger();
@@ -55,6 +56,16 @@ KeyKind checked_kind(const Ledger& ledger, const Keys& keys, const Options& opti
   return run({Operation::kContains, lines, ledger.shape(), &keys, answers}, options);
 }
 
+// Records a large float when the add ends, even if it fails with only some keys in.
+struct LargeFloatWatch {
+  Ledger& ledger;  // Of floats, if any is seen, so that nothing can be refused.
+  std::atomic<bool> saw = false;
+
+  ~LargeFloatWatch() {
+    if (saw) ledger.admit(KeyKind::kLargeFloats);
+  }
+};
+
 [[gnu::noinline]] size_t insert(Storage& storage, Operation operation, const Keys& keys,
                                 Answers answers, const Options& options) {
   Line* lines = storage.writable_lines().data();
@@ -62,12 +73,9 @@ KeyKind checked_kind(const Ledger& ledger, const Keys& keys, const Options& opti
   ledger.admit(checked_kind(ledger, keys, options));
   cpu::Job job{operation, lines, ledger.shape(), &keys, answers};
   // Floats were read above only if they could be refused. Else the pass that adds them looks.
-  std::atomic<bool> saw_large_float = false;
-  if (ledger.kind() == KeyKind::kFloats && cpu::are_floats(keys))
-    job.saw_large_float = &saw_large_float;
-  const size_t yes = run(job, options);
-  if (saw_large_float) ledger.admit(KeyKind::kLargeFloats);
-  return yes;
+  LargeFloatWatch watch{ledger};
+  if (ledger.kind() == KeyKind::kFloats && cpu::are_floats(keys)) job.saw_large_float = &watch.saw;
+  return run(job, options);
 }
 
 // Returns the number of bits set in the result.
@@ -127,7 +135,10 @@ size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) co
   const std::span few = handful(keys);
   if (few.empty()) return query(storage_, keys, answers, options);
   size_t yes = 0;
-  for (size_t i = 0; i < few.size(); ++i) yes += answers.bytes[i] = contains(few[i]) ? 1 : 0;
+  for (size_t i = 0; i < few.size(); ++i) {
+    answers.bytes[i] = static_cast<uint8_t>(contains(few[i]));
+    yes += answers.bytes[i];
+  }
   return yes;
 }
 

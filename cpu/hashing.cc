@@ -56,11 +56,11 @@ void cpu::check_seed(const Keys& keys, uint64_t seed) {
   }
 }
 
-KeyKind cpu::kind_to_add(const Keys& keys, KeyKind held, unsigned thread_limit) {
+KeyKind cpu::kind_to_record(const Keys& keys, KeyKind held, unsigned thread_limit) {
   return find_kind(keys, held != KeyKind::kLargeFloats, thread_limit);
 }
 
-KeyKind cpu::kind_to_query(const Keys& keys, KeyKind held, unsigned thread_limit) {
+KeyKind cpu::kind_to_check(const Keys& keys, KeyKind held, unsigned thread_limit) {
   return find_kind(keys, held == KeyKind::kIntegers, thread_limit);
 }
 

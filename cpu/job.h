@@ -11,7 +11,7 @@
 
 namespace bloomline::cpu {
 
-/// Keys go through the kernels this many at a time, so that a chunk's answers fill one word.
+/// The keys whose answers, or whose validity bits, fill one word.
 inline constexpr size_t kChunk = 64;
 
 enum class Operation {

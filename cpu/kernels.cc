@@ -4,6 +4,7 @@
 // Everything that the kernels include, so that none of it is compiled for one target alone.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <type_traits>
@@ -11,6 +12,7 @@
 
 #include "cpu/hash_strings.h"
 #include "cpu/prefetch.h"
+#include "cpu/specialise.h"
 
 // Other targets add nothing that these loops use, or have vectors longer than a line. The bit after
 // HWY_NEON is the target without AES, which Highway 1.0.3 has neither a name nor code for.

@@ -19,6 +19,7 @@
 #include "cpu/buckets.h"
 #include "cpu/prefetch.h"
 #include "cpu/probe-inl.h"
+#include "cpu/specialise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
@@ -121,7 +122,7 @@ HWY_NOINLINE size_t scatter_keys(const Job& job, Range keys, Buckets& buckets) {
       block.cover({keys.begin + taken, keys.begin + taken + run.count}, job.keys);
       scatter_run<kLinesPerKey>(
           run, block.valid, job.shape.line_count, static_cast<int>(buckets.slice_shift),
-          ends.data(), buckets.slices.empty() ? nullptr : &buckets.slices[taken * kLinesPerKey]);
+          ends.data(), buckets.notes.empty() ? nullptr : &buckets.notes[taken * kLinesPerKey]);
       taken += run.count;
     }
   }
@@ -173,7 +174,7 @@ inline void probe_slices(const Job& job, std::span<const Buckets> parts, Range s
 template <unsigned kLinesPerKey>
 HWY_NOINLINE size_t gather_keys(const Job& job, Range keys, const Buckets& buckets) {
   auto cursors = bucket_starts<const uint8_t>(buckets);
-  const uint8_t* slices = buckets.slices.data();
+  const uint8_t* notes = buckets.notes.data();
   Block block;
   size_t yes = 0;
   size_t turn = 0;
@@ -185,15 +186,15 @@ HWY_NOINLINE size_t gather_keys(const Job& job, Range keys, const Buckets& bucke
       prefetch(cursors[turn], kBucketBytesAhead);
     }
     const size_t groups = divide_up(block.keys.size(), kGroup);
-    for (size_t group = 0; group < groups; ++group, slices += kGroup * kLinesPerKey) {
-      prefetch(slices, kNoteBytesAhead);
+    for (size_t group = 0; group < groups; ++group, notes += kGroup * kLinesPerKey) {
+      prefetch(notes, kNoteBytesAhead);
       // Volatile, or the compiler packs eight bytes into a word, which is slower than storing each.
       volatile uint8_t* found = block.found + group * kGroup;
       for_each_valid(block.valid[group], [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
         uint8_t votes = 0;
 #pragma GCC unroll 4
         for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
-          votes += *cursors[slices[nth * kGroup + key]]++;
+          votes += *cursors[notes[nth * kGroup + key]]++;
         }
         found[key] = votes;
       });

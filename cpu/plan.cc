@@ -130,7 +130,7 @@ unsigned choose_lookahead(const Job& job, const Caches& caches) {
   const size_t bytes = size_in_bytes(job.shape);
   if (bytes <= near_bytes) return 0;
   if (bytes <= size_t{2} * caches.level2_bytes) return 1;
-  return divide_up(kMaxLookahead, job.shape.lines_per_key);
+  return divide_up(kMaxLookahead, job.shape.lines_per_key);  // About as many lines for any shape.
 }
 
 Plan partitioned_plan(const Job& job, unsigned threads) {

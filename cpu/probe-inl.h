@@ -13,13 +13,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <type_traits>
 
 #include "cpu/answers-inl.h"
 #include "cpu/feed-inl.h"
 #include "cpu/kernels.h"
 #include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
+#include "cpu/specialise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
@@ -35,7 +35,8 @@ struct LineFinder {
 
   [[nodiscard]] HWY_INLINE Words places(Words hashes) const {
     if constexpr (!kInVectors) return hashes;
-    return splat(std::bit_cast<uint64_t>(lines)) + hn::ShiftLeft<6>(line_index(hashes, line_count));
+    return splat(std::bit_cast<uint64_t>(lines)) +
+           hn::ShiftLeft<std::countr_zero(sizeof(Line))>(line_index(hashes, line_count));
   }
 
   [[nodiscard]] HWY_INLINE Line* line(uint64_t place) const {
@@ -180,30 +181,11 @@ HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned loo
     run = feed.next(feed.stride());
     waiting.end += run.count;
     block.cover({waiting.begin, std::min(waiting.begin + feed.stride(), waiting.end)},
-                feed.nullable_keys());
+                feed.validity_source());
     pipeline.template advance<kOperation>(run, block, preload);
     if constexpr (kOperation != Operation::kAdd) yes += deliver(job, block, kAllLanes);
   }
   return yes;
-}
-
-// Calls `function` with the run-time value as a compile-time one.
-template <class Function>
-auto with_operation(Operation operation, const Function& function) {
-  using enum Operation;
-  if (operation == kAdd) return function(std::integral_constant<Operation, kAdd>());
-  if (operation == kAddNew) return function(std::integral_constant<Operation, kAddNew>());
-  return function(std::integral_constant<Operation, kContains>());
-}
-
-template <unsigned kCandidate = 1, class Function>
-auto with_lines_per_key(const Shape& shape, const Function& function) {
-  if constexpr (kCandidate < kMaxLinesPerKey) {
-    if (shape.lines_per_key != kCandidate) {
-      return with_lines_per_key<kCandidate + 1>(shape, function);
-    }
-  }
-  return function(std::integral_constant<unsigned, kCandidate>());
 }
 
 inline size_t probe_and_preload(const Job& job, Range keys, unsigned lookahead, Preload& preload) {

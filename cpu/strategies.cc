@@ -56,7 +56,7 @@ std::vector<Buckets> lay_out_buckets(const Job& job, const Plan& plan, std::span
     part.slice_count = sizes.slice_count;
     part.capacity = sizes.capacity;
     part.entries = carve<uint64_t>(free, sizes.entries);
-    part.slices = carve<uint8_t>(free, sizes.slices);
+    part.notes = carve<uint8_t>(free, sizes.notes);
   }
   return parts;
 }
@@ -125,9 +125,9 @@ BucketSizes::BucketSizes(const Job& job, const Plan& plan)
     : slice_count(((job.shape.line_count - 1) >> plan.slice_shift) + 1),
       capacity(bucket_capacity(job, plan)),
       entries(slice_count * capacity),
-      slices(job.operation == Operation::kAdd ? 0 : plan.block_keys * job.shape.lines_per_key) {}
+      notes(job.operation == Operation::kAdd ? 0 : plan.block_keys * job.shape.lines_per_key) {}
 
-size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + slices; }
+size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + notes; }
 
 size_t run(const Job& job, const Plan& plan) {
   if (plan.strategy == Strategy::kDirect) return run_direct(job, plan);

@@ -17,7 +17,7 @@ struct BucketSizes {
   size_t slice_count;
   size_t capacity;
   size_t entries;
-  size_t slices;
+  size_t notes;
 };
 
 /// Does the job and returns the number of yes answers. If the system refuses the plan's scratch

@@ -77,7 +77,7 @@ struct DeviceFilter::State {
     HostPipeline::check_keys(keys);
     cpu::check_seed(keys, parameters.shape.seed);
     const Ledger settled = settle();
-    settled.check(cpu::kind_to_query(keys, settled.kind(), options.threads));
+    settled.check(cpu::kind_to_check(keys, settled.kind(), options.threads));
     return pipeline.run({keys, parameters.shape.seed, &answers, tuning.host_chunk_keys,
                          options.threads,
                          [&](const Batch& chunk, const Answers& chunk_answers, Stream stream) {
@@ -201,7 +201,7 @@ void DeviceFilter::add(const Keys& keys, const Options& options) {
   State& state = *state_;
   HostPipeline::check_keys(keys);
   cpu::check_seed(keys, shape().seed);
-  const KeyKind kind = cpu::kind_to_add(keys, state.settle_notes(), options.threads);
+  const KeyKind kind = cpu::kind_to_record(keys, state.settle_notes(), options.threads);
   state.ledger.admit({.kind = kind});
   state.ledger.record_adds(keys.valid_count(), options.allow_overfill);
   state.pipeline.run({keys, shape().seed, nullptr, state.tuning.host_chunk_keys, options.threads,

@@ -3,6 +3,7 @@
 
 #include "bench/cpu/ours.h"
 #include "bench/cpu/race.h"
+#include "cpu/kernels.h"
 #include "cpu/strategies.h"
 
 namespace bloomline::bench {
@@ -23,7 +24,7 @@ void compare_with_direct(Run& run, const std::string& name, const Filter& empty,
                        filter.shape(),
                        &keys,
                        {cpu::Answers::Form::kFlags, hits.data()}};
-    found = cpu::run(job, {.lookahead = 2});
+    found = cpu::run(job, {.lookahead = cpu::kMaxLookahead});
   };
   const auto check = [&] {
     if (found != values.size()) throw std::runtime_error("a key that was added was not found");

@@ -1,4 +1,7 @@
 // Every target gives the specification's bits and answers, for every type and form of batch.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <numeric>
 
 #include "tests/support/fixtures.h"
@@ -75,6 +78,17 @@ TEST_P(Batch, MatchesTheReferenceAtEveryLengthAndAlignment) {
   }
 }
 
+TEST_P(Batch, ReadsNothingPastTheLastKey) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const Memory memory(size_t{1} << 20);  // Large enough to be mapped, so it begins a page.
+  const std::span room = memory.as<uint64_t>().first(4 * page / sizeof(uint64_t));
+  std::ranges::copy(random_keys(room.size()), room.begin());
+  ASSERT_EQ(mprotect(room.data() + room.size(), page, PROT_NONE), 0);
+  for (const size_t length : {1, 7, 31, 33, 65, 199, 1089, 2047}) {
+    expect_reference<uint64_t>({0, 61, 1}, room.last(length));
+  }
+}
+
 TEST_P(Batch, MatchesTheReferenceForOddLineCounts) {
   const std::vector<uint64_t> keys = random_keys(3001);
   for (const uint32_t lines : {1, 2, 3, 255, 257, 65'537, 400'009}) {
@@ -133,8 +147,9 @@ TEST_P(Batch, HashesAndCustomSourcesStandForTheirKeys) {
 }
 
 TEST_P(Batch, NullsAreNeverAddedAndNeverPresent) {
-  const std::vector<uint64_t> keys = random_keys(211);
-  for (size_t first_bit = 0; first_bit < 17; ++first_bit) {
+  for (size_t turn = 0; turn < 17 + 40; ++turn) {
+    const size_t first_bit = turn % 17;
+    const std::vector<uint64_t> keys = random_keys(turn < 17 ? 211 : turn - 16);
     const auto bitmap = varied_keys<uint8_t>((first_bit + keys.size() + 7) / 8, first_bit);
     const Keys with_nulls = Keys(keys).with_validity(bitmap, first_bit);
     const Shape shape{0, 101, 2};

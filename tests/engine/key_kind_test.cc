@@ -98,6 +98,14 @@ TEST(KeyKinds, ARefusedBatchAddsNoneOfItsKeys) {
   EXPECT_EQ(integers, before);
 }
 
+TEST(KeyKinds, AKeyAfterManyNullsStillHasItsKind) {
+  const Filter text = filter_of(std::array<std::string_view, 1>{"1"});
+  std::vector<uint8_t> validity(25);
+  validity.back() = 0x80;
+  const std::vector<int> numbers(200, 1);
+  EXPECT_THROW(std::ignore = text.count(Keys(numbers).with_validity(validity)), KeyKindError);
+}
+
 TEST(KeyKinds, AnEmptyBatchHasNoKindAndClearForgetsIt) {
   Filter filter({.capacity = 10});
   filter.add(std::vector<int>());

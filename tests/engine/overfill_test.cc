@@ -49,6 +49,16 @@ TEST(Overfill, FiresAtTwiceTheErrorRateWhenKeysComeOneByOne) {
   }
 }
 
+TEST(Overfill, FiresWhenKeysComeThreeAtATimeAndKeepsAllThree) {
+  Filter filter({.capacity = 1000});
+  std::array<uint64_t, 3> keys{};
+  const auto add_many = [&] {
+    for (uint64_t i = 0; i < 3000; i += 3) filter.add(keys = {i, i + 1, i + 2});
+  };
+  EXPECT_THROW(add_many(), OverfillError);
+  EXPECT_EQ(filter.count(keys), 3);
+}
+
 TEST(Overfill, NeverFiresWithinCapacityHoweverOftenKeysRepeat) {
   for (const double fpr : {0.99, 0.5, 0.1, 1e-2, 1e-4, 1e-6, 1e-12}) {
     for (const size_t capacity : {1, 2, 3, 10, 30, 50, 51, 100, 150, 400, 1000, 3000}) {

@@ -24,7 +24,8 @@ std::vector<Plan> plans(Operation operation) {
   std::vector<Plan> plans;
   for (const unsigned threads : {1, 2, 3, 7}) {
     plans.push_back({Strategy::kDirect, threads, threads % 4, 192});
-    if (operation == Operation::kAdd) plans.push_back({Strategy::kDivided, threads, 1, 192});
+    if (operation == Operation::kAdd)
+      plans.push_back({Strategy::kDivided, threads, threads % 4, 192});
     plans.push_back({Strategy::kPartitioned, threads, 0, 3008, 2});  // Many slices and rounds.
     plans.push_back({Strategy::kPartitioned, threads, 0, 8192, 9});  // Few slices, of unequal size.
   }
@@ -33,8 +34,9 @@ std::vector<Plan> plans(Operation operation) {
 }
 
 // Adds the keys, or asks a filter that holds every third, under each plan.
-void expect_reference(Operation operation, const Shape& shape, std::span<const uint64_t> values,
-                      std::span<const uint8_t> validity = {}) {
+template <class T>
+void expect_reference(Operation operation, const Shape& shape, const std::vector<T>& values,
+                      std::span<const uint8_t> validity) {
   Filter start = filter_of_shape(shape);
   Reference reference(shape);
   for (size_t i = 0; i < values.size(); i += 3) start.add(values[i]), reference.add(values[i]);
@@ -62,7 +64,8 @@ void expect_reference(Operation operation, const Shape& shape, std::span<const u
   }
 }
 
-void expect_reference(const Shape& shape, std::span<const uint64_t> values,
+template <class T>
+void expect_reference(const Shape& shape, const std::vector<T>& values,
                       std::span<const uint8_t> validity = {}) {
   for (const auto operation : {Operation::kAdd, Operation::kContains, Operation::kAddNew}) {
     SCOPED_TRACE(testing::Message() << "operation " << static_cast<int>(operation));
@@ -75,6 +78,13 @@ TEST_P(Strategies, AgreeOnRandomKeys) {
     expect_reference({1, 1021, r}, random_keys(25'013, r));
   }
   expect_reference({1, 1024, 1}, random_keys(1 << 14));
+}
+
+TEST_P(Strategies, AgreeOnKeysThatAreHashedThroughABuffer) {
+  const std::vector<uint64_t> wide = random_keys(15'999);
+  const std::vector<uint32_t> keys(wide.begin(), wide.end());
+  expect_reference({0, 999, 1}, keys);
+  expect_reference({0, 999, 2}, keys, varied_keys<uint8_t>(2000));
 }
 
 TEST_P(Strategies, AgreeOnTinyBatchesAndFilters) {
@@ -122,7 +132,7 @@ TEST_P(Strategies, AgreeOnNulls) {
 
 TEST_P(Strategies, ReportARepeatedKeyAsNewOnlyAtItsFirstPlace) {
   std::vector<uint64_t> keys(1 << 14, 42);
-  expect_reference({0, 1000, 1}, keys);
+  for (uint32_t r = 1; r <= kMaxLinesPerKey; ++r) expect_reference({0, 1000, r}, keys);
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = i % 3 == 0 ? 0 : i % 1000;
   expect_reference({0, 1000, 2}, keys);
 }
@@ -135,13 +145,20 @@ TEST_P(Strategies, AgreeWhenABucketRunsFullLateInABlock) {
   }
 }
 
-TEST_P(Strategies, AgreeWhenAllKeysFallInOneSlice) {
-  const Shape shape{0, 1000, 1};
-  std::vector<uint64_t> keys;
-  for (uint64_t key = 0; keys.size() < 5000; ++key) {
-    if (spec::line_index(spec::hash(key, 0), shape.line_count) >= 996) keys.push_back(key);
+TEST_P(Strategies, AgreeWhenAllLinesFallInOneSlice) {
+  for (const uint32_t r : {1, 2}) {
+    const Shape shape{0, 1000, r};
+    std::vector<uint64_t> crowded;
+    for (uint64_t key = 0; crowded.size() < 50; ++key) {
+      const auto in_last_slice = [&](unsigned nth) {
+        return spec::line_index(spec::line_hash(spec::hash(key, 0), nth), shape.line_count) >= 996;
+      };
+      if (in_last_slice(0) && in_last_slice(r - 1)) crowded.push_back(key);
+    }
+    std::vector<uint64_t> keys(5000);
+    for (size_t i = 0; i < keys.size(); ++i) keys[i] = crowded[i % crowded.size()];
+    expect_reference(shape, keys);
   }
-  expect_reference(shape, keys);
 }
 
 TEST_P(Strategies, AgreeOnStringsAndBitmaps) {

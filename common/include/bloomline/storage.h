@@ -12,10 +12,11 @@ namespace bloomline {
 /// A ledger and its lines: what files hold, and what backends hand to each other.
 class Storage {
  public:
+  struct ToOverwrite {};
+
   /// With all bits clear. Throws `MemoryError`.
   explicit Storage(const Ledger& ledger);
   /// The same, but quicker for a caller that goes on to write every line in order.
-  struct ToOverwrite {};
   Storage(const Ledger& ledger, ToOverwrite /*unused*/);
   /// Read-only, with the lines at the end of a mapped file.
   Storage(const Ledger& ledger, Memory mapped_file);
