@@ -31,9 +31,9 @@ size_t run(const cpu::Job& job, const Options& options) {
 }
 
 // The keys, if they are so few and so plain that a call for each beats setting up a batch.
-std::span<const uint64_t> handful(const Keys& keys) {
-  constexpr size_t kMostKeys = 6;
-  if (keys.size() > kMostKeys || keys.has_validity()) return {};
+std::span<const uint64_t> handful(const Keys& keys, const Shape& shape) {
+  const size_t most_keys = shape.line_count <= cpu::kMostCachedLines ? 6 : 2;
+  if (keys.size() > most_keys || keys.has_validity()) return {};
   const uint64_t* integers = cpu::wide_integers(keys);
   return {integers, integers != nullptr ? keys.size() : 0};
 }
@@ -117,7 +117,7 @@ Filter Filter::from_keys(const Keys& keys, double fpr, const Options& options) {
 }
 
 void Filter::add(const Keys& keys, const Options& options) {
-  const std::span few = handful(keys);
+  const std::span few = handful(keys, shape());
   for (const uint64_t key : few) set_bits(key);
   if (few.empty()) insert(storage_, Operation::kAdd, keys, {}, options);
   record_adds(keys.valid_count(), options);
@@ -132,7 +132,7 @@ size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
 
 size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
   const Answers answers = checked_answers(Answers::Form::kFlags, hits.bytes(), keys.size());
-  const std::span few = handful(keys);
+  const std::span few = handful(keys, shape());
   if (few.empty()) return query(storage_, keys, answers, options);
   size_t yes = 0;
   for (size_t i = 0; i < few.size(); ++i) {

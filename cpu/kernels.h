@@ -19,6 +19,9 @@ inline constexpr unsigned kMaxLookahead = 3;
 /// Up to here, going key by key beats setting up the pipeline.
 inline constexpr size_t kFewKeys = 32;
 
+/// Past about a megabyte, lines miss the nearest caches, and even a few misses had better overlap.
+inline constexpr uint32_t kMostCachedLines = 1 << 14;
+
 struct Kernels {
   std::string_view target;
 

@@ -63,8 +63,6 @@ inline size_t probe_few(const Job& job) {
   // Copies, which the stores below cannot be taken to change.
   const Shape shape = job.shape;
   Line* const lines = job.lines;
-  // Past about a megabyte, lines miss the nearest caches, and their misses had better overlap.
-  constexpr uint32_t kMostCachedLines = 1 << 14;
   for (size_t i = 0; shape.line_count > kMostCachedLines && i < count; ++i) {
     prefetch(lines + spec::line_index(hashes[i], shape.line_count));
   }
