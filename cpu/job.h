@@ -50,7 +50,7 @@ inline bool are_floats(const Keys& keys) {
          std::holds_alternative<const double*>(keys.data());
 }
 
-/// The keys, lines or slices from `begin` up to `end`. A range of keys begins on a chunk's border.
+/// The keys, lines or slices from `begin` up to `end`. Keys are shared out in whole chunks.
 struct Range {
   size_t begin;
   size_t end;

@@ -24,6 +24,7 @@ constexpr size_t kMiB = size_t{1} << 20;
 // Rough costs in nanoseconds. Only their ratios choose the strategy; their sizes choose the number
 // of threads, and are those of a fast processor so that no thread is started in vain.
 constexpr double kHashNumber = 0.2;
+constexpr double kHashFloat = 0.6;
 constexpr double kHashString = 3;
 constexpr double kProbeLevel2 = 0.4;
 constexpr double kProbeLevel3 = 0.8;
@@ -40,6 +41,7 @@ double hash_cost(const Keys& keys) {
   return std::visit(
       []<class Data>(const Data& /*data*/) {
         using Element = Pointee<Data>;
+        if constexpr (std::is_floating_point_v<Element>) return kHashFloat;
         return Number<Element> || std::is_same_v<Data, Hashes> ? kHashNumber : kHashString;
       },
       keys.data());

@@ -199,8 +199,20 @@ inline size_t probe_and_preload(const Job& job, Range keys, unsigned lookahead, 
 }
 
 inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
+  // Loads that straddle two lines slow the loop by a twentieth. So in a long range, the keys before
+  // the first line's border go on their own, unless that would split a byte of a bitmap.
+  constexpr size_t kLeastToAlign = 8 * Block::kMostKeys;
+  const uint64_t* integers = wide_integers(*job.keys);
   Preload nothing;
-  return probe_and_preload(job, keys, lookahead, nothing);
+  size_t yes = 0;
+  if (integers != nullptr && keys.size() >= kLeastToAlign &&
+      job.answers.form != Answers::Form::kBitmap) {
+    const size_t bytes = (0 - std::bit_cast<uintptr_t>(integers + keys.begin)) % sizeof(Line);
+    const Range head{keys.begin, keys.begin + bytes / sizeof *integers};
+    yes = probe_and_preload(job, head, lookahead, nothing);
+    keys.begin = head.end;
+  }
+  return yes + probe_and_preload(job, keys, lookahead, nothing);
 }
 
 inline void add_share(const Job& job, Range lines, unsigned lookahead) {

@@ -78,6 +78,19 @@ TEST_P(Batch, MatchesTheReferenceAtEveryLengthAndAlignment) {
   }
 }
 
+TEST_P(Batch, LongBatchesMatchTheReferenceAtEveryAlignment) {
+  const std::vector<uint64_t> keys = random_keys(17'008);
+  const auto validity = varied_keys<uint8_t>(keys.size() / 8);
+  for (size_t skip = 0; skip < 8; ++skip) {
+    const std::span values = std::span(keys).subspan(skip, 17'000);
+    expect_reference({7, 301, 1}, values);
+
+    std::vector<uint8_t> valid;
+    for (size_t i = 0; i < values.size(); ++i) valid.push_back(bit_at(validity, i) ? 1 : 0);
+    expect_answers(Filter::from_keys(values), Keys(values).with_validity(validity), valid);
+  }
+}
+
 TEST_P(Batch, ReadsNothingPastTheLastKey) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const Memory memory(size_t{1} << 20);  // Large enough to be mapped, so it begins a page.
