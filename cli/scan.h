@@ -1,6 +1,8 @@
 // One pass over the input, on all cores.
 #pragma once
 
+#include <bloomline/filter.h>
+
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -22,6 +24,12 @@ struct Step {
 inline Step in_parallel(std::function<void(Block&)> run) { return {std::move(run), false}; }
 /// A step that takes one block at a time, in input order.
 inline Step in_order(std::function<void(Block&)> run) { return {std::move(run), true}; }
+
+/// A step that flags the records whose keys may be in `filter`, which must outlive it.
+inline Step flag_hits(const Filter& filter) {
+  return in_parallel(
+      [&filter](Block& block) { filter.contains(block.keys(), block.flags, {.threads = 1}); });
+}
 
 struct Pass {
   std::string_view label;  ///< For the progress bar.

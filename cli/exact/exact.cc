@@ -126,14 +126,13 @@ void match_exactly(Input& input, Input& list, const Filter& filter, const Budget
                    Printer& printer, Hasher hasher) {
   Sieve sieve(Sieve::Goal::kMarkListed, budget.working_bytes(budget.limits.record_bytes), budget,
               hasher);
-  const Step flag_hits =
-      in_parallel([&](Block& block) { filter.contains(block.keys(), block.flags, kOneThread); });
+  const Step flag = flag_hits(filter);
 
   list.make_repeatable(budget.large_spool);  // So a decompressor is gone before the table grows.
   DoubtfulKeys doubts = tell_lists_from_tables(list, filter);
   const uint64_t seed = filter.shape().seed;
   scan(list, {"Reading the keys", seed, hasher},
-       {flag_hits, in_parallel(check_all_flagged), in_order([&](const Block& block) {
+       {flag, in_parallel(check_all_flagged), in_order([&](const Block& block) {
           doubts.settle(block);
           sieve.list(block);
         })});
@@ -141,7 +140,7 @@ void match_exactly(Input& input, Input& list, const Filter& filter, const Budget
   if (!sieve.is_prompt()) input.make_repeatable(budget.large_spool);
   const Step flag_candidates = in_parallel([&](Block& block) {
     doubts.check(block);
-    flag_hits.run(block);
+    flag.run(block);
   });
   sift_and_print(input, {"Matching", seed, hasher}, flag_candidates, std::move(sieve), printer);
 }

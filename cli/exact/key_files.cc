@@ -74,10 +74,8 @@ bool is_miss(const Block& block, size_t i) { return block.flags[i] == 0 && !bloc
 
 // Returns whether the file is sound, and `judge` has not thrown.
 bool passes(const Input& file, const Filter& filter, const std::function<void(Block&)>& judge) {
-  const Step flag_hits = in_parallel(
-      [&](Block& block) { filter.contains(block.keys(), block.flags, {.threads = 1}); });
   return succeeds([&] {
-    scan(file, {"Reading the keys", filter.shape().seed}, {flag_hits, in_order(judge)});
+    scan(file, {"Reading the keys", filter.shape().seed}, {flag_hits(filter), in_order(judge)});
   });
 }
 
