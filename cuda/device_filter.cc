@@ -273,7 +273,7 @@ void DeviceFilter::synchronize() const {
 
 Filter DeviceFilter::to_filter() const {
   const OnDevice on_device(device());
-  Storage storage(state_->settle());
+  Storage storage(state_->settle(), Storage::ToOverwrite{});
   Stream stream = state_->sequencer.after_all();
   copy(storage.writable_lines().data(), state_->target().lines, size_bytes(), stream);
   finish(stream);
