@@ -25,9 +25,8 @@ inline constexpr const char* kDecimalRefusal =
 // Nor does it record a float's width, and nearly every id is rounded at this one.
 inline constexpr const char* kHalfRefusal =
     "floats of 16 bits or fewer are not keys, since ids were rounded on the way to them (in "
-    "float16, "
-    "from 2048 on) and would not match. Keep ids as integers throughout. Cast true fractions to "
-    "float32, as with keys.astype('float32') or keys.cast(pa.float32())";
+    "float16, from 2048 on) and would not match. Keep ids as integers throughout. Cast true "
+    "fractions to float32, as with keys.astype('float32') or keys.cast(pa.float32())";
 
 /// Sets Python's error to the exception `name` of bloomline/_errors.py.
 void set_own_error(const char* name, const std::exception& error);

@@ -105,6 +105,10 @@ def _is_arrow(value: object) -> bool:
     return hasattr(type(value), "__arrow_c_array__") or hasattr(type(value), "__arrow_c_stream__")
 
 
+def _with_nulls_of(series: Any, values: Any) -> Column:
+    return column(np.ma.array(values, mask=series.isna().to_numpy()))
+
+
 def _pandas_column(pandas: Any, keys: Any) -> Column:
     # On its way to Arrow, pandas turns the NaN of a NumPy column into a null.
     if isinstance(keys.dtype, np.dtype):
@@ -118,11 +122,10 @@ def _pandas_column(pandas: Any, keys: Any) -> Column:
     if sys.modules.get("pyarrow") and hasattr(series, "__arrow_c_stream__"):
         return Column(series, in_memory=True)
     if hasattr(series.dtype, "numpy_dtype"):  # Nullable numbers, which keep their width this way.
-        values = series.to_numpy(series.dtype.numpy_dtype, na_value=0)
-        return column(np.ma.array(values, mask=series.isna().to_numpy()))
+        return _with_nulls_of(series, series.to_numpy(series.dtype.numpy_dtype, na_value=0))
     if isinstance(series.dtype, pandas.CategoricalDtype):
         stored = series.dtype.categories.dtype
         if stored.kind == "f":  # As objects, they would be widened too.
             values = np.asarray(series, getattr(stored, "numpy_dtype", stored))
-            return column(np.ma.array(values, mask=series.isna().to_numpy()))
+            return _with_nulls_of(series, values)
     return Column(series.astype(object).to_numpy(na_value=None))
