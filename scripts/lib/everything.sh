@@ -8,7 +8,7 @@ source scripts/lib/python.sh
 # build_everything [EXTRA...]: with these extras of pyproject.toml in .venv/.
 build_everything() {
   local lists
-  mapfile -t lists < <(find bench cli examples python tests -name packages.txt)
+  mapfile -t lists < <(find . -mindepth 2 -name packages.txt -not -path "./build*" -not -path "./.*")
   install_for "${lists[@]%/packages.txt}"
   build dev
   install_python "$@"

@@ -4,7 +4,7 @@
 # python_requirements [EXTRA...]: makes .venv/, and installs what the package needs to build and to
 # run, and what these extras of pyproject.toml list. It is quick when all of that is there.
 python_requirements() {
-  install_for python
+  install_for bindings/python
   [[ -x .venv/bin/pip ]] || python3 -m venv .venv
   local requirements
   requirements=$(

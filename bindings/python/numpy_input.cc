@@ -1,4 +1,4 @@
-#include "python/numpy_input.h"
+#include "bindings/python/numpy_input.h"
 
 #include <algorithm>
 #include <array>
@@ -10,11 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "bindings/python/errors.h"
+#include "bindings/python/numpy_api.h"
+#include "bindings/python/object_input.h"
 #include "bloomline/errors.h"
 #include "common/message.h"
-#include "python/errors.h"
-#include "python/numpy_api.h"
-#include "python/object_input.h"
 
 namespace bloomline::python {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include "python/feed.h"
-#include "python/gil.h"
+#include "bindings/python/feed.h"
+#include "bindings/python/gil.h"
 
 namespace bloomline::python {
 

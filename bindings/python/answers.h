@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <span>
 
-#include "python/gil.h"
-#include "python/input.h"
+#include "bindings/python/gil.h"
+#include "bindings/python/input.h"
 
 namespace bloomline::python {
 

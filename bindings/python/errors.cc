@@ -1,4 +1,4 @@
-#include "python/errors.h"
+#include "bindings/python/errors.h"
 
 #include <new>
 

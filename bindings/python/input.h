@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "python/feed.h"
-#include "python/gil.h"
+#include "bindings/python/feed.h"
+#include "bindings/python/gil.h"
 
 namespace bloomline::python {
 

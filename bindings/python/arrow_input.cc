@@ -1,12 +1,12 @@
-#include "python/arrow_input.h"
+#include "bindings/python/arrow_input.h"
 
 #include <memory>
 #include <system_error>
 
+#include "bindings/python/arrow_abi.h"
+#include "bindings/python/arrow_decoder.h"
 #include "bloomline/errors.h"
 #include "common/message.h"
-#include "python/arrow_abi.h"
-#include "python/arrow_decoder.h"
 
 namespace bloomline::python {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <nanobind/nanobind.h>
 
-#include "python/feed.h"
-#include "python/gil.h"
-#include "python/sources.h"
+#include "bindings/python/feed.h"
+#include "bindings/python/gil.h"
+#include "bindings/python/sources.h"
 
 namespace bloomline::python {
 

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <utility>
 
-#include "python/bindings.h"
+#include "bindings/python/bindings.h"
 
 namespace bloomline::python {
 namespace {

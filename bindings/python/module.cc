@@ -4,12 +4,12 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings/python/bindings.h"
+#include "bindings/python/errors.h"
 #include "bloomline/machine.h"
-#include "python/bindings.h"
-#include "python/errors.h"
 
 #define BLOOMLINE_DEFINE_NUMPY_API
-#include "python/numpy_api.h"
+#include "bindings/python/numpy_api.h"
 
 namespace bloomline::python {
 namespace {

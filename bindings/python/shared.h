@@ -6,10 +6,10 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "bindings/python/gil.h"
+#include "bindings/python/lock.h"
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
-#include "python/gil.h"
-#include "python/lock.h"
 
 namespace bloomline::python {
 

@@ -1,13 +1,13 @@
-#include "python/feed.h"
+#include "bindings/python/feed.h"
 
 #include <limits>
 #include <span>
 #include <utility>
 
+#include "bindings/python/gil.h"
 #include "bloomline/errors.h"
 #include "bloomline/hashing.h"
 #include "common/message.h"
-#include "python/gil.h"
 
 namespace bloomline::python {
 namespace {

@@ -1,11 +1,11 @@
-#include "python/input.h"
+#include "bindings/python/input.h"
 
 #include <exception>
 
-#include "python/arrow_input.h"
-#include "python/numpy_api.h"
-#include "python/numpy_input.h"
-#include "python/object_input.h"
+#include "bindings/python/arrow_input.h"
+#include "bindings/python/numpy_api.h"
+#include "bindings/python/numpy_input.h"
+#include "bindings/python/object_input.h"
 
 namespace bloomline::python {
 

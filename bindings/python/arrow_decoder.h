@@ -7,8 +7,8 @@
 #include <memory>
 #include <utility>
 
-#include "python/arrow_abi.h"
-#include "python/feed.h"
+#include "bindings/python/arrow_abi.h"
+#include "bindings/python/feed.h"
 
 namespace bloomline::python {
 

@@ -9,14 +9,14 @@
 #include <memory>
 #include <span>
 
+#include "bindings/python/answers.h"
+#include "bindings/python/batch_calls.h"
+#include "bindings/python/bindings.h"
+#include "bindings/python/input.h"
+#include "bindings/python/numpy_api.h"
+#include "bindings/python/object_input.h"
 #include "bloomline/builder.h"
 #include "bloomline/format.h"
-#include "python/answers.h"
-#include "python/batch_calls.h"
-#include "python/bindings.h"
-#include "python/input.h"
-#include "python/numpy_api.h"
-#include "python/object_input.h"
 
 namespace bloomline::python {
 namespace {

@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
+#include "bindings/python/batch_calls.h"
+#include "bindings/python/bindings.h"
 #include "bloomline/cuda.h"
-#include "python/batch_calls.h"
-#include "python/bindings.h"
 
 namespace bloomline::python {
 namespace {

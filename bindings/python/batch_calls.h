@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
-#include "python/answers.h"
-#include "python/bindings.h"
-#include "python/errors.h"
-#include "python/input.h"
-#include "python/shared.h"
+#include "bindings/python/answers.h"
+#include "bindings/python/bindings.h"
+#include "bindings/python/errors.h"
+#include "bindings/python/input.h"
+#include "bindings/python/shared.h"
 
 namespace bloomline::python {
 

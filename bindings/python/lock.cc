@@ -1,8 +1,8 @@
-#include "python/lock.h"
+#include "bindings/python/lock.h"
 
 #include <pthread.h>
 
-#include "python/gil.h"
+#include "bindings/python/gil.h"
 
 namespace bloomline::python {
 namespace {

@@ -11,11 +11,11 @@
 #include <limits>
 #include <optional>
 
+#include "bindings/python/errors.h"
+#include "bindings/python/shared.h"
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
 #include "common/message.h"
-#include "python/errors.h"
-#include "python/shared.h"
 
 namespace bloomline::python {
 

@@ -1,8 +1,8 @@
-#include "python/answers.h"
+#include "bindings/python/answers.h"
 
 #include <algorithm>
 
-#include "python/numpy_api.h"
+#include "bindings/python/numpy_api.h"
 
 namespace bloomline::python {
 

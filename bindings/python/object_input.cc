@@ -1,9 +1,9 @@
-#include "python/object_input.h"
+#include "bindings/python/object_input.h"
 
 #include <algorithm>
 
-#include "python/errors.h"
-#include "python/numpy_api.h"
+#include "bindings/python/errors.h"
+#include "bindings/python/numpy_api.h"
 
 namespace bloomline::python {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <exception>
 
+#include "bindings/python/gil.h"
 #include "bloomline/errors.h"
-#include "python/gil.h"
 
 namespace bloomline::python {
 

@@ -1,4 +1,4 @@
-#include "python/arrow_decoder.h"
+#include "bindings/python/arrow_decoder.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "bindings/python/errors.h"
+#include "bindings/python/gil.h"
+#include "bindings/python/sources.h"
 #include "bloomline/errors.h"
 #include "bloomline/hashing.h"
 #include "common/message.h"
-#include "python/errors.h"
-#include "python/gil.h"
-#include "python/sources.h"
 
 namespace bloomline::python {
 namespace {
