@@ -1,3 +1,4 @@
 target_sources(bloomline PRIVATE
-  file.cc format.cc key_kind.cc keys.cc ledger.cc memory.cc model.cc sizing.cc spec.cc storage.cc)
+  answers.cc file.cc format.cc key_kind.cc keys.cc ledger.cc memory.cc model.cc parallel.cc sizing.cc
+  spec.cc storage.cc system.cc)
 target_include_directories(bloomline PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -4,9 +4,9 @@
 #include <array>
 #include <bit>
 
-#include "cpu/batch.h"
+#include "bloomline/batch.h"
+#include "bloomline/parallel.h"
 #include "cpu/kernels.h"
-#include "cpu/parallel.h"
 
 namespace bloomline {
 namespace {
@@ -16,7 +16,7 @@ void hash_valid(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, uns
   const cpu::Kernels& simd = cpu::kernels();
   if (!keys.has_validity()) {
     constexpr size_t kTypicalKeyBytes = 32;
-    cpu::sum_pass(keys.size(), kTypicalKeyBytes, threads, [&](cpu::Range block) {
+    sum_pass(keys.size(), kTypicalKeyBytes, threads, [&](Range block) {
       return simd.hash(keys, block.begin, seed, hashes.subspan(block.begin, block.size())), 0;
     });
     return;

@@ -4,30 +4,23 @@
 #include <bit>
 #include <cstring>
 
+#include "bloomline/batch.h"
 #include "bloomline/errors.h"
 #include "bloomline/format.h"
+#include "bloomline/parallel.h"
 #include "common/message.h"
-#include "cpu/batch.h"
 #include "cpu/kernels.h"
-#include "cpu/parallel.h"
 #include "cpu/plan.h"
 #include "cpu/strategies.h"
 
 namespace bloomline {
 namespace {
 
-using cpu::Answers;
-using cpu::checked_answers;
 using cpu::Operation;
-
-[[noreturn, gnu::noinline]] void throw_no_room(size_t key_count, size_t needed, size_t room) {
-  throw ArgumentError(message("the answers to ", key_count, " keys take ", needed,
-                              " bytes, but there is room for ", room));
-}
 
 size_t run(const cpu::Job& job, const Options& options) {
   if (job.keys->size() <= cpu::kFewKeys) return cpu::kernels().probe_few(job);
-  return cpu::run(job, cpu::choose_plan(job, options.threads, cpu::Caches::of_this_machine()));
+  return cpu::run(job, cpu::choose_plan(job, options.threads, Caches::of_this_machine()));
 }
 
 // The keys, if they are so few and so plain that a call for each beats setting up a batch.
@@ -83,32 +76,12 @@ template <class Kernel>
 uint64_t merge(Storage& storage, const Storage& other, Kernel kernel, unsigned threads) {
   const std::span lines = storage.writable_lines();
   storage.ledger().admit(other.ledger());
-  return cpu::sum_pass(lines.size(), 2 * sizeof(Line), threads, [&](cpu::Range block) {
+  return sum_pass(lines.size(), 2 * sizeof(Line), threads, [&](Range block) {
     return kernel(lines.subspan(block.begin, block.size()), other.lines().data() + block.begin);
   });
 }
 
 }  // namespace
-
-Answers cpu::checked_answers(Answers::Form form, std::span<uint8_t> bytes, size_t key_count) {
-  const size_t needed = form == Answers::Form::kBitmap ? divide_up(key_count, 8) : key_count;
-  if (bytes.size() < needed) throw_no_room(key_count, needed, bytes.size());
-  return {form, bytes.data()};
-}
-
-std::vector<uint64_t> cpu::hit_indices(size_t key_count,
-                                       const std::function<size_t(std::span<uint8_t>)>& query) {
-  const Memory bitmap(divide_up(key_count, 64) * sizeof(uint64_t));
-  std::vector<uint64_t> indices;
-  indices.reserve(query(bitmap.as<uint8_t>()));
-  prefer_huge_pages(indices.data(), indices.capacity() * sizeof(uint64_t));
-  uint64_t first = 0;
-  for (uint64_t word : bitmap.as<uint64_t>()) {
-    for (; word != 0; word &= word - 1) indices.push_back(first + std::countr_zero(word));
-    first += 64;
-  }
-  return indices;
-}
 
 Filter Filter::from_keys(const Keys& keys, double fpr, const Options& options) {
   Filter filter({.capacity = keys.valid_count(), .fpr = fpr});
@@ -124,14 +97,14 @@ void Filter::add(const Keys& keys, const Options& options) {
 }
 
 size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
-  const Answers answers = checked_answers(Answers::Form::kFlags, is_new.bytes(), keys.size());
+  const Answers answers = Answers::checked(Answers::Form::kFlags, is_new.bytes(), keys.size());
   const size_t count = insert(storage_, Operation::kAddNew, keys, answers, options);
   record_adds(keys.valid_count(), options);
   return count;
 }
 
 size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
-  const Answers answers = checked_answers(Answers::Form::kFlags, hits.bytes(), keys.size());
+  const Answers answers = Answers::checked(Answers::Form::kFlags, hits.bytes(), keys.size());
   const std::span few = handful(keys, shape());
   if (few.empty()) return query(storage_, keys, answers, options);
   size_t yes = 0;
@@ -144,7 +117,7 @@ size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) co
 
 size_t Filter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
                                const Options& options) const {
-  return query(storage_, keys, checked_answers(Answers::Form::kBitmap, bitmap, keys.size()),
+  return query(storage_, keys, Answers::checked(Answers::Form::kBitmap, bitmap, keys.size()),
                options);
 }
 
@@ -153,7 +126,7 @@ size_t Filter::count(const Keys& keys, const Options& options) const {
 }
 
 std::vector<uint64_t> Filter::indices(const Keys& keys, const Options& options) const {
-  return cpu::hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
+  return hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
     return contains_bitmap(keys, bitmap, options);
   });
 }
@@ -175,7 +148,7 @@ void Filter::clear() {
 
 uint64_t Filter::count_bits(const Options& options) const {
   const cpu::Kernels& simd = cpu::kernels();
-  return cpu::sum_pass(lines().size(), sizeof(Line), options.threads, [&](cpu::Range block) {
+  return sum_pass(lines().size(), sizeof(Line), options.threads, [&](Range block) {
     return simd.count_bits(lines().subspan(block.begin, block.size()));
   });
 }

@@ -3,18 +3,18 @@
 #include <type_traits>
 #include <variant>
 
+#include "bloomline/batch.h"
 #include "bloomline/errors.h"
+#include "bloomline/parallel.h"
 #include "common/message.h"
-#include "cpu/batch.h"
 #include "cpu/kernels.h"
-#include "cpu/parallel.h"
 
 namespace bloomline {
 namespace {
 
 bool has_large_float(const Keys& keys, unsigned thread_limit) {
   const cpu::Kernels& simd = cpu::kernels();
-  return 0 < cpu::sum_pass(keys.size(), sizeof(double), thread_limit, [&](cpu::Range block) {
+  return 0 < sum_pass(keys.size(), sizeof(double), thread_limit, [&](Range block) {
            return static_cast<uint64_t>(simd.has_large_float(keys, block));
          });
 }

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <variant>
 
+#include "bloomline/answers.h"
 #include "bloomline/keys.h"
+#include "bloomline/parallel.h"
 #include "bloomline/spec.h"
 
 namespace bloomline::cpu {
@@ -18,14 +20,6 @@ enum class Operation {
   kAdd,       ///< Sets the bits, and gives no answer.
   kContains,  ///< Answers whether all were set.
   kAddNew,    ///< Sets the bits, and answers whether any was clear.
-};
-
-/// Where the answers go. They are always counted.
-struct Answers {
-  enum class Form { kCountOnly, kFlags, kBitmap };
-
-  Form form = Form::kCountOnly;
-  uint8_t* bytes = nullptr;
 };
 
 struct Job {
@@ -49,15 +43,5 @@ inline bool are_floats(const Keys& keys) {
   return std::holds_alternative<const float*>(keys.data()) ||
          std::holds_alternative<const double*>(keys.data());
 }
-
-/// The keys, lines or slices from `begin` up to `end`. Keys are shared out in whole chunks.
-struct Range {
-  size_t begin;
-  size_t end;
-
-  [[nodiscard]] size_t size() const { return end - begin; }
-};
-
-constexpr size_t divide_up(size_t value, size_t divisor) { return (value + divisor - 1) / divisor; }
 
 }  // namespace bloomline::cpu

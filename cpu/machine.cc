@@ -1,12 +1,6 @@
 #include "bloomline/machine.h"
 
-#include <sched.h>
-
-#include <algorithm>
-#include <climits>
 #include <cstdlib>
-#include <fstream>
-#include <thread>
 
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
@@ -30,14 +24,6 @@ void use(const cpu::Kernels& kernels) {
   cpu::test_and_add_one = kernels.test_and_add_one;
   cpu::contains_one = kernels.contains_one;
   cpu::chosen_kernels = &kernels;
-}
-
-// A container sees all of its host's cores, even if it is allowed the time of a few.
-unsigned container_quota() {
-  size_t quota = 0;
-  size_t period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  return period > 0 ? cpu::divide_up(quota, period) : UINT_MAX;
 }
 
 }  // namespace
@@ -72,18 +58,5 @@ std::vector<std::string_view> simd_targets() {
 std::string_view simd_target() { return cpu::kernels().target; }
 
 void set_simd_target(std::string_view name) { use(kernels_named(name, "the SIMD target")); }
-
-unsigned available_threads() {
-  // Not a guarded static: a fork during its initialisation would leave the child waiting for good.
-  static std::atomic<unsigned> quota = 0;
-  if (quota == 0) quota = container_quota();
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return std::min<unsigned>(CPU_COUNT(&allowed), quota);
-  }
-#endif
-  return std::clamp<unsigned>(std::thread::hardware_concurrency(), 1, quota);
-}
 
 }  // namespace bloomline

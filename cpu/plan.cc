@@ -1,19 +1,16 @@
 #include "cpu/plan.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 #include <variant>
 #include <vector>
 
 #include "bloomline/memory.h"
+#include "bloomline/parallel.h"
 #include "bloomline/sizing.h"
 #include "cpu/buckets.h"
 #include "cpu/kernels.h"
-#include "cpu/parallel.h"
 #include "cpu/strategies.h"
 
 namespace bloomline::cpu {
@@ -158,25 +155,6 @@ Plan partitioned_plan(const Job& job, unsigned threads) {
 }
 
 }  // namespace
-
-Caches Caches::of_this_machine() {
-  // Asking the processor takes microseconds in a virtual machine, so it is done once.
-  static constinit std::atomic<Caches> known{};
-  Caches caches = known.load(std::memory_order_relaxed);
-  if (caches.level2_bytes > 0) return caches;
-
-  // A virtual machine reports the last cache of the whole chip, of which one core can use little.
-  constexpr long kMostLevel3 = 32 * kMiB;
-  caches = {.level2_bytes = kMiB / 2, .level3_bytes = kMostLevel3};
-#ifdef _SC_LEVEL3_CACHE_SIZE
-  if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) caches.level2_bytes = bytes;
-  if (const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) {
-    caches.level3_bytes = std::min(bytes, kMostLevel3);
-  }
-#endif
-  known.store(caches, std::memory_order_relaxed);
-  return caches;
-}
 
 size_t scratch_bytes(const Job& job, const Plan& plan) {
   if (plan.strategy != Strategy::kPartitioned) return 0;

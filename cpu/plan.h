@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "bloomline/system.h"
 #include "cpu/job.h"
 
 namespace bloomline::cpu {
@@ -25,13 +26,6 @@ struct Plan {
   size_t block_keys = size_t{1} << 15;
   /// For kPartitioned: a slice has 2^slice_shift lines.
   unsigned slice_shift = 0;
-};
-
-struct alignas(8) Caches {  // Aligned so that it can be atomic.
-  uint32_t level2_bytes;
-  uint32_t level3_bytes;
-
-  static Caches of_this_machine();
 };
 
 /// The scratch memory that a plan takes.

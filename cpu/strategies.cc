@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "bloomline/errors.h"
+#include "bloomline/parallel.h"
 #include "cpu/buckets.h"
 #include "cpu/kernels.h"
-#include "cpu/parallel.h"
 #include "cpu/scratch.h"
 
 namespace bloomline::cpu {

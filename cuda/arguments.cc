@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "bloomline/batch.h"
 #include "common/message.h"
-#include "cpu/batch.h"
 #include "cuda/runtime.h"
 
 namespace bloomline::cuda {
@@ -45,9 +45,9 @@ void check_keys(const Batch& keys, int device, uint64_t seed) {
   if (keys.validity != nullptr) check_address("the validity bits", keys.validity, 1, device);
 }
 
-Answers checked_answers(cpu::Answers::Form form, DeviceSpan<uint8_t> room, size_t key_count,
+Answers checked_answers(bloomline::Answers::Form form, DeviceSpan<uint8_t> room, size_t key_count,
                         int device) {
-  uint8_t* bytes = cpu::checked_answers(form, {room.get(), room.size()}, key_count).bytes;
+  uint8_t* bytes = bloomline::Answers::checked(form, {room.get(), room.size()}, key_count).bytes;
   if (key_count > 0) check_address("the answers", bytes, 1, device);
   return answers_in(form, bytes);
 }

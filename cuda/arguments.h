@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/job.h"
+#include "bloomline/answers.h"
 #include "cuda/kernels.h"
 
 namespace bloomline::cuda {
@@ -12,13 +12,13 @@ namespace bloomline::cuda {
 /// Throws `ArgumentError` unless `device` can read the keys, and a filter with `seed` can use them.
 void check_keys(const Batch& keys, int device, uint64_t seed);
 
-inline Answers answers_in(cpu::Answers::Form form, uint8_t* bytes) {
-  return {.flags = form == cpu::Answers::Form::kFlags ? bytes : nullptr,
-          .bitmap = form == cpu::Answers::Form::kBitmap ? bytes : nullptr};
+inline Answers answers_in(bloomline::Answers::Form form, uint8_t* bytes) {
+  return {.flags = form == bloomline::Answers::Form::kFlags ? bytes : nullptr,
+          .bitmap = form == bloomline::Answers::Form::kBitmap ? bytes : nullptr};
 }
 
 /// Throws `ArgumentError` unless `device` can write all the answers to `room`.
-Answers checked_answers(cpu::Answers::Form form, DeviceSpan<uint8_t> room, size_t key_count,
+Answers checked_answers(bloomline::Answers::Form form, DeviceSpan<uint8_t> room, size_t key_count,
                         int device);
 
 }  // namespace bloomline::cuda

@@ -2,9 +2,9 @@
 #include <optional>
 #include <utility>
 
+#include "bloomline/batch.h"
 #include "bloomline/cuda.h"
 #include "common/message.h"
-#include "cpu/batch.h"
 #include "cuda/arguments.h"
 #include "cuda/deferred_ledger.h"
 #include "cuda/host_pipeline.h"
@@ -13,7 +13,7 @@
 
 namespace bloomline::cuda {
 
-using Form = cpu::Answers::Form;
+using Form = bloomline::Answers::Form;
 
 // Made while its device is the current one. Its methods take the lock, unless they say otherwise.
 struct DeviceFilter::State {
@@ -72,7 +72,8 @@ struct DeviceFilter::State {
     return selected;
   }
 
-  size_t query_from_host(const Keys& keys, const cpu::Answers& answers, const Options& options) {
+  size_t query_from_host(const Keys& keys, const bloomline::Answers& answers,
+                         const Options& options) {
     const OnDevice on_device(ordinal());
     HostPipeline::check_keys(keys);
     cpu::check_seed(keys, parameters.shape.seed);
@@ -214,13 +215,13 @@ void DeviceFilter::add(const Keys& keys, const Options& options) {
 
 size_t DeviceFilter::contains(const Keys& keys, Flags hits, const Options& options) const {
   return state_->query_from_host(
-      keys, cpu::checked_answers(Form::kFlags, hits.bytes(), keys.size()), options);
+      keys, bloomline::Answers::checked(Form::kFlags, hits.bytes(), keys.size()), options);
 }
 
 size_t DeviceFilter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,
                                      const Options& options) const {
-  return state_->query_from_host(keys, cpu::checked_answers(Form::kBitmap, bitmap, keys.size()),
-                                 options);
+  return state_->query_from_host(
+      keys, bloomline::Answers::checked(Form::kBitmap, bitmap, keys.size()), options);
 }
 
 size_t DeviceFilter::count(const Keys& keys, const Options& options) const {
@@ -228,7 +229,7 @@ size_t DeviceFilter::count(const Keys& keys, const Options& options) const {
 }
 
 std::vector<uint64_t> DeviceFilter::indices(const Keys& keys, const Options& options) const {
-  return cpu::hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
+  return hit_indices(keys.size(), [&](std::span<uint8_t> bitmap) {
     return contains_bitmap(keys, bitmap, options);
   });
 }

@@ -11,14 +11,14 @@
 #include <variant>
 
 #include "bloomline/hashing.h"
-#include "cpu/parallel.h"
+#include "bloomline/parallel.h"
 #include "cuda/arguments.h"
 #include "cuda/runtime.h"
 
 namespace bloomline::cuda {
 namespace {
 
-using Form = cpu::Answers::Form;
+using Form = bloomline::Answers::Form;
 
 // One thread copies about 10 GB/s, so this many fill a PCIe 5 link. Each pins two chunks.
 constexpr unsigned kMostThreads = 8;
@@ -48,7 +48,7 @@ bool is_pinned(const Batch& array) {
 
 size_t answer_bytes(Form form, size_t key_count) {
   if (form == Form::kCountOnly) return 0;
-  return form == Form::kFlags ? key_count : cpu::divide_up(key_count, 8);
+  return form == Form::kFlags ? key_count : divide_up(key_count, 8);
 }
 
 // The parts of a chunk's buffer, on the host or the device.
@@ -82,7 +82,7 @@ class HostPipeline::Slot {
   [[nodiscard]] size_t capacity() const { return capacity_; }
 
   // `array` is the whole batch, if it is one.
-  void start(const Job& job, const std::optional<Batch>& array, bool pinned, cpu::Range chunk) {
+  void start(const Job& job, const std::optional<Batch>& array, bool pinned, Range chunk) {
     Batch batch = array.value_or(Batch{.encoding = DeviceKeys::Encoding::kHash});
     const size_t bytes = chunk.size() * batch.element_bytes;
     const void* source = host_.elements;
@@ -108,7 +108,7 @@ class HostPipeline::Slot {
   // Waits for the chunk in flight, if any, delivers its answers and returns its number of hits.
   size_t collect(const Job& job) {
     if (!in_flight_) return 0;
-    const cpu::Range chunk = *std::exchange(in_flight_, std::nullopt);
+    const Range chunk = *std::exchange(in_flight_, std::nullopt);
     finish(stream());
     if (job.answers == nullptr) return 0;
     const Form form = job.answers->form;
@@ -120,7 +120,7 @@ class HostPipeline::Slot {
  private:
   [[nodiscard]] Stream stream() const { return stream_.get(); }
 
-  const uint8_t* send_validity(const Keys& keys, cpu::Range chunk) {
+  const uint8_t* send_validity(const Keys& keys, Range chunk) {
     size_t words = 0;
     for (size_t first = chunk.begin; first < chunk.end; first += 64) {
       host_.validity[words++] = keys.valid_bits(first, std::min<size_t>(64, chunk.end - first));
@@ -143,7 +143,7 @@ class HostPipeline::Slot {
   DeviceBuffer buffer_;
   Parts host_;
   Parts device_;
-  std::optional<cpu::Range> in_flight_;
+  std::optional<Range> in_flight_;
   OwnedStream stream_ = make_stream();
 };
 
@@ -213,11 +213,11 @@ void HostPipeline::check_keys(const Keys& keys) {
 
 size_t HostPipeline::run(const Job& job) {
   if (job.keys.size() == 0) return 0;
-  const auto threads = std::min<size_t>(
-      {cpu::threads_for(kStagingNanosecondsPerKey * job.keys.size(), job.thread_limit),
-       kMostThreads, cpu::divide_up(job.keys.size(), job.chunk_keys)});
+  const auto threads =
+      std::min<size_t>({threads_for(kStagingNanosecondsPerKey * job.keys.size(), job.thread_limit),
+                        kMostThreads, divide_up(job.keys.size(), job.chunk_keys)});
   Run shared(*this, job);
-  cpu::run_workers(threads, [&] { shared.work(); });
+  run_workers(threads, [&] { shared.work(); });
   return shared.result();
 }
 

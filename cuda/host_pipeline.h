@@ -8,8 +8,9 @@
 #include <mutex>
 #include <vector>
 
+#include "bloomline/answers.h"
 #include "bloomline/keys.h"
-#include "cpu/job.h"
+#include "bloomline/parallel.h"
 #include "cuda/kernels.h"
 
 namespace bloomline::cuda {
@@ -25,7 +26,7 @@ class HostPipeline {
     const Keys& keys;
     uint64_t seed;
     /// Where the answers go on the host; null for an add.
-    const cpu::Answers* answers;
+    const bloomline::Answers* answers;
     size_t chunk_keys;
     unsigned thread_limit;
     Enqueue enqueue;

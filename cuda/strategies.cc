@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cpu/job.h"
+#include "bloomline/parallel.h"
 #include "cuda/algorithms.h"
 
 namespace bloomline::cuda {
@@ -96,7 +96,7 @@ Compaction::Compaction(const Device& device, Stream stream, const Batch& keys)
     : device_(device),
       stream_(stream),
       keys_(keys),
-      tiles_(cpu::divide_up(keys.size, kWarpLanes)),
+      tiles_(divide_up(keys.size, kWarpLanes)),
       bitmap_(device.scratch.take<uint8_t>(keys.size / 8 + 1, stream)),
       tile_counts_(device.scratch.take<uint64_t>(tiles_ + 1, stream)) {
   set_to_zero(tile_counts_.get() + tiles_, sizeof(uint64_t), stream);

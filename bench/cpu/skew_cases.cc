@@ -23,7 +23,7 @@ void compare_with_direct(Run& run, const std::string& name, const Filter& empty,
                        storage.writable_lines().data(),
                        filter.shape(),
                        &keys,
-                       {cpu::Answers::Form::kFlags, hits.data()}};
+                       {bloomline::Answers::Form::kFlags, hits.data()}};
     found = cpu::run(job, {.lookahead = cpu::kMaxLookahead});
   };
   const auto check = [&] {

@@ -12,7 +12,7 @@
 namespace bloomline::test {
 namespace {
 
-using cpu::Answers;
+using bloomline::Answers;
 using cpu::Operation;
 using cpu::Plan;
 using cpu::Strategy;
@@ -109,7 +109,7 @@ TEST_P(Strategies, NoticeALargeFloatAnywhereButUnderANull) {
     std::vector<double> floats(kSize);
     std::iota(floats.begin(), floats.end(), 0.5);
     floats[place] = 0x1p60;
-    std::vector<uint8_t> validity(cpu::divide_up(kSize, 8), 0xff);
+    std::vector<uint8_t> validity(divide_up(kSize, 8), 0xff);
     validity[place / 8] ^= 1 << (place % 8);
 
     for (const Keys& keys : {Keys(floats), Keys(floats).with_validity(validity)}) {
@@ -167,7 +167,7 @@ TEST_P(Strategies, AgreeOnStringsAndBitmaps) {
   const Keys queries(strings);
   Filter expected = filter_of_shape({2, 777, 2});
   expected.add(added);
-  std::vector<uint8_t> expected_bitmap(cpu::divide_up(strings.size(), 8));
+  std::vector<uint8_t> expected_bitmap(divide_up(strings.size(), 8));
   expected.contains_bitmap(queries, expected_bitmap);
 
   for (const Plan& plan : plans(Operation::kAdd)) {
@@ -189,7 +189,7 @@ auto drawn_from(uint64_t distinct_keys) {
   return Family([=](uint64_t i) { return spec::mix(i) % distinct_keys; }, 0);
 }
 
-constexpr cpu::Caches kCaches{.level2_bytes = 1 << 20, .level3_bytes = 32 << 20};
+constexpr Caches kCaches{.level2_bytes = 1 << 20, .level3_bytes = 32 << 20};
 
 TEST(Planning, StaysWithinTheScratchLimitAndTheThreadLimit) {
   const auto source = drawn_from(UINT64_MAX);

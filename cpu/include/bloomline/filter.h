@@ -5,14 +5,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "bloomline/answers.h"
 #include "bloomline/key_kind.h"
 #include "bloomline/keys.h"
 #include "bloomline/model.h"
+#include "bloomline/options.h"
 #include "bloomline/sizing.h"
 #include "bloomline/storage.h"
 
@@ -24,32 +25,6 @@ namespace cpu {
 extern std::atomic<bool (*)(Line*, const Shape&, uint64_t)> test_and_add_one;
 extern std::atomic<bool (*)(const Line*, const Shape&, uint64_t)> contains_one;
 }  // namespace cpu
-
-/// Settings for one call. None of them changes a bit of the filter or of an answer.
-struct Options {
-  /// The most threads to use, or 0 for `available_threads()`. Small batches use only the caller's.
-  unsigned threads = 0;
-  /// Go on past twice the error rate asked for, where the default is `OverfillError`.
-  bool allow_overfill = false;
-};
-
-template <class Range, class Element = std::ranges::range_reference_t<Range>>
-concept FlagArray = std::ranges::contiguous_range<Range> &&
-    (std::same_as<Element, bool&> || std::same_as<Element, uint8_t&>);
-
-/// Room for one answer for each key: an array of `bool`, or of bytes that get 0 or 1.
-class Flags {
- public:
-  template <FlagArray Range>
-  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): Flags itself is no FlagArray.
-  Flags(Range&& flags)
-      : bytes_(reinterpret_cast<uint8_t*>(std::ranges::data(flags)), std::ranges::size(flags)) {}
-
-  [[nodiscard]] std::span<uint8_t> bytes() const { return bytes_; }
-
- private:
-  std::span<uint8_t> bytes_;
-};
 
 /// A set of keys that can be asked "may this key be in you?". "No" is always right; "yes" is wrong
 /// for about `fpr` of the absent keys.

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "bloomline/system.h"
+
 namespace bloomline {
 
 /// The release, as in "1.2.3".
@@ -19,9 +21,6 @@ std::string_view simd_target();
 
 /// Switches the whole process to a target. Throws `ArgumentError` if it is not in `simd_targets()`.
 void set_simd_target(std::string_view name);
-
-/// The number of cores that this process may use, given its affinity and its container's quota.
-unsigned available_threads();
 
 /// A batch of millions of keys may take scratch memory: at most the filter's own size or 64 MiB,
 /// whichever is more. The process keeps the last such block for the next batch, and lets the system

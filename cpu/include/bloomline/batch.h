@@ -8,7 +8,6 @@
 
 #include "bloomline/key_kind.h"
 #include "bloomline/keys.h"
-#include "cpu/job.h"
 
 namespace bloomline::cpu {
 
@@ -20,12 +19,5 @@ void check_seed(const Keys& keys, uint64_t seed);
 /// and by the second only if it would be refused.
 KeyKind kind_to_record(const Keys& keys, KeyKind held, unsigned thread_limit);
 KeyKind kind_to_check(const Keys& keys, KeyKind held, unsigned thread_limit);
-
-/// `bytes` as the room for the answers to `key_count` keys. Throws `ArgumentError` if too small.
-Answers checked_answers(Answers::Form form, std::span<uint8_t> bytes, size_t key_count);
-
-/// The positions of the hits. `query` fills a bitmap of the answers, and returns their number.
-std::vector<uint64_t> hit_indices(size_t key_count,
-                                  const std::function<size_t(std::span<uint8_t>)>& query);
 
 }  // namespace bloomline::cpu

@@ -1,12 +1,12 @@
-#include "cpu/parallel.h"
+#include "bloomline/parallel.h"
 
 #include <system_error>
 #include <thread>
 #include <vector>
 
-#include "bloomline/machine.h"
+#include "bloomline/system.h"
 
-namespace bloomline::cpu {
+namespace bloomline {
 
 unsigned threads_for(double nanoseconds, unsigned limit) {
   // Starting and joining a thread takes about 30 microseconds, and the caller starts them one by
@@ -33,4 +33,4 @@ void run_workers(unsigned threads, const std::function<void()>& work) {
   work();
 }
 
-}  // namespace bloomline::cpu
+}  // namespace bloomline

@@ -7,9 +7,17 @@
 #include <cstdint>
 #include <functional>
 
-#include "cpu/job.h"
+namespace bloomline {
 
-namespace bloomline::cpu {
+/// The keys, lines or slices from `begin` up to `end`.
+struct Range {
+  size_t begin;
+  size_t end;
+
+  [[nodiscard]] size_t size() const { return end - begin; }
+};
+
+constexpr size_t divide_up(size_t value, size_t divisor) { return (value + divisor - 1) / divisor; }
 
 /// How many threads are worth starting for about `nanoseconds` of work, given the caller's limit
 /// (0 for none).
@@ -47,4 +55,4 @@ uint64_t sum_pass(size_t size, size_t element_bytes, unsigned thread_limit, cons
   return sum_blocks(size, kBlockBytes / element_bytes, threads, work);
 }
 
-}  // namespace bloomline::cpu
+}  // namespace bloomline
