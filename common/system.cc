@@ -5,38 +5,28 @@
 
 #include <algorithm>
 #include <atomic>
-#include <climits>
-#include <fstream>
 #include <thread>
 
-#include "bloomline/parallel.h"
+#include "common/system_files.h"
 
 namespace bloomline {
-namespace {
-
-constexpr size_t kMiB = size_t{1} << 20;
-
-// A container sees all of its host's cores, even if it is allowed the time of a few.
-unsigned container_quota() {
-  size_t quota = 0;
-  size_t period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  return period > 0 ? divide_up(quota, period) : UINT_MAX;
-}
-
-}  // namespace
 
 unsigned available_threads() {
   // Not a guarded static: a fork during its initialisation would leave the child waiting for good.
-  static std::atomic<unsigned> quota = 0;
-  if (quota == 0) quota = container_quota();
+  static constinit std::atomic<uint64_t> quota = 0;
+  if (quota == 0) quota = control_group_cores("/");
 #ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return std::min<unsigned>(CPU_COUNT(&allowed), quota);
+    return std::min<uint64_t>(CPU_COUNT(&allowed), quota);
   }
 #endif
-  return std::clamp<unsigned>(std::thread::hardware_concurrency(), 1, quota);
+  return std::clamp<uint64_t>(std::thread::hardware_concurrency(), 1, quota);
+}
+
+uint64_t available_memory() {
+  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return std::min(physical, control_group_memory("/"));
 }
 
 Caches Caches::of_this_machine() {
@@ -45,15 +35,21 @@ Caches Caches::of_this_machine() {
   Caches caches = known.load(std::memory_order_relaxed);
   if (caches.level2_bytes > 0) return caches;
 
-  // A virtual machine reports the last cache of the whole chip, of which one core can use little.
-  constexpr long kMostLevel3 = 32 * kMiB;
-  caches = {.level2_bytes = kMiB / 2, .level3_bytes = kMostLevel3};
+  uint64_t level2 = 0;
+  uint64_t level3 = 0;
 #ifdef _SC_LEVEL3_CACHE_SIZE
-  if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) caches.level2_bytes = bytes;
-  if (const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) {
-    caches.level3_bytes = std::min(bytes, kMostLevel3);
-  }
+  level2 = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
+  level3 = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L);
 #endif
+  // On Arm only the kernel can ask the processor, so the C library answers 0.
+  if (level2 == 0) level2 = listed_cache_bytes("/", 2);
+  if (level3 == 0) level3 = listed_cache_bytes("/", 3);
+
+  constexpr uint64_t kUsualLevel2 = 512 << 10;
+  // A virtual machine reports the last cache of the whole chip, of which one core can use little.
+  constexpr uint64_t kMostLevel3 = 32 << 20;
+  caches.level2_bytes = level2 > 0 ? level2 : kUsualLevel2;
+  caches.level3_bytes = level3 > 0 ? std::min(level3, kMostLevel3) : kMostLevel3;
   known.store(caches, std::memory_order_relaxed);
   return caches;
 }
