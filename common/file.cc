@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <random>
 
 #include "bloomline/errors.h"
+#include "common/linux_files.h"
 #include "common/message.h"
 
 namespace bloomline {
@@ -20,6 +22,7 @@ namespace fs = std::filesystem;
 // Some systems refuse to move 2 GiB or more in one call.
 constexpr size_t kMostPerCall = size_t{1} << 30;
 constexpr mode_t kNewFileMode = 0666;  // Less the umask.
+constexpr mode_t kPrivateMode = 0600;
 
 // Makes a system call, again if a signal interrupts it, and throws if it fails.
 template <class Call>
@@ -54,15 +57,44 @@ fs::path unused_name_beside(const fs::path& target) {
   return target.parent_path() / message(".bloomline-", std::hex, random(), random(), ".tmp");
 }
 
-// A file with no name leaves nothing behind if the process is killed. Returns -1 where the system
-// cannot make one, or could not name it later.
-int create_nameless([[maybe_unused]] const fs::path& folder, [[maybe_unused]] mode_t mode) {
-#ifdef O_TMPFILE
-  if (access("/proc/self/fd", X_OK) == 0) {
-    return open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+// Lets those use `file` who could use the old file at `path`, and nobody else.
+void copy_access(const fs::path& path, const struct stat& old, const File& file) {
+  constexpr auto kSameOwner = static_cast<uid_t>(-1);
+  constexpr auto kSameGroup = static_cast<gid_t>(-1);
+  // Only root and the group's members can give a file to a group.
+  std::ignore = fchown(file.descriptor(), kSameOwner, old.st_gid);
+  struct stat now {};
+  checked("create", path, [&] { return fstat(file.descriptor(), &now); });
+  const bool same_group = now.st_gid == old.st_gid;
+
+  copy_attributes(path, file);
+  if (!copy_access_list(path, file, same_group)) {
+    mode_t mode = old.st_mode & ACCESSPERMS;
+    if (!same_group) {
+      // People move between "group" and "others", so both get only what both had.
+      const mode_t common = (mode >> 3) & mode & S_IRWXO;
+      mode = (mode & S_IRWXU) | (common << 3) | common;
+    }
+    fchmod(file.descriptor(), mode);  // Some file systems have no modes.
   }
-#endif
-  return -1;
+  // Only root can give a file away. That comes last, since only the owner can do the above.
+  std::ignore = fchown(file.descriptor(), old.st_uid, kSameGroup);
+}
+
+// Nothing, for a folder that may be written to but not read.
+std::optional<File> open_to_sync(const fs::path& folder) {
+  try {
+    return File::open(folder, O_RDONLY | O_DIRECTORY);
+  } catch (const FileError& error) {
+    if (error.error_number() != EACCES && error.error_number() != EPERM) throw;
+    return std::nullopt;
+  }
+}
+
+// As `fsync`, but a file system that has no such call has nothing to fail at.
+int sync_if_possible(const File& file) {
+  const int result = fsync(file.descriptor());
+  return result < 0 && (errno == EINVAL || errno == ENOTSUP || errno == ENOSYS) ? 0 : result;
 }
 
 }  // namespace
@@ -113,7 +145,7 @@ void File::write(std::span<const std::byte> bytes) const {
 }
 
 void File::sync() const {
-  checked("sync", name_, [&] { return fsync(descriptor_); });
+  checked("sync", name_, [&] { return sync_if_possible(*this); });
 }
 
 AtomicFile::AtomicFile(const fs::path& path) : file_(create(path)) {}
@@ -136,7 +168,8 @@ File AtomicFile::create(const fs::path& path) {
   if (exists) checked("write", path, [&] { return access(path.c_str(), W_OK); });
 
   target_ = target;
-  const mode_t mode = exists ? old.st_mode & ACCESSPERMS : kNewFileMode;
+  // Whoever opens a file keeps it open, so it must not start with wider access than it ends with.
+  const mode_t mode = exists ? kPrivateMode : kNewFileMode;
   int descriptor = create_nameless(target_.parent_path(), mode);
   if (descriptor < 0) {
     const fs::path name = unused_name_beside(target_);
@@ -145,31 +178,31 @@ File AtomicFile::create(const fs::path& path) {
     });
     temporary_ = name;
   }
-  if (exists) {
-    // As far as the system lets us: only root gives a file away, and some file systems have no
-    // modes. The umask may have narrowed `mode` above, but never widened it.
-    if (fchown(descriptor, old.st_uid, old.st_gid) != 0) {
-      std::ignore = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid);
-    }
-    fchmod(descriptor, mode);
+  File file(descriptor, path);
+  try {
+    if (exists) copy_access(path, old, file);
+  } catch (...) {
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+    throw;
   }
-  return {descriptor, path};
+  return file;
 }
 
 void AtomicFile::commit() {
   if (target_.empty()) return;
   file_.sync();
+  // Before the rename, so that a failure to open it leaves the old file.
+  const std::optional<File> folder = open_to_sync(target_.parent_path());
   if (temporary_.empty()) {
-    const std::string nameless = message("/proc/self/fd/", file_.descriptor());
     const fs::path name = unused_name_beside(target_);
-    checked("create", file_.name(), [&] {
-      return linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
-    });
+    checked("create", file_.name(), [&] { return name_nameless(file_.descriptor(), name); });
     temporary_ = name;
   }
   checked("replace", file_.name(), [&] { return rename(temporary_.c_str(), target_.c_str()); });
   temporary_.clear();
-  File::open(target_.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  // Without the folder, the file is next best: a file system with a journal syncs the rename too.
+  checked("sync the folder of the newly written", file_.name(),
+          [&] { return sync_if_possible(folder ? *folder : file_); });
 }
 
 }  // namespace bloomline

@@ -6,7 +6,7 @@ bloomline_test(scale_test LABEL slow SOURCES scale_test.cc)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   bloomline_test(fault_test LABEL engine SOURCES fault_test.cc)
   target_link_options(fault_test PRIVATE
-    LINKER:--wrap=open,--wrap=write,--wrap=fsync,--wrap=linkat,--wrap=rename)
+    LINKER:--wrap=open,--wrap=write,--wrap=fsync,--wrap=linkat,--wrap=rename,--wrap=fsetxattr)
 endif()
 
 # Without libFuzzer it is only compiled, which keeps it from rotting.

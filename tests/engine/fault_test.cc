@@ -1,7 +1,12 @@
 // What happens when the system says no. The linker routes the library's file calls through the
 // wrappers here.
 #include <fcntl.h>
+#include <grp.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -42,6 +47,7 @@ ssize_t __real_write(int, const void*, size_t);
 int __real_fsync(int);
 int __real_linkat(int, const char*, int, const char*, int);
 int __real_rename(const char*, const char*);
+int __real_fsetxattr(int, const char*, const void*, size_t, int);
 
 int __wrap_open(const char* path, int flags, mode_t mode) {
   if (faults != nullptr && (flags & O_TMPFILE) == O_TMPFILE) {
@@ -59,6 +65,9 @@ int __wrap_linkat(int from_folder, const char* from, int to_folder, const char* 
 }
 int __wrap_rename(const char* from, const char* to) {
   return fails("rename") ? -1 : __real_rename(from, to);
+}
+int __wrap_fsetxattr(int file, const char* name, const void* value, size_t size, int flags) {
+  return fails("fsetxattr") ? -1 : __real_fsetxattr(file, name, value, size, flags);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
@@ -99,8 +108,11 @@ class SaveFaults : public testing::TestWithParam<bool> {
   Filter new_filter = Filter::from_keys(random_keys(1000, 2));
   std::vector<std::string> calls;
 };
-INSTANTIATE_TEST_SUITE_P(With, SaveFaults, testing::Bool(),
-                         [](const auto& test) { return test.param ? "NamedFiles" : "Nameless"; });
+
+std::string name_of_case(const testing::TestParamInfo<bool>& test) {
+  return test.param ? "NamedFiles" : "Nameless";
+}
+INSTANTIATE_TEST_SUITE_P(With, SaveFaults, testing::Bool(), name_of_case);
 
 TEST_P(SaveFaults, TheContentIsSyncedBeforeTheRenameAndTheFolderAfter) {
   std::vector<std::string> order = usual_calls();
@@ -138,6 +150,160 @@ TEST_P(SaveFaults, DeathAtAnyCallLeavesAWholeFile) {
     EXPECT_EXIT(save_with({.failing_call = call, .dies = true}), testing::ExitedWithCode(0), "");
     EXPECT_EQ(Filter::load(path), call <= rename ? old_filter : new_filter) << usual[call];
   }
+}
+
+TEST_P(SaveFaults, AFileSystemThatCannotSyncIsNoFailure) {
+  const std::vector<std::string> usual = usual_calls();
+  for (int call = 0; call < std::ssize(usual); ++call) {
+    if (usual[call] != "fsync") continue;
+    for (const int error : {EINVAL, ENOTSUP}) {
+      EXPECT_EQ(save_with({.failing_call = call, .error = error}), "");
+      EXPECT_EQ(Filter::load(path), new_filter);
+    }
+  }
+}
+
+TEST_P(SaveFaults, AnErrorAfterTheRenameSaysThatTheFileIsNew) {
+  const int last = std::ssize(usual_calls()) - 1;
+  EXPECT_THAT(save_with({.failing_call = last, .error = EIO}), testing::HasSubstr("newly written"));
+}
+
+// Who may use a file that has been replaced.
+class SaveAccess : public SaveFaults {
+ protected:
+  static constexpr const char* kList = "system.posix_acl_access";
+  static constexpr uid_t kUser = 4321;  // Also the only group of that user.
+  static constexpr gid_t kOtherGroup = 8765;
+
+  void SetUp() override {
+    old_filter.save(path);
+    if (setxattr(path.c_str(), "user.origin", "lab", 3, 0) != 0 ||
+        !set(path, kList, list(6, 0, 0)) || removexattr(path.c_str(), kList) != 0) {
+      GTEST_SKIP() << "this file system has no attributes, or no access control lists";
+    }
+  }
+
+  // A list that lets user 1234 read and write, with these rights for groups and others.
+  static std::string list(uint16_t group, uint16_t named_group, uint16_t others) {
+    constexpr uint32_t kNoId = ACL_UNDEFINED_ID;
+    const struct {
+      posix_acl_xattr_header header;
+      std::array<posix_acl_xattr_entry, 6> entries;
+    } bytes{{POSIX_ACL_XATTR_VERSION},
+            {{{ACL_USER_OBJ, 6, kNoId},
+              {ACL_USER, 6, 1234},
+              {ACL_GROUP_OBJ, group, kNoId},
+              {ACL_GROUP, named_group, 5678},
+              {ACL_MASK, 6, kNoId},
+              {ACL_OTHER, others, kNoId}}}};
+    return {reinterpret_cast<const char*>(&bytes), sizeof bytes};
+  }
+
+  static bool set(const std::filesystem::path& file, const char* name, const std::string& value) {
+    return setxattr(file.c_str(), name, value.data(), value.size(), 0) == 0;
+  }
+
+  [[nodiscard]] std::string attribute(const char* name) const {
+    std::string value(1000, '\0');
+    value.resize(std::max<ssize_t>(getxattr(path.c_str(), name, value.data(), value.size()), 0));
+    return value;
+  }
+
+  [[nodiscard]] struct stat status() const {
+    struct stat result {};
+    EXPECT_EQ(stat(path.c_str(), &result), 0);
+    return result;
+  }
+  [[nodiscard]] mode_t mode() const { return status().st_mode & ALLPERMS; }
+
+  // Root may do anything, so a child process that saves first becomes `kUser`.
+  void save_without_privilege() {
+    const auto save = [&] {
+      const bool is_root = geteuid() == 0;
+      if (is_root && (setgroups(0, nullptr) != 0 || setgid(kUser) != 0 || setuid(kUser) != 0)) {
+        _exit(2);
+      }
+      Faults plan{.no_nameless_files = GetParam()};
+      faults = &plan;
+      new_filter.save(path);
+      _exit(0);
+    };
+    EXPECT_EXIT(save(), testing::ExitedWithCode(0), "");
+    EXPECT_EQ(Filter::load(path), new_filter);
+  }
+
+  // Returns false unless this process is root.
+  [[nodiscard]] bool give_to_a_group_that_the_user_is_not_in() const {
+    return chown(folder.path().c_str(), kUser, kUser) == 0 &&
+           chown(path.c_str(), kUser, kOtherGroup) == 0;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(With, SaveAccess, testing::Bool(), name_of_case);
+
+TEST_P(SaveAccess, TheListAndTheAttributesAreKept) {
+  ASSERT_TRUE(set(path, kList, list(0, 4, 0)));
+  EXPECT_EQ(save_with({}), "");
+  EXPECT_EQ(attribute(kList), list(0, 4, 0));
+  EXPECT_EQ(attribute("user.origin"), "lab");
+}
+
+TEST_P(SaveAccess, OnlyANewFileTakesTheFoldersDefaultList) {
+  ASSERT_EQ(chmod(path.c_str(), 0640), 0);
+  ASSERT_TRUE(set(folder.path(), "system.posix_acl_default", list(6, 6, 4)));
+  EXPECT_EQ(save_with({}), "");
+  EXPECT_EQ(attribute(kList), "");
+  EXPECT_EQ(mode(), 0640);
+
+  std::filesystem::remove(path);
+  new_filter.save(path);
+  EXPECT_EQ(attribute(kList), list(6, 6, 4));
+}
+
+TEST_P(SaveAccess, AListOrAttributeThatCannotBeKeptLeavesTheOldFile) {
+  ASSERT_TRUE(set(path, kList, list(0, 4, 0)));
+  const std::vector<std::string> usual = usual_calls();
+  EXPECT_EQ(std::ranges::count(usual, "fsetxattr"), 2);
+  for (int call = 0; call < std::ssize(usual); ++call) {
+    if (usual[call] != "fsetxattr") continue;
+    EXPECT_THAT(save_with({.failing_call = call, .error = ENOSPC}),
+                testing::HasSubstr("cannot keep the"));
+    EXPECT_EQ(Filter::load(path), old_filter);
+    EXPECT_EQ(folder.file_count(), 1);
+  }
+}
+
+TEST_P(SaveAccess, RootKeepsTheOwnerAndTheGroup) {
+  if (!give_to_a_group_that_the_user_is_not_in()) GTEST_SKIP() << "this takes root";
+  ASSERT_EQ(chmod(path.c_str(), 0640), 0);
+  EXPECT_EQ(save_with({}), "");
+  EXPECT_EQ(status().st_uid, kUser);
+  EXPECT_EQ(status().st_gid, kOtherGroup);
+  EXPECT_EQ(mode(), 0640);
+}
+
+TEST_P(SaveAccess, NobodyGainsByAChangeOfGroup) {
+  using Modes = std::pair<mode_t, mode_t>;
+  for (const auto& [before, after] : {Modes{0660, 0600}, Modes{0664, 0644}, Modes{0604, 0600}}) {
+    if (!give_to_a_group_that_the_user_is_not_in()) GTEST_SKIP() << "this takes root";
+    ASSERT_EQ(chmod(path.c_str(), before), 0);
+    save_without_privilege();
+    EXPECT_EQ(status().st_gid, kUser);
+    EXPECT_EQ(mode(), after);
+  }
+  for (const auto& [before, after] :
+       {std::pair(list(6, 6, 4), list(4, 6, 4)), std::pair(list(0, 4, 4), list(0, 4, 0)),
+        std::pair(list(4, 0, 4), list(0, 0, 4))}) {
+    ASSERT_TRUE(give_to_a_group_that_the_user_is_not_in() && set(path, kList, before));
+    save_without_privilege();
+    EXPECT_EQ(attribute(kList), after);
+  }
+}
+
+TEST_P(SaveAccess, AFolderThatCannotBeReadTakesASave) {
+  ASSERT_EQ(chmod(path.c_str(), 0666), 0);
+  ASSERT_EQ(chmod(folder.path().c_str(), 0333), 0);
+  save_without_privilege();
+  ASSERT_EQ(chmod(folder.path().c_str(), 0700), 0);
 }
 
 class MemoryFaults : public testing::Test {

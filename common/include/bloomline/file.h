@@ -32,6 +32,7 @@ class File {
   /// Fills `buffer`, or as much of it as the file has left, and returns that number of bytes.
   [[nodiscard]] size_t read(std::span<std::byte> buffer) const;
   void write(std::span<const std::byte> bytes) const;
+  /// Waits until the content is on the disk, on file systems that can tell.
   void sync() const;
 
  private:
@@ -42,8 +43,11 @@ class File {
 /// A file that takes the place of `path` at `commit`, and not before: whatever fails, and whenever
 /// the process dies, `path` holds either all of its old content or all of the new.
 ///
-/// The new file gets the permissions of the old one, and a symbolic link is followed. A device, a
-/// pipe or an open descriptor such as /dev/stdout cannot be replaced, so it is written in place.
+/// The new file gets the old one's owner, group, mode, access control list and extended attributes.
+/// Where this process may not keep the group, rights are narrowed so that nobody gains access.
+///
+/// A symbolic link is followed. A device, a pipe or an open descriptor such as /dev/stdout cannot
+/// be replaced, so it is written in place.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path);

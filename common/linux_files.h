@@ -1,0 +1,27 @@
+// The file calls that only Linux has. On other systems each one does nothing, and says so.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+#include "bloomline/file.h"
+
+namespace bloomline {
+
+/// Opens a new file in `folder` that has no name, and so leaves nothing behind if the process is
+/// killed. Returns -1 where the system cannot make one, or could not name it later.
+int create_nameless(const std::filesystem::path& folder, mode_t mode);
+
+/// Gives a name to a file from `create_nameless`. Returns what `linkat` does.
+int name_nameless(int descriptor, const std::filesystem::path& name);
+
+/// Copies the extended attributes of `from`, as far as this process may read and set them.
+void copy_attributes(const std::filesystem::path& from, const File& to);
+
+/// Gives `to` the access control list of `from`, and with it the mode. If the two files differ in
+/// group, the list is narrowed so that nobody gains by that. Returns false if `from` has no list,
+/// and then `to` loses any that it inherited from its folder.
+bool copy_access_list(const std::filesystem::path& from, const File& to, bool same_group);
+
+}  // namespace bloomline
