@@ -25,9 +25,13 @@ constexpr const char* kKeepLocks = "PRAGMA locking_mode = EXCLUSIVE";
 
 SQLite::Database open_to_write(const std::filesystem::path& path) {
   SQLite::Database database(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
-                            kWaitForReaderMilliseconds);
+                            kWaitForWriterMilliseconds);
+  // Writers queue here, before they keep any lock. Two that each kept a reader's lock could only
+  // wait for each other.
+  database.exec("BEGIN IMMEDIATE");
   database.exec(kKeepLocks);
-  database.exec("CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY) WITHOUT ROWID");
+  database.setBusyTimeout(kWaitForReaderMilliseconds);
+  database.exec("CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY) WITHOUT ROWID; COMMIT");
   return database;
 }
 

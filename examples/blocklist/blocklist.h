@@ -21,8 +21,8 @@ enum class Verdict : uint8_t { kAllowed, kBlocked, kInvalid };
 /// filter would miss what they added.
 class Blocklist {
  public:
-  /// `kWrite` creates the database and its table if need be. `kRead` writes only to undo what a
-  /// killed writer left.
+  /// `kWrite` has the database to itself, and waits up to a minute for another writer to close. It
+  /// creates the database if need be. `kRead` writes only to undo what a killed writer left.
   enum class Access : uint8_t { kRead, kWrite };
 
   explicit Blocklist(const std::filesystem::path& path, Access access = Access::kWrite);

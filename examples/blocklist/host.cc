@@ -57,6 +57,18 @@ std::string parse_host(const std::string& url) {
   return std::unique_ptr<char, decltype(&curl_free)>(host, curl_free).get();
 }
 
+// Since Unicode 15.1 a capital sharp s maps to the small one, where ICU before 74 makes it "ss".
+std::string with_small_sharp_s(std::string_view name) {
+  constexpr std::string_view kCapital = "\u1e9e";
+  std::string mapped;
+  for (size_t at = 0; (at = name.find(kCapital)) != std::string_view::npos;) {
+    mapped.append(name.substr(0, at)).append("\u00df");
+    name.remove_prefix(at + kCapital.size());
+  }
+  mapped.append(name);
+  return mapped;
+}
+
 // Folds case, width and invisible characters, and encodes what is not ASCII (Unicode's UTS #46).
 // Empty if the name is invalid.
 std::string to_ascii(const std::string& name) {
@@ -107,7 +119,7 @@ std::optional<std::string> host_of(std::string_view url) {
     return fmt::format("[{}]", address_text(AF_INET6, &v6));
   }
 
-  host = to_ascii(host);
+  host = to_ascii(with_small_sharp_s(host));
   if (host.ends_with('.')) host.pop_back();
   if (host.empty() || !std::ranges::all_of(host, belongs_in_name)) return std::nullopt;
   // An IPv4 address can be spelled in octal, in hexadecimal, or with fewer than four parts.

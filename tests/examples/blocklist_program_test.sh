@@ -21,6 +21,9 @@ printf 'www.baidu.com\r\n\nexample.com\nhttps://www.tencent.com' | "$blocklist" 
 [[ $(cut -f1 out | xargs) == 'blocked invalid allowed blocked' ]]
 [[ $(seq -f 'h%g.example' 10000 | "$blocklist" list.db check | grep -c ^allowed) == 10000 ]]
 
+seq -f 'w%g.example' 16 | xargs -n 1 -P 16 "$blocklist" busy.db add
+[[ $(seq -f 'w%g.example' 16 | "$blocklist" busy.db check | grep -c ^blocked) == 16 ]]
+
 printf 'example.com\n||example.org^\n' >bad
 fails_with 'bad:2:' list.db load bad
 [[ $("$blocklist" list.db check example.com) == allowed* ]]

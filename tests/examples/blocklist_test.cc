@@ -1,6 +1,7 @@
 #include "examples/blocklist/blocklist.h"
 
 #include <filesystem>
+#include <future>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -53,6 +54,12 @@ TEST(HostOf, EncodesInternationalNames) {
   expect_host("xn--bcher-kva.example", {"B\u00dcCHER.example", "bu\u0308cher.example",
                                         "b%C3%BCcher.example", "XN--bcher-kva.example"});
   expect_host("xn--strae-oqa.example", {"stra\u00dfe.example"});
+}
+
+TEST(HostOf, MapsACapitalSharpSAsBrowsersDo) {
+  expect_host("xn--fa-hia.example",
+              {"fa\u00df.example", "http://FA\u1e9e.example/", "http://fa%E1%BA%9E.example"});
+  EXPECT_EQ(host_of("\u1e9e\u1e9e.\u1e9e"), host_of("\u00df\u00df.\u00df"));
 }
 
 TEST(HostOf, SeesThroughEverySpellingOfAnAddress) {
@@ -170,12 +177,21 @@ TEST_F(Blocking, ABatchWithABadUrlAddsNothing) {
   EXPECT_THAT(blocklist.check(urls), ElementsAre(Verdict::kAllowed, Verdict::kInvalid));
 }
 
-TEST_F(Blocking, NobodyAddsBehindAnOpenFilter) {
+TEST_F(Blocking, WritersTakeTurns) {
   Blocklist(database).add("a.example");
-  const Blocklist reader(database);
-  Blocklist other(database);
-  EXPECT_EQ(other.check("a.example"), Verdict::kBlocked);
-  EXPECT_THAT([&] { other.add("b.example"); }, throws<SQLite::Exception>("locked"));
+  std::future<Verdict> second;
+  {
+    Blocklist first(database);
+    second = std::async(std::launch::async, [&] {
+      Blocklist blocklist(database);
+      blocklist.add("c.example");
+      return blocklist.check("b.example");
+    });
+    ASSERT_EQ(second.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
+    EXPECT_TRUE(first.add("b.example"));
+  }
+  EXPECT_EQ(second.get(), Verdict::kBlocked);
+  EXPECT_EQ(Blocklist(database).check("c.example"), Verdict::kBlocked);
 }
 
 TEST_F(Blocking, AReaderWritesNothingAndKeepsWritersOut) {
@@ -184,6 +200,7 @@ TEST_F(Blocking, AReaderWritesNothingAndKeepsWritersOut) {
   EXPECT_THAT([&] { reader.add("b.example"); }, throws<SQLite::Exception>("readonly"));
   EXPECT_THAT([&] { Blocklist(database).add("b.example"); }, throws<SQLite::Exception>("locked"));
   EXPECT_EQ(reader.check("a.example"), Verdict::kBlocked);
+  EXPECT_EQ(Blocklist(database, Blocklist::Access::kRead).check("a.example"), Verdict::kBlocked);
 }
 
 TEST_F(Blocking, AReaderUndoesAWriteThatWasCutShort) {
