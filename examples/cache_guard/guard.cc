@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <exception>
+#include <shared_mutex>
 #include <utility>
 
 namespace examples {

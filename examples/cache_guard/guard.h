@@ -8,11 +8,12 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <shared_mutex>
 #include <stop_token>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "examples/cache_guard/fair_mutex.h"
 
 namespace examples {
 
@@ -43,7 +44,7 @@ class Guard {
   Build build_;
 
   // A change of these takes both locks, so either one is enough to read them.
-  mutable std::shared_mutex filter_mutex_;
+  mutable FairMutex filter_mutex_;
   bloomline::Filter filter_;
   uint64_t rebuilds_ = 0;
 

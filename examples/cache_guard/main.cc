@@ -95,14 +95,15 @@ void write_rows(Store store) {
 
 void compare(const std::filesystem::path& path, uint16_t redis_port) {
   if (std::filesystem::exists(path)) throw bloomline::FileError("create", path, EEXIST);
-  write_rows(Store(path, redis_port));
+  const auto open = [&] { return Store(path, redis_port, Durability::kScratch); };
+  write_rows(open());
   fmt::print("{} rows; {} requests on {} threads, 90% of them for absent keys\n", kRows,
              kThreads * kRequestsPerThread, kThreads);
   fmt::print("{:<14}{:>12}{:>18}{:>16}{:>12}{:>10}\n", "", "Redis calls", "database queries",
              "absent stopped", "requests/s", "rebuilds");
   // Each store has an epoch of its own, so both start with a cold cache.
-  measure("without guard", Store(path, redis_port), &Session::get_unguarded);
-  measure("with guard", Store(path, redis_port), &Session::get);
+  measure("without guard", open(), &Session::get_unguarded);
+  measure("with guard", open(), &Session::get);
 }
 
 }  // namespace

@@ -1,9 +1,13 @@
 #include "examples/cache_guard/store.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
+#include <cerrno>
 #include <functional>
 #include <random>
+#include <stdexcept>
 #include <utility>
 
 #include "examples/sql.h"
@@ -14,14 +18,13 @@ namespace {
 // Keys share versions, so a write also costs one key in this many its entry in the cache.
 constexpr size_t kVersions = size_t{1} << 16;
 
-SQLite::Database connect(const std::filesystem::path& path) {
-  constexpr int kWaitMilliseconds = 60'000;
-  SQLite::Database database(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kWaitMilliseconds);
-  // With a write-ahead log, readers and the writer do not wait for each other.
-  database.exec(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-      "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID");
-  return database;
+// The lock is on a file of its own, since closing the database's file would drop SQLite's locks.
+bloomline::File lock_out_other_stores(const std::filesystem::path& database) {
+  const std::string name = std::filesystem::weakly_canonical(database).string() + "-store";
+  bloomline::File lock = bloomline::File::open(name, O_RDWR | O_CREAT);
+  if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) throw bloomline::FileError("lock", name, errno);
+  throw std::runtime_error(database.string() + " is in use by another store; close that one first");
 }
 
 uint64_t random_epoch() {
@@ -31,14 +34,32 @@ uint64_t random_epoch() {
 
 }  // namespace
 
-Store::Store(std::filesystem::path path, uint16_t redis_port)
+Store::Store(std::filesystem::path path, uint16_t redis_port, Durability durability)
     : path_(std::move(path)),
+      durability_(durability),
+      store_lock_(lock_out_other_stores(path_)),
+      process_lock_(connect()),
       redis_port_(redis_port),
       epoch_(random_epoch()),
       versions_(kVersions),
       guard_([this] {
-        return filter_of(connect(path_), "SELECT key FROM rows", bloomline::kDefaultFpr);
+        return filter_of(connect(), "SELECT key FROM rows", bloomline::kDefaultFpr);
       }) {}
+
+SQLite::Database Store::connect() const {
+  constexpr int kWaitMilliseconds = 60'000;
+  // Such connections share the database with each other, and with no other process.
+  constexpr const char* kForThisProcess = "unix-excl";
+  SQLite::Database database(path_, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kWaitMilliseconds,
+                            kForThisProcess);
+  database.exec(durability_ == Durability::kSynced ? "PRAGMA synchronous = FULL"
+                                                   : "PRAGMA synchronous = NORMAL");
+  // With a write-ahead log, readers and the writer do not wait for each other.
+  database.exec(
+      "PRAGMA journal_mode = WAL;"
+      "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID");
+  return database;
+}
 
 std::atomic<uint64_t>& Store::version_of(const std::string& key) {
   return versions_[std::hash<std::string>()(key) % kVersions];
@@ -51,7 +72,7 @@ std::string Store::cache_key(const std::string& key) {
 Session::Session(Store& store)
     : store_(store),
       cache_(store.redis_port_),
-      database_(connect(store.path_)),
+      database_(store.connect()),
       select_(database_, "SELECT value FROM rows WHERE key = ?"),
       upsert_(database_, "REPLACE INTO rows VALUES (?, ?)"),
       delete_(database_, "DELETE FROM rows WHERE key = ? RETURNING NULL") {}

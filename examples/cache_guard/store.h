@@ -2,6 +2,7 @@
 #pragma once
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <bloomline/file.h>
 
 #include <atomic>
 #include <cstdint>
@@ -15,11 +16,17 @@
 
 namespace examples {
 
-/// What the serving threads share. It must be the only writer of its database.
+/// `kSynced` has each write on the disk when it returns. `kScratch` is faster, for rows that nobody
+/// would miss: a power cut can undo the last writes.
+enum class Durability : uint8_t { kSynced, kScratch };
+
+/// What the serving threads share. While it is open, other processes and other stores are locked
+/// out of its database, since the guard would reject the rows that they wrote.
 class Store {
  public:
-  /// Opens the database, or creates it.
-  Store(std::filesystem::path path, uint16_t redis_port);
+  /// Opens the database, or creates it. Throws if another store has it.
+  Store(std::filesystem::path path, uint16_t redis_port,
+        Durability durability = Durability::kSynced);
 
   [[nodiscard]] const Guard& guard() const { return guard_; }
 
@@ -32,7 +39,12 @@ class Store {
   std::atomic<uint64_t>& version_of(const std::string& key);
   std::string cache_key(const std::string& key);
 
+  [[nodiscard]] SQLite::Database connect() const;
+
   std::filesystem::path path_;
+  Durability durability_;
+  bloomline::File store_lock_;     // Keeps out other stores, even in this process.
+  SQLite::Database process_lock_;  // Keeps out other processes, even between sessions.
   uint16_t redis_port_;
   uint64_t epoch_;  // Random, so that entries from an earlier run are not read either.
   std::vector<std::atomic<uint64_t>> versions_;

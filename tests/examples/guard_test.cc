@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <mutex>
@@ -12,6 +13,7 @@
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "tests/examples/eventually.h"
 
@@ -77,6 +79,24 @@ TEST_F(GuardTest, AKeyPassesBeforeItsRowIsWritten) {
   bool passed = false;
   guard.insert("new", [&] { passed = guard.may_exist("new"); });
   EXPECT_TRUE(passed);
+}
+
+TEST_F(GuardTest, WritesGoOnUnderAStreamOfReads) {
+  constexpr int kReaders = 16;
+  constexpr int kWrites = 1000;
+  std::atomic<int> reading = 0;
+  std::atomic<int> written = 0;
+  const std::jthread writer([&] {
+    while (reading < kReaders) std::this_thread::yield();
+    for (; written < kWrites; ++written) insert("new " + std::to_string(written));
+  });
+  std::vector<std::jthread> readers(kReaders);
+  for (std::jthread& reader : readers) {
+    reader = std::jthread([&](const std::stop_token& stop) {
+      for (++reading; !stop.stop_requested();) ASSERT_TRUE(guard.may_exist("0"));
+    });
+  }
+  EXPECT_TRUE(eventually([&] { return written == kWrites; }));
 }
 
 TEST_F(GuardTest, DeletedKeysStopPassing) {

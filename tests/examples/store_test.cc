@@ -61,7 +61,7 @@ class StoreTest : public testing::Test {
 
   Redis redis;
   bloomline::test::ScratchFolder folder;
-  Store store{folder / "rows.db", redis.port()};
+  Store store{folder / "rows.db", redis.port(), Durability::kScratch};
   Session session{store};
 };
 
@@ -98,6 +98,25 @@ TEST_F(StoreTest, ARestartKeepsTheRowsAndForgetsTheCache) {
   }
   Store run(folder / "other.db", redis.port());
   EXPECT_EQ(Session(run).get("key"), "second");
+}
+
+TEST_F(StoreTest, NobodyWritesBehindTheGuard) {
+  const std::filesystem::path path = folder / "other.db";
+  const std::string write_from_another_process =
+      "python3 -c \"import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).executescript("
+      "'INSERT INTO rows VALUES (1, 2)')\" '" +
+      path.string() + "' 2>/dev/null";
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is the test's own.
+  const auto can_write = [&] { return std::system(write_from_another_process.c_str()) == 0; };
+  {
+    const Store owner(path, redis.port());
+    EXPECT_THAT([&] { const Store second(path, redis.port()); },
+                bloomline::test::throws<std::runtime_error>("in use by another store"));
+    EXPECT_FALSE(can_write());
+  }
+  EXPECT_TRUE(can_write());
+  Store reopened(path, redis.port());
+  EXPECT_EQ(Session(reopened).get("1"), "2");
 }
 
 TEST_F(StoreTest, TheDatabaseAnswersWhenRedisDies) {
