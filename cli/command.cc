@@ -10,7 +10,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "cli/output.h"
+#include "cli/records.h"
 #include "cli/units.h"
 
 namespace bloomline::cli {

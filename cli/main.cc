@@ -21,7 +21,7 @@ namespace {
 
 // Temporary and unfinished files have no names, so only the screen needs tidying.
 void stop_on_signal(int signal) {
-  Progress::erase();
+  erase_progress_bar();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

@@ -16,7 +16,7 @@ void InputArguments::declare(Arguments& arguments) {
     return is_tab || (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos);
   };
   const auto set_type = [&](const std::string& text) {
-    type_ = text == "int" ? KeyType::kInteger : KeyType::kText;
+    type_ = text == "int" ? Notation::kInteger : Notation::kText;
     return text == "int" || text == "text";
   };
 
@@ -46,15 +46,15 @@ void InputArguments::declare(Arguments& arguments) {
 
 InputOptions InputArguments::options(KeyKind held) const {
   InputOptions options = options_;
-  const KeyType like_filter = held == KeyKind::kNone || held == KeyKind::kBytes ? KeyType::kText
-                              : held == KeyKind::kIntegers                      ? KeyType::kInteger
-                                                                                : KeyType::kFloat;
-  options.type = type_.value_or(options.raw ? KeyType::kInteger : like_filter);
-  if (options.raw && options.type == KeyType::kText) {
+  const Notation like_filter = held == KeyKind::kNone || held == KeyKind::kBytes ? Notation::kText
+                               : held == KeyKind::kIntegers ? Notation::kInteger
+                                                            : Notation::kFloat;
+  options.type = type_.value_or(options.raw ? Notation::kInteger : like_filter);
+  if (options.raw && options.type == Notation::kText) {
     throw ArgumentError("--raw keys are integers, so --keys text cannot go with it");
   }
-  if (options.type != KeyType::kFloat) {
-    combine(held, options.type == KeyType::kText ? KeyKind::kBytes : KeyKind::kIntegers);
+  if (options.type != Notation::kFloat) {
+    combine(held, options.type == Notation::kText ? KeyKind::kBytes : KeyKind::kIntegers);
   }
   return options;
 }

@@ -9,7 +9,8 @@
 #include "cli/backend.h"
 #include "cli/command.h"
 #include "cli/exact/budget.h"
-#include "cli/input/input.h"
+#include "cli/progress.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 
@@ -29,7 +30,7 @@ class InputArguments {
 
  private:
   InputOptions options_;
-  std::optional<KeyType> type_;
+  std::optional<Notation> type_;
   std::optional<uint64_t> threads_;
 };
 

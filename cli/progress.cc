@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <string>
 #include <tuple>
 
-#include "cli/units.h"
+#include "cli/report.h"
 
 namespace bloomline::cli {
 namespace {
@@ -19,9 +20,6 @@ constexpr auto kQuietAtFirst = std::chrono::milliseconds(500);
 constexpr auto kBetweenFrames = std::chrono::milliseconds(100);
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
-// There is one terminal, however many stages there are.
-std::mutex drawing;
-Clock::time_point next_frame = Clock::now() + kQuietAtFirst;
 std::atomic<bool> on_screen = false;
 
 void show(std::string_view text) { std::ignore = write(STDERR_FILENO, text.data(), text.size()); }
@@ -32,30 +30,43 @@ std::string bar(uint64_t done, uint64_t total) {
   return fmt::format("[{:<{}}] {:3}%", std::string(percent * kWidth / 100, '#'), kWidth, percent);
 }
 
+class ProgressBar final : public Observer {
+ public:
+  void advanced(std::string_view label, uint64_t done, std::optional<uint64_t> total) override {
+    if (!on_terminal_) return;
+    const std::lock_guard lock(drawing_);
+    if (Clock::now() < next_frame_) return;
+    next_frame_ = Clock::now() + kBetweenFrames;
+    on_screen = true;
+    show(fmt::format("{}{} {}", kClearLine, label,
+                     total > 0U ? bar(done, *total) : format_size(done)));
+  }
+
+  void stage_ended() override { erase_progress_bar(); }
+
+  void terminal_taken() override {
+    const std::lock_guard lock(drawing_);
+    next_frame_ = Clock::time_point::max();
+    erase_progress_bar();
+  }
+
+  void warned(const std::string& message) override { warn(message); }
+
+ private:
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  std::mutex drawing_;
+  Clock::time_point next_frame_ = Clock::now() + kQuietAtFirst;
+};
+
 }  // namespace
 
-Progress::Progress(std::string_view label, std::optional<uint64_t> total)
-    : label_(label), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
-void Progress::advance(uint64_t bytes) {
-  done_ += bytes;
-  if (!on_terminal_) return;
-  const std::lock_guard lock(drawing);
-  if (Clock::now() < next_frame) return;
-  next_frame = Clock::now() + kBetweenFrames;
-  on_screen = true;
-  show(fmt::format("{}{} {}", kClearLine, label_,
-                   total_ > 0U ? bar(done_, *total_) : format_size(done_)));
+Observer& progress_bar() {
+  static ProgressBar observer;
+  return observer;
 }
 
-void Progress::erase() {
+void erase_progress_bar() {
   if (on_screen.exchange(false)) show(kClearLine);
-}
-
-void Progress::silence() {
-  const std::lock_guard lock(drawing);
-  next_frame = Clock::time_point::max();
-  erase();
 }
 
 }  // namespace bloomline::cli

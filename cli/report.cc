@@ -8,7 +8,7 @@
 namespace bloomline::cli {
 
 void report(std::string_view message) {
-  Progress::erase();
+  erase_progress_bar();
   std::fprintf(stderr, "bloomline: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 

@@ -1,7 +1,5 @@
 #include "cli/units.h"
 
-#include <fmt/core.h>
-
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -48,14 +46,6 @@ std::optional<uint64_t> parse_count(std::string_view text) {
   const std::optional count = parse_scaled(plain, 1000);
   if (!count || std::abs(*count - std::round(*count)) > 1e-3) return std::nullopt;
   return std::llround(*count);
-}
-
-std::string format_size(uint64_t bytes) {
-  if (bytes < kKiB) return fmt::format("{} B", bytes);
-  double value = static_cast<double>(bytes) / kKiB;
-  size_t prefix = 0;
-  for (; value >= kKiB && prefix + 1 < kPrefixes.size(); ++prefix) value /= kKiB;
-  return fmt::format("{:g} {}iB", std::round(value * 10) / 10, kPrefixes[prefix]);
 }
 
 }  // namespace bloomline::cli

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "cli/scan.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

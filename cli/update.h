@@ -8,7 +8,7 @@
 #include <string>
 
 #include "cli/backend.h"
-#include "cli/input/input.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/records.h"
 #include "measure/backends.h"
 
 namespace bloomline::cli {

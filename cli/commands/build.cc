@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "cli/scan.h"
+#include "cli/records.h"
 #include "cli/update.h"
 
 namespace bloomline::cli {
@@ -38,12 +38,12 @@ class Build final : public Command {
 
  private:
   [[nodiscard]] Filter build_like(const Filter& model) const {
-    const Input input(input_.options(model.key_kind()), input_.limits(backend_));
+    const Input input(input_.options(model.key_kind()), input_.limits(backend_), progress_bar());
     return add_all(Filter::like(model), input, backend_);
   }
 
   [[nodiscard]] Filter build_to_size() const {
-    Input input(input_.options(), input_.limits(backend_));
+    Input input(input_.options(), input_.limits(backend_), progress_bar());
     if (capacity_ || backend_ == Backend::kCuda) {
       const uint64_t capacity = capacity_ ? *capacity_ : count_keys(input);
       return add_all(Filter({.capacity = capacity, .fpr = fpr_}), input, backend_);

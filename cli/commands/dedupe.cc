@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/exact/exact.h"
 #include "cli/options.h"
-#include "cli/output.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 namespace {
@@ -29,12 +29,12 @@ class Dedupe final : public Command {
   }
 
   Status run() override {
-    Output output(output_path_);
+    Output output(output_path_, progress_bar());
     if (approximate_) {
       stream(output);
     } else {
       const Budget budget(memory_.options(input_), input_.options());
-      Input input(input_.options(), budget.limits);
+      Input input(input_.options(), budget.limits, progress_bar());
       print_first_records(input, budget, output);
     }
     output.commit();
@@ -49,7 +49,7 @@ class Dedupe final : public Command {
     });
     const uint64_t filter_bytes = size_in_bytes(parameters.shape);
     const Budget budget(memory_.options(input_, filter_bytes), input_.options(), filter_bytes);
-    const Input input(input_.options(), budget.limits);
+    const Input input(input_.options(), budget.limits, progress_bar());
     Filter seen = Filter::like(parameters);
     const Step flag_new = in_order(
         [&](Block& block) { seen.add_new(block.keys_with_blanks(), block.flags, {.threads = 1}); });

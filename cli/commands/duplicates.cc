@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/exact/exact.h"
 #include "cli/options.h"
-#include "cli/output.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 namespace {
@@ -16,9 +16,9 @@ class Duplicates final : public Command {
   }
 
   Status run() override {
-    Output output(output_path_);
+    Output output(output_path_, progress_bar());
     const Budget budget(memory_.options(input_), input_.options());
-    Input input(input_.options(), budget.limits);
+    Input input(input_.options(), budget.limits, progress_bar());
     output.check_apart_from(input);
     print_repeated_keys(input, budget, output, with_counts_);
     output.commit();

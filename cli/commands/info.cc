@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/records.h"
 #include "cli/units.h"
 
 namespace bloomline::cli {

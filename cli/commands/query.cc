@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/exact/exact.h"
 #include "cli/options.h"
-#include "cli/output.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 namespace {
@@ -37,7 +37,7 @@ class Query final : public Command {
   }
 
   Status run() override {
-    Output output(output_path_);
+    Output output(output_path_, progress_bar());
     Printer printer(only_count_ ? nullptr : &output,
                     invert_ ? Printer::Select::kUnflagged : Printer::Select::kFlagged);
     if (lists_.empty()) {
@@ -56,7 +56,7 @@ class Query final : public Command {
     // Without --exact there is nothing to spill, but a bound that was asked for still holds.
     const Limits limits = memory_.is_given() ? budget().limits : input_.limits(backend_);
     Filter filter = Filter::load(*filter_path_);
-    const Input input(input_.options(filter.key_kind()), limits);
+    const Input input(input_.options(filter.key_kind()), limits, progress_bar());
     const Pass pass{.label = "Matching", .seed = filter.shape().seed};
     const std::unique_ptr placed = place(std::move(filter), backend_);
     printer.scan(input, pass,
@@ -67,14 +67,14 @@ class Query final : public Command {
     const Budget shares = budget();
     const Filter filter = Filter::load(*filter_path_);
     InputOptions options = input_.options(filter.key_kind());
-    Input input(options, shares.limits);
+    Input input(options, shares.limits, progress_bar());
     if (std::ranges::count(lists_, "-") > 0 && std::ranges::count(input.options().files, "-") > 0) {
       throw ArgumentError("standard input cannot hold both the keys and the queries");
     }
     options.files = lists_;
     options.column_is_optional = true;
     options.prefers_lines = prefers_lines_;
-    Input list(options, shares.limits);
+    Input list(options, shares.limits, progress_bar());
     match_exactly(input, list, filter, shares, printer);
   }
 

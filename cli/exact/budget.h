@@ -5,9 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "cli/input/input.h"
-#include "cli/input/limits.h"
-#include "cli/spool.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

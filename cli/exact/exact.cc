@@ -11,7 +11,7 @@
 #include "cli/exact/key_files.h"
 #include "cli/exact/sieve.h"
 #include "cli/exact/suspects.h"
-#include "cli/input/text.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 namespace {

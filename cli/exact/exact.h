@@ -4,8 +4,7 @@
 #include <bloomline/filter.h>
 
 #include "cli/exact/budget.h"
-#include "cli/input/input.h"
-#include "cli/output.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "cli/input/layout.h"
-#include "cli/input/line_ends.h"
-#include "cli/input/text.h"
-#include "cli/scan.h"
+#include "cli/progress.h"
+#include "cli/records.h"
+#include "records/layout.h"
+#include "records/line_ends.h"
 
 namespace bloomline::cli {
 namespace {

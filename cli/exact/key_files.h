@@ -9,8 +9,7 @@
 #include <span>
 #include <string>
 
-#include "cli/input/block.h"
-#include "cli/input/input.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "cli/spool.h"
+#include "cli/records.h"
 #include "cli/units.h"
 
 namespace bloomline::cli {

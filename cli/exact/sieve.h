@@ -10,9 +10,8 @@
 #include "cli/exact/budget.h"
 #include "cli/exact/key_table.h"
 #include "cli/exact/marks.h"
-#include "cli/input/block.h"
 #include "cli/progress.h"
-#include "cli/spool.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

@@ -4,7 +4,7 @@
 #include <bloomline/filter.h>
 
 #include "cli/exact/budget.h"
-#include "cli/scan.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

@@ -1,5 +1,5 @@
 bloomline_test(cli_test LABEL cli SOURCES exact_test.cc reader_test.cc units_test.cc
-  LIBRARIES bloomline_records)
+  LIBRARIES bloomline_jobs)
 
 # Without libFuzzer it is only compiled, which keeps it from rotting.
 add_library(fuzz_records_object OBJECT fuzz_records.cc)

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "records/stream.h"
 #include "tests/cli/transcript.h"
 
 namespace bloomline::cli {
@@ -20,15 +21,15 @@ InputOptions options_for(uint8_t choice) {
     case 'q':
       return {.column = "key", .no_quotes = true};
     case 'n':
-      return {.column = "key", .type = KeyType::kInteger};
+      return {.column = "key", .type = Notation::kInteger};
     case 'i':
-      return {.type = KeyType::kInteger};
+      return {.type = Notation::kInteger};
     case 'f':
-      return {.type = KeyType::kFloat};
+      return {.type = Notation::kFloat};
     case 'e':
       return {.encoding = "SHIFT_JIS"};
     case 'r':
-      return {.type = KeyType::kInteger, .raw = true};
+      return {.type = Notation::kInteger, .raw = true};
     default:
       return {};
   }
@@ -36,8 +37,8 @@ InputOptions options_for(uint8_t choice) {
 
 // A few compressed bytes can stand for more records than a fuzzer has time or memory for.
 bool is_too_large(const InputOptions& options) try {
-  Progress progress("", 0);
-  const std::unique_ptr stream = Input(options, {}).open(0, progress, {});
+  Stage stage(Observer::none(), "", 0);
+  const std::unique_ptr stream = Input(options, {}).open(0, stage, {});
   while (stream->fetch()) {
     if (stream->ahead().size() > 64 * kKiB) return true;
   }

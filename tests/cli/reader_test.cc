@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "cli/input/line_ends.h"
+#include "records/line_ends.h"
 #include "tests/cli/transcript.h"
 #include "tests/support/fixtures.h"
 
@@ -89,7 +89,7 @@ TEST_F(Reading, CountsLinesWithinQuotesAndAboveTheHeader) {
 TEST_F(Reading, ReportsTheFirstOfManyBadRecords) {
   std::string numbers;
   for (int line = 1; line < 2000; ++line) numbers += line < 700 ? "1\n" : "x\n";
-  EXPECT_THAT(read(numbers, {.type = KeyType::kInteger}).error, Optional(HasSubstr("line 700:")));
+  EXPECT_THAT(read(numbers, {.type = Notation::kInteger}).error, Optional(HasSubstr("line 700:")));
 }
 
 TEST_F(Reading, TakesARecordUpToTheLimitAndNoLonger) {

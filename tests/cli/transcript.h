@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/scan.h"
+#include "cli/records.h"
 
 namespace bloomline::cli {
 

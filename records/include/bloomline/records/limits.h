@@ -1,0 +1,30 @@
+// What reading may use of the machine.
+#pragma once
+
+#include <bloomline/machine.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "bloomline/records/sizes.h"
+
+namespace bloomline::records {
+
+/// The longest record, with its line end.
+inline constexpr size_t kMaxRecordBytes = 80 * kMiB;
+
+struct Limits {
+  /// Reading is one thread at a time, so more than this would only wait.
+  static constexpr unsigned kMostThreads = 8;
+
+  unsigned threads = std::min(available_threads(), kMostThreads);
+  /// Larger blocks mean fewer system calls and handovers; smaller ones stay in a core's own cache.
+  size_t block_bytes = 256 * kKiB;
+  size_t record_bytes = kMaxRecordBytes;
+  /// The bound on the whole process, if there is one.
+  std::optional<uint64_t> memory = std::nullopt;
+};
+
+}  // namespace bloomline::records

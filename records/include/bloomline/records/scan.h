@@ -1,0 +1,54 @@
+// One pass over the input, on all cores.
+#pragma once
+
+#include <bloomline/filter.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bloomline/records/block.h"
+#include "bloomline/records/input.h"
+
+namespace bloomline::records {
+
+/// Something to do with each block.
+struct Step {
+  std::function<void(Block&)> run;
+  bool is_ordered;
+};
+
+/// A step that several threads may be in at once.
+inline Step in_parallel(std::function<void(Block&)> run) { return {std::move(run), false}; }
+/// A step that takes one block at a time, in input order.
+inline Step in_order(std::function<void(Block&)> run) { return {std::move(run), true}; }
+
+/// A step that flags the records whose keys may be in `filter`, which must outlive it.
+inline Step flag_hits(const Filter& filter) {
+  return in_parallel(
+      [&filter](Block& block) { filter.contains(block.keys(), block.flags, {.threads = 1}); });
+}
+
+struct Pass {
+  std::string_view label;  ///< For the progress bar.
+  uint64_t seed = 0;
+  Hasher hasher = hash_keys;
+};
+
+struct ScanResult {
+  /// Of the keys and their order, if the input is repeatable.
+  uint64_t digest = 0;
+  /// No record is longer than this.
+  size_t largest_block = 0;
+  /// The files whose columns are not those of the first table.
+  std::vector<std::string> odd_files;
+};
+
+/// Reads, parses and hashes each block, and takes it through the steps. A block stays with one
+/// thread throughout, so its bytes stay in that core's cache. If steps fail, the exception is that
+/// of the earliest block.
+ScanResult scan(const Input& input, const Pass& pass, const std::vector<Step>& steps);
+
+}  // namespace bloomline::records

@@ -1,0 +1,35 @@
+// Small operations on users' text.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace bloomline::records {
+
+/// `line` must end in a line feed.
+inline std::string_view without_line_end(std::string_view line) {
+  line.remove_suffix(line.size() > 1 && line[line.size() - 2] == '\r' ? 2 : 1);
+  return line;
+}
+
+/// Whether the lines of `text` end in a carriage return alone, which is not taken for a line end.
+inline bool has_only_returns(std::string_view text) {
+  return text.find('\n') == std::string_view::npos && text.find('\r') < text.size() - 1;
+}
+inline constexpr std::string_view kOnlyReturns =
+    "has carriage returns but no line feed, so it is one line; `tr '\\r' '\\n'` converts it";
+
+/// Without the white space at either end.
+std::string_view trim(std::string_view text);
+
+/// Whether two names in UTF-8 differ at most in letter case.
+bool equal_ignoring_case(std::string_view left, std::string_view right);
+
+/// For a message: in quotes, cut short, and with control characters escaped.
+std::string excerpt(std::string_view text);
+
+/// The excerpts of the first few dozen names, with commas between.
+std::string list_of(std::span<const std::string> names);
+
+}  // namespace bloomline::records

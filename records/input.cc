@@ -1,0 +1,252 @@
+#include "bloomline/records/input.h"
+
+#include <bloomline/errors.h>
+#include <bloomline/file.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "records/decompress.h"
+#include "records/line_ends.h"
+#include "records/transcode.h"
+
+namespace bloomline::records {
+namespace {
+
+constexpr std::string_view kStandardInput = "-";
+
+struct stat status_of(const std::string& path, const std::string& name) {
+  struct stat status {};
+  const int result =
+      path == kStandardInput ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
+  if (result != 0) throw FileError("open", name, errno);
+  if (S_ISDIR(status.st_mode)) throw FileError("read", name, EISDIR);
+  return status;
+}
+
+File open_file(const std::string& path, const std::string& name) {
+  return path == kStandardInput ? File(dup(STDIN_FILENO), name) : File::open(path, O_RDONLY);
+}
+
+FileVersion version_of(const File& file) {
+  struct stat status {};
+  if (fstat(file.descriptor(), &status) != 0) throw FileError("read", file.name(), errno);
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<int64_t>(uint64_t{1'000'000'000} * time.tv_sec + time.tv_nsec);
+  };
+  return {status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+// Any bytes can be read as lines, so a file that is not text would give wrong keys without a word.
+// This looks only at what has been fetched, which for converted text is nothing.
+void check_is_text(std::string_view start, const std::string& name, Observer& observer) {
+  if (start.find('\0') == std::string_view::npos) return;
+  constexpr size_t kTarMagicOffset = 257;
+  const bool is_tar =
+      start.size() > kTarMagicOffset && start.substr(kTarMagicOffset).starts_with("ustar");
+  if (is_tar || start.starts_with("PK\3\4")) {
+    throw Error(fmt::format("{} is a {} archive, not text; `{}` pipes out the files in it", name,
+                            is_tar ? "tar" : "zip", is_tar ? "tar -xOf" : "unzip -p"));
+  }
+  observer.warned(
+      name +
+      " has null bytes, and is read as lines all the same; --raw reads 64-bit keys, and "
+      "--encoding reads UTF-16 without a byte order mark");
+}
+
+// A regular file. With a `version`, no byte is passed on unless the file still has that version.
+class FileSource final : public ByteSource {
+ public:
+  FileSource(File file, std::optional<FileVersion> version, Stage& stage)
+      : file_(std::move(file)), version_(version), stage_(stage) {}
+
+  size_t read(std::span<char> buffer) override {
+    const size_t count = file_.read(std::as_writable_bytes(buffer));
+    if (version_ && version_of(file_) != *version_) throw_changed(file_.name().string());
+    stage_.advance(count);
+    return count;
+  }
+
+ private:
+  File file_;
+  std::optional<FileVersion> version_;
+  Stage& stage_;
+};
+
+// A pipe, a terminal or a device: bytes are passed on as they come.
+class PipeSource final : public ByteSource {
+ public:
+  PipeSource(File file, Observer& observer, Stage& stage, std::stop_token stop)
+      : file_(std::move(file)), stage_(stage), stop_(std::move(stop)) {
+    if (isatty(file_.descriptor()) != 0) observer.terminal_taken();
+#ifdef F_SETPIPE_SZ
+    fcntl(file_.descriptor(), F_SETPIPE_SZ, int{kMiB});  // Only a wish: it saves context switches.
+#endif
+  }
+
+  size_t read(std::span<char> buffer) override {
+    constexpr int kMillisecondsBetweenLooks = 100;
+    pollfd readable{.fd = file_.descriptor(), .events = POLLIN, .revents = 0};
+    while (!stop_.stop_requested()) {
+      if (poll(&readable, 1, kMillisecondsBetweenLooks) == 0) continue;
+      const ssize_t count = ::read(file_.descriptor(), buffer.data(), buffer.size());
+      if (count >= 0) return stage_.advance(count), count;
+      if (errno != EINTR && errno != EAGAIN) throw FileError("read", file_.name(), errno);
+    }
+    throw FileError("read", file_.name(), ECANCELED);
+  }
+
+ private:
+  File file_;
+  Stage& stage_;
+  std::stop_token stop_;
+};
+
+class SpoolSource final : public ByteSource {
+ public:
+  SpoolSource(const Spool& spool, uint64_t start, uint64_t size, Stage& stage)
+      : spool_(spool), offset_(start), end_(start + size), stage_(stage) {}
+
+  size_t read(std::span<char> buffer) override {
+    const size_t count = std::min<uint64_t>(buffer.size(), end_ - offset_);
+    spool_.read(offset_, buffer.first(count));
+    offset_ += count;
+    stage_.advance(count);
+    return count;
+  }
+
+ private:
+  const Spool& spool_;
+  uint64_t offset_;
+  uint64_t end_;
+  Stage& stage_;
+};
+
+}  // namespace
+
+Input::Input(InputOptions options, const Limits& limits, Observer& observer)
+    : options_(std::move(options)), limits_(limits), observer_(&observer) {
+  if (options_.files.empty()) options_.files.emplace_back(kStandardInput);
+  bool has_standard_input = false;
+  for (const std::string& path : options_.files) {
+    if (path == kStandardInput && std::exchange(has_standard_input, true)) continue;
+    Part& part = parts_.emplace_back();
+    part.path = path;
+    part.name = path == kStandardInput ? "standard input" : path;
+    const struct stat status = status_of(path, part.name);
+    // A size of 0 may be untrue, as in /proc.
+    if (S_ISREG(status.st_mode) && status.st_size > 0) part.size = status.st_size;
+  }
+}
+
+Input::Input(const Input& whole, const Part& part)
+    : options_(whole.options_),
+      limits_(whole.limits_),
+      observer_(whole.observer_),
+      parts_{part},
+      spool_(whole.spool_) {}
+
+std::optional<uint64_t> Input::size() const {
+  uint64_t total = 0;
+  for (const Part& part : parts_) {
+    if (!part.size) return std::nullopt;
+    total += *part.size;
+  }
+  return total;
+}
+
+void Input::check_not_standard_output() const {
+  struct stat output {};
+  if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode)) return;
+  for (const Part& part : parts_) {
+    const struct stat input = status_of(part.path, part.name);
+    if (input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+      throw Error(fmt::format("{} is both input and output; use -o to replace a file", part.name));
+    }
+  }
+}
+
+void Input::make_repeatable(const Spool::Settings& settings) {
+  spool_ = std::make_shared<Spool>(settings);
+  Stage stage(*observer_, "Reading", size());
+  for (size_t index = 0; index < parts_.size(); ++index) {
+    Part& part = parts_[index];
+    if (!part.size) {
+      copy_to_spool(index, *open(index, stage, {}));
+      continue;
+    }
+    File file = open_file(part.path, part.name);
+    const Pinned pinned{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
+    auto stream = stream_of<FileSource>(std::move(file), pinned.version, stage);
+    if (may_be_compressed(*stream)) {
+      copy_to_spool(index, *decode(part, std::move(stream)));
+    } else {
+      part.place = pinned;
+    }
+  }
+}
+
+void Input::copy_to_spool(size_t file, Stream& stream) {
+  const uint64_t start = spool_->size();
+  Buffer buffer;
+  buffer.resize(limits_.block_bytes);
+  uint64_t line = 1;
+  size_t line_bytes = 0;
+  while (const size_t count = stream.read(buffer.span())) {
+    const std::string_view bytes(buffer.data(), count);
+    spool_->append(bytes);
+    if (options_.raw) continue;
+    // A line that never ends must not get to fill the disk.
+    const size_t line_ends = count_line_ends(bytes);
+    line += line_ends;
+    line_bytes = line_ends == 0 ? line_bytes + count : count - bytes.rfind('\n') - 1;
+    if (line_bytes > limits_.record_bytes) refuse_long_record(file, line);
+  }
+  parts_[file].place = Copied{start};
+  parts_[file].size = spool_->size() - start;
+}
+
+std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_token& stop) const {
+  const Part& part = parts_[file];
+  if (const auto* copied = std::get_if<Copied>(&part.place)) {
+    return stream_of<SpoolSource>(*spool_, copied->start, *part.size, stage);
+  }
+  File opened = open_file(part.path, part.name);
+  if (!part.size)
+    return decode(part, stream_of<PipeSource>(std::move(opened), *observer_, stage, stop));
+
+  std::optional<FileVersion> version;
+  if (const auto* pinned = std::get_if<Pinned>(&part.place)) {
+    version = pinned->version;
+    if (lseek(opened.descriptor(), pinned->start, SEEK_SET) < 0) throw_changed(part.name);
+  }
+  return decode(part, stream_of<FileSource>(std::move(opened), version, stage));
+}
+
+std::unique_ptr<Stream> Input::decode(const Part& part, std::unique_ptr<Stream> stream) const {
+  if (may_be_compressed(*stream)) stream = decompress(std::move(stream), part.name, limits_.memory);
+  if (options_.raw) return stream;
+  stream = to_utf8(std::move(stream), part.name, options_.encoding);
+  check_is_text(stream->ahead(), part.name, *observer_);
+  return stream;
+}
+
+void Input::refuse_long_record(size_t file, uint64_t line) const {
+  throw Error(fmt::format(
+      "{}, line {}: the record is longer than the limit of {}{}{}", name(file), line,
+      format_size(limits_.record_bytes),
+      limits_.record_bytes < kMaxRecordBytes ? ", which a larger --memory raises" : "",
+      options_.column && !is_read_as_lines(file) ? "; look for a quote that is never closed" : ""));
+}
+
+void throw_changed(std::string_view name) {
+  throw Error(fmt::format(
+      "{} changed while it was being read; run again when it is at rest, or pipe it in", name));
+}
+
+}  // namespace bloomline::records

@@ -1,0 +1,56 @@
+// Cutting the input into blocks of whole records.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "bloomline/records/block.h"
+#include "bloomline/records/input.h"
+#include "bloomline/records/observer.h"
+#include "records/layout.h"
+
+namespace bloomline::records {
+
+/// One pass over an input. Every pass over a repeatable input gives the same blocks.
+class Reader {
+ public:
+  Reader(const Input& input, Stage& stage, std::stop_token stop);
+
+  /// Fills `block` with the next records, or returns false at the end. It waits for no more than
+  /// one record. For one thread at a time.
+  bool read(Block& block);
+
+  /// Finds the keys of a block that was read. Any number of threads may call this at once.
+  void parse(Block& block) const;
+
+  /// Call once all blocks are parsed. Throws for what shows only then.
+  void finish() const;
+
+  /// The files whose columns are not those of the first table.
+  [[nodiscard]] const std::vector<std::string>& odd_files() const { return odd_files_; }
+
+ private:
+  void open_next_file();
+  Layout::Frame fill(Block& block);
+  size_t read_long_record(Block& block, size_t size);
+  Layout::Frame frame_last_record(Block& block, size_t size);
+  Layout::Frame frame(Block& block, size_t size) const;
+
+  const Input& input_;
+  Stage& stage_;
+  std::stop_token stop_;
+  std::vector<std::shared_ptr<const Layout>> layouts_;  // One for each file opened so far.
+  std::unique_ptr<Stream> stream_;                      // Null between files.
+  std::string header_;                                  // Until a block takes it.
+  std::vector<std::string> columns_;
+  std::vector<std::string> odd_files_;
+  uint64_t line_ = 0;
+  uint64_t number_ = 0;
+  size_t most_records_;
+  size_t read_size_;
+};
+
+}  // namespace bloomline::records

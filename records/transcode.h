@@ -1,0 +1,17 @@
+// Text in other encodings, through iconv.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "records/stream.h"
+
+namespace bloomline::records {
+
+/// The text without its byte order mark, converted to UTF-8 from the encoding that the mark names,
+/// or else from `encoding`. With neither, the bytes stay as they are.
+std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::string& name,
+                                const std::optional<std::string>& encoding);
+
+}  // namespace bloomline::records
