@@ -1,6 +1,8 @@
 // Settings for one call.
 #pragma once
 
+#include <functional>
+
 namespace bloomline {
 
 /// None of these changes a bit of the filter or of an answer.
@@ -9,6 +11,9 @@ struct Options {
   unsigned threads = 0;
   /// Go on past twice the error rate asked for, where the default is `OverfillError`.
   bool allow_overfill = false;
+  /// For `Set`, `isin` and `duplicated`: a long call runs this on the calling thread, about every
+  /// 50 ms. Whatever it throws ends the call, and leaves a `Set` as it was.
+  const std::function<void()>* check_interrupt = nullptr;
 };
 
 }  // namespace bloomline
