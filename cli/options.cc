@@ -54,7 +54,8 @@ InputOptions InputArguments::options(KeyKind held) const {
     throw ArgumentError("--raw keys are integers, so --keys text cannot go with it");
   }
   if (options.type != Notation::kFloat) {
-    combine(held, options.type == Notation::kText ? KeyKind::kBytes : KeyKind::kIntegers);
+    combine(KeyType(ColumnType::of(held)),
+            options.type == Notation::kText ? KeyKind::kBytes : KeyKind::kIntegers);
   }
   return options;
 }

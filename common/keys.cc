@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "bloomline/errors.h"
 #include "common/message.h"
@@ -29,16 +28,23 @@ size_t check_offsets(std::span<const Offset> offsets, size_t byte_count) {
   return offsets.size() - 1;
 }
 
+Declaration declared_times(Family family, std::chrono::nanoseconds unit) {
+  if (family < Family::kTimestamps || family > Family::kTimesOfDay || unit.count() <= 0) {
+    throw ArgumentError("times need one of the four families of time, and a unit above 0");
+  }
+  return {family};
+}
+
 }  // namespace
 
 Keys Keys::checked_packed(std::span<const uint32_t> offsets, std::span<const char> bytes) {
   return {PackedStrings<uint32_t>{offsets.data(), bytes.data()},
-          check_offsets(offsets, bytes.size())};
+          check_offsets(offsets, bytes.size()), kDeclaredBytes};
 }
 
 Keys Keys::checked_packed(std::span<const uint64_t> offsets, std::span<const char> bytes) {
   return {PackedStrings<uint64_t>{offsets.data(), bytes.data()},
-          check_offsets(offsets, bytes.size())};
+          check_offsets(offsets, bytes.size()), kDeclaredBytes};
 }
 
 void check_validity_size(size_t key_count, size_t bitmap_bytes, size_t first_bit) {
@@ -50,6 +56,8 @@ void check_validity_size(size_t key_count, size_t bitmap_bytes, size_t first_bit
 }
 
 Keys Keys::with_validity(std::span<const uint8_t> bitmap, size_t first_bit) const {
+  if (columns().size() > 1)
+    throw ArgumentError("give each column of a compound key its own bitmap");
   check_validity_size(size_, bitmap.size(), first_bit);
   Keys keys = *this;
   keys.validity_ = bitmap.data();
@@ -57,17 +65,49 @@ Keys Keys::with_validity(std::span<const uint8_t> bitmap, size_t first_bit) cons
   return keys;
 }
 
-uint64_t Keys::read_validity(size_t first, size_t count) const {
-  const uint8_t* bytes = validity_ + (first_bit_ + first) / 8;
-  const size_t skip = (first_bit_ + first) % 8;
-  const size_t byte_count = (skip + count + 7) / 8;  // Up to 9, and none past them may be read.
-  uint64_t bits = 0;
-  if (byte_count < 8) {
-    std::memcpy(&bits, bytes, byte_count);
-  } else {
-    std::memcpy(&bits, bytes, 8);
+Keys Keys::with_nat() const {
+  Keys keys = *this;
+  auto* ticks = std::get_if<Ticks<int64_t>>(&keys.data_);
+  if (ticks == nullptr) throw ArgumentError("only times of 64 bits can have NaT");
+  ticks->has_nat = keys.data_has_nulls_ = true;
+  return keys;
+}
+
+Keys Keys::strings_as(Declaration declaration) const {
+  if (!std::visit([]<class Layout>(const Layout& /*data*/) { return Strings<Layout>; }, data_)) {
+    throw ArgumentError("only an array of strings can be stated to be text, binary or UUIDs");
   }
-  return byte_count <= 8 ? bits >> skip : bits >> skip | uint64_t{bytes[8]} << (64 - skip);
+  Keys keys = *this;
+  keys.declaration_ = declaration;
+  return keys;
+}
+
+Keys Keys::times(Family family, std::span<const int64_t> counts, std::chrono::nanoseconds unit) {
+  return {Ticks<int64_t>{counts.data(), unit.count()}, counts.size(), declared_times(family, unit)};
+}
+
+Keys Keys::times(Family family, std::span<const int32_t> counts, std::chrono::nanoseconds unit) {
+  return {Ticks<int32_t>{counts.data(), unit.count()}, counts.size(), declared_times(family, unit)};
+}
+
+Keys Keys::compound(std::span<const Keys> columns) {
+  if (columns.empty() || columns.size() > KeyType::kMostColumns) {
+    throw ArgumentError(message("a key has 1 to ", KeyType::kMostColumns, " columns, but this has ",
+                                columns.size()));
+  }
+  if (columns.size() == 1) return columns[0];
+  for (const Keys& column : columns) {
+    if (column.lacks_values() || column.columns().size() > 1) {
+      throw ArgumentError("each part of a compound key must be one column of values");
+    }
+    if (column.size() != columns[0].size()) {
+      throw ArgumentError(message("the columns of a compound key must have one size, but have ",
+                                  columns[0].size(), " and ", column.size(), " rows"));
+    }
+  }
+  Keys keys(Table{columns.data(), columns.size()}, columns[0].size(), {});
+  keys.data_has_nulls_ = std::ranges::all_of(columns, &Keys::has_validity);
+  return keys;
 }
 
 bool Keys::any_valid() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <utility>
 
 #include "bloomline/errors.h"
 #include "common/message.h"
@@ -16,14 +17,29 @@ constexpr uint64_t kLinesMeasuredPerAdd = 32;
 
 }  // namespace
 
-Ledger::Ledger(const Parameters& parameters) : Ledger(parameters, KeyKind::kNone) {
+Ledger::Ledger(const Parameters& parameters, const KeyType& key_type) : parameters_(parameters) {
+  validate(parameters);
+  set_key_type(key_type);
   // Parameters written by hand may claim more than their shape can hold.
   const double fpr_at_capacity = expected_fpr(shape(), static_cast<double>(parameters.capacity));
   if (fpr_at_capacity <= overfill_fpr(parameters.fpr)) adds_until_measure_ = parameters.capacity;
 }
 
-Ledger::Ledger(const Parameters& parameters, KeyKind kind) : parameters_(parameters), kind_(kind) {
-  validate(parameters);
+Ledger Ledger::of_unknown_fill(const Parameters& parameters, const KeyType& key_type) {
+  Ledger ledger(parameters, key_type);
+  ledger.adds_until_measure_ = 0;
+  return ledger;
+}
+
+void Ledger::set_key_type(KeyType key_type) {
+  key_type_ = std::move(key_type);
+  queried_as_is_ = added_as_is_ = 0;
+  for (unsigned number = 0; number <= static_cast<unsigned>(KeyKind::kLargeFloats); ++number) {
+    const auto kind = static_cast<KeyKind>(number);
+    if (!key_type_.takes_as_is(kind)) continue;
+    queried_as_is_ |= 1U << number;
+    if (combine(key_type_, kind) == key_type_) added_as_is_ |= 1U << number;
+  }
 }
 
 void Ledger::admit(const Ledger& other) {
@@ -40,12 +56,12 @@ void Ledger::admit(const Ledger& other) {
                                 "); build one like the other, with Filter::like, Filter.like or "
                                 "--like FILE"));
   }
-  admit(other.kind_);
+  admit(other.key_type_);
 }
 
 void Ledger::record_fill(uint64_t bits_set, bool allow_overfill) {
   measure(bits_set);
-  if (overfill_ && !allow_overfill) throw_overfill();
+  if (!allow_overfill) check_fill();
 }
 
 void Ledger::measure(uint64_t bits_set) {
@@ -72,7 +88,7 @@ void Ledger::throw_overfill() const {
       message(std::setprecision(3), "the filter is overfilled: its error rate is about ", fill.fpr,
               ", not the ", parameters_.fpr, " asked for. Its capacity is ", parameters_.capacity,
               ", and these keys need a capacity of ", fill.saturated ? "at least " : "about ",
-              needed),
+              needed, ". A GrowingFilter (in the program, build --grow) needs no capacity"),
       needed, fill.saturated);
 }
 

@@ -1,6 +1,6 @@
 #include "bloomline/parallel.h"
 
-#include <system_error>
+#include <exception>
 #include <thread>
 #include <vector>
 
@@ -22,15 +22,25 @@ unsigned threads_for(double nanoseconds, unsigned limit) {
 }
 
 void run_workers(unsigned threads, const std::function<void()>& work) {
-  std::vector<std::jthread> helpers;
-  try {
-    for (unsigned worker = 1; worker < threads; ++worker) {
-      helpers.emplace_back(std::cref(work));
+  if (threads <= 1) return work();
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+  const auto guarded_work = [&]() noexcept {
+    try {
+      work();
+    } catch (...) {
+      if (!failed.test_and_set()) failure = std::current_exception();
     }
-  } catch (const std::system_error&) {
+  };
+  std::vector<std::thread> helpers;
+  try {
+    while (helpers.size() + 1 < threads) helpers.emplace_back(guarded_work);
+  } catch (const std::exception&) {
     // The threads that did start share the work.
   }
-  work();
+  guarded_work();
+  for (std::thread& helper : helpers) helper.join();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace bloomline

@@ -18,10 +18,10 @@ Storage::Storage(const Ledger& ledger) : Storage(ledger, ToOverwrite{}) { memory
 Storage::Storage(const Ledger& ledger, ToOverwrite /*unused*/)
     : ledger_(ledger), memory_(size_in_bytes(ledger.shape())), lines_(memory_.as<Line>()) {}
 
-Storage::Storage(const Ledger& ledger, Memory mapped_file)
+Storage::Storage(const Ledger& ledger, std::shared_ptr<const Memory> mapped_file, const Line* first)
     : ledger_(ledger),
-      memory_(std::move(mapped_file)),
-      lines_(memory_.as<Line>().last(ledger.shape().line_count)),
+      mapped_file_(std::move(mapped_file)),
+      lines_(const_cast<Line*>(first), ledger.shape().line_count),
       read_only_(true) {}
 
 Storage::Storage(const Storage& other) : Storage(other.ledger_, ToOverwrite{}) {
@@ -32,13 +32,15 @@ Storage::Storage(Storage&& other) noexcept
     : ledger_(Parameters{}), lines_(&no_keys, 1), read_only_(true) {
   std::swap(ledger_, other.ledger_);
   std::swap(memory_, other.memory_);
+  std::swap(mapped_file_, other.mapped_file_);
   std::swap(lines_, other.lines_);
   std::swap(read_only_, other.read_only_);
 }
 
 Storage& Storage::operator=(Storage&& other) noexcept {
   Storage taken(std::move(other));
-  ledger_ = taken.ledger_;
+  ledger_ = std::move(taken.ledger_);
+  mapped_file_ = std::move(taken.mapped_file_);
   memory_ = std::move(taken.memory_);
   lines_ = taken.lines_;
   read_only_ = taken.read_only_;

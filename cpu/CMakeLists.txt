@@ -1,4 +1,4 @@
 target_sources(bloomline PRIVATE
-  builder.cc filter.cc hash_strings.cc hashing.cc kernels.cc machine.cc plan.cc
+  batch.cc builder.cc filter.cc hash_strings.cc hashing.cc kernels.cc machine.cc plan.cc
   scratch.cc strategies.cc)
 target_include_directories(bloomline PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

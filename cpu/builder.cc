@@ -34,30 +34,34 @@ void hash_valid(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, uns
 
 }  // namespace
 
-Builder::Builder(double fpr, uint64_t seed) : fpr_(fpr), seed_(seed) {
+Builder::Builder(double fpr, uint64_t seed, const KeyOptions& key_options)
+    : fpr_(fpr), seed_(seed), key_type_(key_options) {
   validate({.shape = {}, .fpr = fpr});
 }
 
 void Builder::add(const Keys& keys, const Options& options) {
-  cpu::check_seed(keys, seed_);
-  const KeyKind kind = combine(kind_, cpu::kind_to_record(keys, kind_, options.threads));
-  const size_t count = keys.valid_count();
+  const Batch batch(keys, key_type_, Batch::Use::kAdd, options.threads);
+  const BatchHasher hasher(batch, seed_);
+  const size_t count = hasher.keys().valid_count();
   if (blocks_.empty() ||
       blocks_.back().memory.as<uint64_t>().size() - blocks_.back().used < count) {
     // Doubling keeps the blocks few and large, and large blocks are added fastest.
     blocks_.push_back({Memory(std::max(count, size_t{size_}) * sizeof(uint64_t))});
   }
   Block& block = blocks_.back();
-  hash_valid(keys, seed_, block.memory.as<uint64_t>().subspan(block.used, count), options.threads);
+  hash_valid(hasher.keys(), seed_, block.memory.as<uint64_t>().subspan(block.used, count),
+             options.threads);
   block.used += count;
   size_ += count;
-  kind_ = kind;
+  key_type_ = batch.type();
 }
 
 Filter Builder::build(const Options& options) const {
-  Filter filter({.capacity = size_, .fpr = fpr_, .seed = seed_});
+  Filter filter =
+      Filter::like(choose_parameters({.capacity = size_, .fpr = fpr_, .seed = seed_}), key_type_);
   for (const Block& block : blocks_) {
-    filter.add(Keys::hashed(block.memory.as<uint64_t>().first(block.used), seed_, kind_), options);
+    filter.add(Keys::hashed(block.memory.as<uint64_t>().first(block.used), seed_, key_type_),
+               options);
   }
   return filter;
 }

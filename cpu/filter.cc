@@ -31,22 +31,28 @@ std::span<const uint64_t> handful(const Keys& keys, const Shape& shape) {
   return {integers, integers != nullptr ? keys.size() : 0};
 }
 
-// The kind of a batch, as far as it decides whether the filter refuses it.
-KeyKind checked_kind(const Ledger& ledger, const Keys& keys, const Options& options) {
-  // The usual case has nothing to check, and tiny batches notice the difference.
-  if (ledger.kind() == KeyKind::kIntegers && cpu::wide_integers(keys) != nullptr)
-    return ledger.kind();
-  cpu::check_seed(keys, ledger.shape().seed);
-  return cpu::kind_to_check(keys, ledger.kind(), options.threads);
+// The kind of an array of integers or of untyped strings, which need no check of their values.
+// Any other batch gets a kind that no filter takes as it is.
+KeyKind evident_kind(const Keys& keys) {
+  const Declaration declared = keys.declaration();
+  if (declared.possible != 0 || !cpu::is_hashable(keys)) return KeyKind::kCompound;
+  if (declared.certain == trait::kIntegers) return KeyKind::kIntegers;
+  return declared.family == Family::kBytes && declared.certain == 0 ? KeyKind::kBytes
+                                                                    : KeyKind::kCompound;
 }
 
 // Neither this nor `insert` is inlined, so that a handful of keys does not pay for their set-up.
 [[gnu::noinline]] size_t query(const Storage& storage, const Keys& keys, Answers answers,
                                const Options& options) {
   const Ledger& ledger = storage.ledger();
-  ledger.check(checked_kind(ledger, keys, options));
   auto* lines = const_cast<Line*>(storage.lines().data());
-  return run({Operation::kContains, lines, ledger.shape(), &keys, answers}, options);
+  cpu::Job job{Operation::kContains, lines, ledger.shape(), &keys, answers};
+  if (ledger.queries_as_is(evident_kind(keys))) return run(job, options);
+
+  const Batch batch(keys, ledger.key_type(), Batch::Use::kQuery, options.threads);
+  const BatchHasher hasher(batch, job.shape.seed);
+  job.keys = &hasher.keys();
+  return run(job, options);
 }
 
 // Records a large float when the add ends, even if it fails with only some keys in.
@@ -61,15 +67,25 @@ struct LargeFloatWatch {
 
 [[gnu::noinline]] size_t insert(Storage& storage, Operation operation, const Keys& keys,
                                 Answers answers, const Options& options) {
-  Line* lines = storage.writable_lines().data();
   Ledger& ledger = storage.ledger();
-  ledger.admit(checked_kind(ledger, keys, options));
-  cpu::Job job{operation, lines, ledger.shape(), &keys, answers};
-  // Floats were read above only if they could be refused. Else the pass that adds them looks.
+  cpu::Job job{operation, storage.writable_lines().data(), ledger.shape(), &keys, answers};
+  if (ledger.adds_as_is(evident_kind(keys))) return run(job, options);
+
+  // An array of floats is read beforehand only if a large one would be refused, as for a query.
+  // Otherwise the pass that adds them looks for one.
+  const bool are_floats = cpu::are_floats(keys);
+  const Batch batch(keys, ledger.key_type(), are_floats ? Batch::Use::kQuery : Batch::Use::kAdd,
+                    options.threads);
+  const BatchHasher hasher(batch, job.shape.seed);
+  ledger.admit(batch.type());
+  job.keys = &hasher.keys();
   LargeFloatWatch watch{ledger};
-  if (ledger.kind() == KeyKind::kFloats && cpu::are_floats(keys)) job.saw_large_float = &watch.saw;
+  if (are_floats && ledger.kind() == KeyKind::kFloats) job.saw_large_float = &watch.saw;
   return run(job, options);
 }
+
+// Counting too many only has the fill measured sooner, so only a bitmap's nulls are left out.
+size_t most_added(const Keys& keys) { return keys.has_bitmap() ? keys.valid_count() : keys.size(); }
 
 // Returns the number of bits set in the result.
 template <class Kernel>
@@ -83,33 +99,39 @@ uint64_t merge(Storage& storage, const Storage& other, Kernel kernel, unsigned t
 
 }  // namespace
 
-Filter Filter::from_keys(const Keys& keys, double fpr, const Options& options) {
-  Filter filter({.capacity = keys.valid_count(), .fpr = fpr});
+Filter Filter::from_keys(const Keys& keys, const KeyOptions& key_options, double fpr,
+                         const Options& options) {
+  Filter filter({.capacity = keys.valid_count(), .fpr = fpr}, key_options);
   filter.add(keys, options);
   return filter;
 }
 
 void Filter::add(const Keys& keys, const Options& options) {
   const std::span few = handful(keys, shape());
-  for (const uint64_t key : few) set_bits(key);
-  if (few.empty()) insert(storage_, Operation::kAdd, keys, {}, options);
-  record_adds(keys.valid_count(), options);
+  if (few.empty() || !storage_.ledger().adds_as_is(KeyKind::kIntegers)) {
+    insert(storage_, Operation::kAdd, keys, {}, options);
+  } else {
+    for (const uint64_t key : few) set_bits(key);
+  }
+  record_adds(most_added(keys), options);
 }
 
 size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
   const Answers answers = Answers::checked(Answers::Form::kFlags, is_new.bytes(), keys.size());
   const size_t count = insert(storage_, Operation::kAddNew, keys, answers, options);
-  record_adds(keys.valid_count(), options);
+  record_adds(most_added(keys), options);
   return count;
 }
 
 size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
   const Answers answers = Answers::checked(Answers::Form::kFlags, hits.bytes(), keys.size());
   const std::span few = handful(keys, shape());
-  if (few.empty()) return query(storage_, keys, answers, options);
+  if (few.empty() || !storage_.ledger().queries_as_is(KeyKind::kIntegers)) {
+    return query(storage_, keys, answers, options);
+  }
   size_t yes = 0;
   for (size_t i = 0; i < few.size(); ++i) {
-    answers.bytes[i] = static_cast<uint8_t>(contains(few[i]));
+    answers.bytes[i] = static_cast<uint8_t>(test_bits(few[i]));
     yes += answers.bytes[i];
   }
   return yes;
@@ -141,9 +163,13 @@ void Filter::intersect(const Filter& other, const Options& options) {
   storage_.ledger().record_fill(bits, /*allow_overfill=*/true);
 }
 
+void Filter::check_fill(const Options& options) {
+  storage_.ledger().record_fill(count_bits(options), /*allow_overfill=*/false);
+}
+
 void Filter::clear() {
   std::ranges::fill(storage_.writable_lines(), Line{});
-  storage_.ledger() = Ledger(parameters());
+  storage_.ledger() = Ledger(parameters(), key_type().emptied());
 }
 
 uint64_t Filter::count_bits(const Options& options) const {
@@ -160,18 +186,22 @@ Fill Filter::fill(const Options& options) const {
 void Filter::save(const std::filesystem::path& path) const { format::save(storage_, path); }
 
 std::vector<std::byte> Filter::to_bytes() const {
-  std::vector<std::byte> bytes(format::saved_size(shape()));
+  std::vector<std::byte> bytes(format::saved_size(storage_.ledger()));
   format::write(storage_, bytes);
   return bytes;
 }
 
-Filter Filter::load(const std::filesystem::path& path) { return from_storage(format::load(path)); }
-
-Filter Filter::from_bytes(std::span<const std::byte> bytes) {
-  return from_storage(format::read(bytes));
+Filter Filter::load(const std::filesystem::path& path) {
+  return from_storage(format::load(format::Reader(path)));
 }
 
-Filter Filter::map(const std::filesystem::path& path) { return from_storage(format::map(path)); }
+Filter Filter::from_bytes(std::span<const std::byte> bytes) {
+  return from_storage(format::load(format::Reader(bytes)));
+}
+
+Filter Filter::map(const std::filesystem::path& path) {
+  return from_storage(format::map(format::Reader(path)));
+}
 
 Filter operator|(const Filter& left, const Filter& right) {
   Filter result = left;

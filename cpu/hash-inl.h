@@ -26,8 +26,10 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 // The processor's own prefetcher stops at each 4 KiB border, and competes with the probes.
 inline constexpr size_t kKeyBytesAhead = 4096;
 
-template <class T>
-HWY_NOINLINE void hash_numbers(const T* numbers, uint64_t seed, std::span<uint64_t> hashes) {
+// Times are hashed as integers, once they are multiplied by their `unit` to give nanoseconds.
+template <bool kHasUnit, class T>
+HWY_NOINLINE void hash_numbers(const T* numbers, uint64_t unit, uint64_t seed,
+                               std::span<uint64_t> hashes) {
   const Words offset = splat(spec::seed_offset(seed));
   size_t i = 0;
   for (; i + kWordsPerLine <= hashes.size(); i += kWordsPerLine) {
@@ -35,28 +37,44 @@ HWY_NOINLINE void hash_numbers(const T* numbers, uint64_t seed, std::span<uint64
     for (size_t lane = 0; lane < kWordsPerLine; lane += kLanes) {
       Words value = load_wide(numbers + i + lane);
       if constexpr (std::is_floating_point_v<T>) value = canonical_float(value);
+      if constexpr (kHasUnit) value = value * splat(unit);
       hn::StoreU(mix(value + offset), kWords, hashes.data() + i + lane);
     }
   }
-  for (; i < hashes.size(); ++i) hashes[i] = spec::hash(numbers[i], seed);
+  for (; i < hashes.size(); ++i) {
+    hashes[i] = spec::hash(spec::canonical(numbers[i]) * (kHasUnit ? unit : 1), seed);
+  }
 }
 
 HWY_NOINLINE inline void hash(const Keys& keys, size_t first, uint64_t seed,
                               std::span<uint64_t> hashes) {
   std::visit(
       [&]<class Data>(const Data& data) {
-        using Element = Pointee<Data>;
-        if constexpr (Number<Element>) {
-          hash_numbers(data + first, seed, hashes);
-        } else if constexpr (std::is_same_v<Element, Hashes>) {
+        if constexpr (Number<Pointee<Data>>) {
+          hash_numbers<false>(data + first, 1, seed, hashes);
+        } else if constexpr (Times<Data>) {
+          hash_numbers<true>(data.counts + first, data.nanoseconds, seed, hashes);
+        } else if constexpr (Strings<Data>) {
+          hash_strings(data, keys.size(), first, seed, hashes);
+        } else if constexpr (std::is_same_v<Data, Hashes>) {
           std::copy_n(data.values + first, hashes.size(), hashes.begin());
-        } else if constexpr (std::is_same_v<Element, KeySource>) {
+        } else if constexpr (std::is_same_v<Data, const KeySource*>) {
           data->hash(first, seed, hashes);
         } else {
-          hash_strings(data, keys.size(), first, seed, hashes);
+          static_assert(!Hashable<Data>);
         }
       },
       keys.data());
+}
+
+// `spec::chain` of each hash and the part's.
+inline void chain(std::span<uint64_t> hashes, const uint64_t* part_hashes) {
+  size_t i = 0;
+  for (; i + kLanes <= hashes.size(); i += kLanes) {
+    const Words earlier = hn::LoadU(kWords, &hashes[i]) * splat(spec::kGoldenStep);
+    hn::StoreU(mix(earlier + hn::LoadU(kWords, part_hashes + i)), kWords, &hashes[i]);
+  }
+  for (; i < hashes.size(); ++i) hashes[i] = spec::chain(hashes[i], part_hashes[i]);
 }
 
 template <class T>

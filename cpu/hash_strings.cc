@@ -53,5 +53,6 @@ template Signature<const std::string_view*> hash_strings;
 template Signature<const std::string*> hash_strings;
 template Signature<PackedStrings<uint32_t>> hash_strings;
 template Signature<PackedStrings<uint64_t>> hash_strings;
+template Signature<FixedStrings> hash_strings;
 
 }  // namespace bloomline::cpu

@@ -32,6 +32,24 @@ struct Job {
   std::atomic<bool>* saw_large_float = nullptr;
 };
 
+template <class Data>
+concept Times = OneOf<Data, Ticks<int32_t>, Ticks<int64_t>>;
+
+/// The alternatives of `Keys::Data` that the kernels hash by themselves.
+template <class Data>
+concept Hashable =
+    Number<Pointee<Data>> || Strings<Data> || Times<Data> || OneOf<Data, Hashes, const KeySource*>;
+
+inline bool is_hashable(const Keys& keys) {
+  // A bit for each alternative, which is quicker to test than a visit.
+  constexpr uint32_t kHashable = []<class... Data>(const std::variant<Data...>* /*all*/) {
+    uint32_t bits = 0;
+    unsigned index = 0;
+    return ((bits |= uint32_t{Hashable<Data>} << index++), ...);
+  }(static_cast<const Keys::Data*>(nullptr));
+  return (kHashable >> keys.data().index() & 1) != 0;
+}
+
 /// The keys if they are integers of 64 bits, which need no conversion before the mixer; else null.
 inline const uint64_t* wide_integers(const Keys& keys) {
   if (const auto* numbers = std::get_if<const uint64_t*>(&keys.data())) return *numbers;

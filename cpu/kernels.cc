@@ -42,6 +42,7 @@ const Kernels* target_kernels() {
                                               : (HWY_TARGET & BLOOMLINE_NEON) != 0 ? "neon"
                                                                                    : "scalar",
                                     .hash = hash,
+                                    .chain = chain,
                                     .has_large_float = has_large_float,
                                     .test_and_add_one = test_and_add_one,
                                     .contains_one = contains_one,

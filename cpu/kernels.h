@@ -25,7 +25,9 @@ inline constexpr uint32_t kMostCachedLines = 1 << 14;
 struct Kernels {
   std::string_view target;
 
+  /// For keys whose data is `Hashable`, as all that a `BatchHasher` gives are.
   void (*hash)(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes);
+  void (*chain)(std::span<uint64_t> hashes, const uint64_t* part_hashes);
   /// For a batch of floats or doubles.
   bool (*has_large_float)(const Keys& keys, Range range);
 

@@ -39,7 +39,8 @@ double hash_cost(const Keys& keys) {
       []<class Data>(const Data& /*data*/) {
         using Element = Pointee<Data>;
         if constexpr (std::is_floating_point_v<Element>) return kHashFloat;
-        return Number<Element> || std::is_same_v<Data, Hashes> ? kHashNumber : kHashString;
+        return Number<Element> || Times<Data> || std::is_same_v<Data, Hashes> ? kHashNumber
+                                                                              : kHashString;
       },
       keys.data());
 }

@@ -44,7 +44,8 @@ void computed(const Slice& slice, const Consumer& consume, const KeyAt& key_at) 
 
 template <Number T>
 void numbers(const Slice& slice, const Consumer& consume) {
-  consume(validity_of(slice).apply_to(std::span(buffer<T>(slice, 1) + slice.first, slice.size)));
+  consume(validity_of(slice).apply_to(
+      Keys::numbers(std::span(buffer<T>(slice, 1) + slice.first, slice.size))));
 }
 
 void booleans(const Slice& slice, const Consumer& consume) {
@@ -169,7 +170,7 @@ void pick(const Slice& slice, const Slice& values, const Decoder& decode_values,
   KeyKind kind = KeyKind::kNone;
   size_t row = 0;
   const Consumer take = [&](const Keys& value) {
-    kind = combine(kind, kind_of(value));
+    kind = combine(KeyType(ColumnType::of(kind)), kind_of(value)).kind();
     hash_keys(value, seed, std::span(hashes).subspan(row, 1));
     bitmap[row / 8] |= value.valid_bits(0, 1) << row % 8;
   };

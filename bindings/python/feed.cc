@@ -43,7 +43,7 @@ void Feed::gather(const Keys& keys) {
 
 void Feed::change_kind(KeyKind kind) {
   try {
-    kind_ = combine(kind_, kind);
+    kind_ = combine(KeyType(ColumnType::of(kind_)), kind).kind();
   } catch (const KeyKindError&) {
     const bool has_text = kind == KeyKind::kBytes || kind_ == KeyKind::kBytes;
     throw KeyKindError(message(
@@ -74,7 +74,7 @@ void Feed::flush() {
         nulls.push_back(position);
       } else {
         hashes[position] = spec::hash(std::numeric_limits<double>::quiet_NaN(), seed_);
-        kind = combine(kind, KeyKind::kFloats);
+        kind = combine(KeyType(ColumnType::of(kind)), KeyKind::kFloats).kind();
       }
     }
     const Keys keys = Keys::hashed(hashes, seed_, kind);

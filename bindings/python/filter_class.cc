@@ -183,7 +183,7 @@ void bind_set_operations(Class& type) {
 }
 
 nb::object to_bytes(const SharedFilter& self) {
-  const size_t size = format::saved_size(self.parameters().shape);
+  const size_t size = format::saved_size(self.read_briefly().storage().ledger());
   nb::object bytes = checked(PyBytes_FromStringAndSize(nullptr, size));
   const std::span room = std::as_writable_bytes(std::span(PyBytes_AS_STRING(bytes.ptr()), size));
   self.read(self.every_line(), [&](const Filter& f) { format::write(f.storage(), room); });

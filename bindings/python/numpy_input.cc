@@ -165,7 +165,8 @@ class ArrayReader {
   void numbers() {
     if (!native_) return computed([&](const char* at) { return load<T>(at, swapped_); });
     in_runs(kMostBatchKeys, [&](size_t first, size_t count) {
-      const std::span values(reinterpret_cast<const T*>(layout_[first]), count);
+      const Keys values =
+          Keys::numbers(std::span(reinterpret_cast<const T*>(layout_[first]), count));
       feed_.put(validity_.from(first).apply_to(values));
     });
   }

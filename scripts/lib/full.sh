@@ -73,7 +73,8 @@ fetch_arm_libraries() {
   mkdir -p "$folder"/{lists/partial,cache,packages}
   "${apt[@]}" update
   (cd "$folder/packages" &&
-    "${apt[@]}" download libhwy-dev 'libhwy1*' libxxhash-dev libgtest-dev libgmock-dev)
+    "${apt[@]}" download libhwy-dev 'libhwy1*' libutf8proc-dev 'libutf8proc[0-9]' libxxhash-dev \
+      libgtest-dev libgmock-dev)
   for package in "$folder"/packages/*.deb; do dpkg -x "$package" "$folder/root"; done
 }
 

@@ -55,7 +55,7 @@ def test_cpp_samples_compile_and_run(page, tmp_path):
         else:
             pytest.skip("the CUDA backend is not built")
         (tmp_path / name).write_text(source)
-        libraries += [BUILD / "libbloomline.a", "-lhwy"]
+        libraries += [BUILD / "libbloomline.a", "-lhwy", "-lutf8proc"]
         run([compiler, "-std=c++20", *includes, name, *libraries, "-o", "sample"], tmp_path)
         run(["./sample"], tmp_path)
 

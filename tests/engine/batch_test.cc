@@ -145,7 +145,7 @@ TEST_P(Batch, StringsMatchInEveryLayout) {
 }
 
 TEST_P(Batch, HashesAndCustomSourcesStandForTheirKeys) {
-  const Family source([](uint64_t i) { return i * i; }, 0);
+  const Sequence source([](uint64_t i) { return i * i; }, 0);
   std::vector<uint64_t> squares(333);
   for (size_t i = 0; i < squares.size(); ++i) squares[i] = i * i;
   const Shape shape{9, 11, 1};

@@ -12,8 +12,8 @@ template <class Make>
 void expect_rate(double fpr, double hits_wanted, const Make& make, uint64_t seed = 0) {
   constexpr uint64_t kCapacity = 2'000'000;
   Filter filter({.capacity = kCapacity, .fpr = fpr, .seed = seed});
-  const Family present(make, 0);
-  const Family absent(make, kCapacity);
+  const Sequence present(make, 0);
+  const Sequence absent(make, kCapacity);
   filter.add(Keys(present, kCapacity));
   EXPECT_EQ(filter.count(Keys(present, kCapacity)), kCapacity) << "a false negative";
 

@@ -22,8 +22,8 @@ TEST(Scale, AFilterOver4GiBFillsEvenlyAndIsSavedAndLoaded) {
 TEST(Scale, ABillionSequentialKeysHaveTheErrorRateAskedFor) {
   constexpr uint64_t kKeys = 1'000'000'000;
   const auto identity = [](uint64_t i) { return i; };
-  const Family present(identity, 0);
-  const Family absent(identity, kKeys);
+  const Sequence present(identity, 0);
+  const Sequence absent(identity, kKeys);
   const Filter filter = Filter::from_keys(Keys(present, kKeys));
   EXPECT_EQ(filter.count(Keys(present, kKeys)), kKeys);
   // Sampling noise is 0.03% of the rate, and that of the fill is less.

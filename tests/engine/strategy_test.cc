@@ -186,7 +186,7 @@ TEST_P(Strategies, AgreeOnStringsAndBitmaps) {
 
 // For planning batches of any size.
 auto drawn_from(uint64_t distinct_keys) {
-  return Family([=](uint64_t i) { return spec::mix(i) % distinct_keys; }, 0);
+  return Sequence([=](uint64_t i) { return spec::mix(i) % distinct_keys; }, 0);
 }
 
 constexpr Caches kCaches{.level2_bytes = 1 << 20, .level3_bytes = 32 << 20};

@@ -79,8 +79,8 @@ struct Packed {
 
 /// The keys `make(first_key)`, `make(first_key + 1)` and so on. They take no memory.
 template <class Make>
-struct Family : KeySource {
-  Family(Make make_key, uint64_t first_key) : make(std::move(make_key)), start(first_key) {}
+struct Sequence : KeySource {
+  Sequence(Make make_key, uint64_t first_key) : make(std::move(make_key)), start(first_key) {}
   [[nodiscard]] KeyKind kind() const override { return kind_of(make(0)); }
   void hash(size_t first, uint64_t seed, std::span<uint64_t> hashes) const noexcept override {
     for (uint64_t& hash : hashes) hash = spec::hash(make(start + first++), seed);

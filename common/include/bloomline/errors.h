@@ -22,6 +22,18 @@ class ArgumentError : public Error {
   using Error::Error;
 };
 
+/// A string is not the UUID or the hex key that it should be. Nothing was changed.
+class MalformedKeyError : public ArgumentError {
+ public:
+  MalformedKeyError(const std::string& message, size_t row) : ArgumentError(message), row_(row) {}
+
+  /// The key's position in its batch.
+  [[nodiscard]] size_t row() const { return row_; }
+
+ private:
+  size_t row_;
+};
+
 /// The keys could silently fail to match the ones that the filter holds. Nothing was changed.
 class KeyKindError : public Error {
  public:

@@ -1,4 +1,4 @@
-// The saved form of a filter: a 64-byte header, then the lines. docs/spec.md has the layout.
+// The saved form of a filter: an envelope whose body is the lines. docs/spec.md has the layout.
 #pragma once
 
 #include <cstddef>
@@ -6,14 +6,14 @@
 #include <filesystem>
 #include <span>
 
+#include "bloomline/envelope.h"
 #include "bloomline/storage.h"
 
 namespace bloomline::format {
 
-inline constexpr uint32_t kVersion = 1;
-inline constexpr size_t kHeaderBytes = 64;
-
-constexpr uint64_t saved_size(const Shape& shape) { return kHeaderBytes + size_in_bytes(shape); }
+inline uint64_t saved_size(const Ledger& ledger) {
+  return body_offset(ledger.key_type()) + size_in_bytes(ledger.shape());
+}
 
 /// Replaces the file at `path` atomically. Throws `FileError`.
 void save(const Storage& storage, const std::filesystem::path& path);
@@ -23,8 +23,7 @@ void write(const Storage& storage, std::span<std::byte> bytes);
 
 // These verify every byte, and throw `FormatError` with the cause. Nothing is allocated for the
 // lines until the header is found sound and the size matches it.
-Storage load(const std::filesystem::path& path);
-Storage map(const std::filesystem::path& path);
-Storage read(std::span<const std::byte> bytes);
+Storage load(Reader reader);
+Storage map(Reader reader);
 
 }  // namespace bloomline::format

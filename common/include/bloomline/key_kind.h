@@ -1,34 +1,52 @@
-// What sort of keys a filter or a batch holds, and which sorts may meet.
+// One key in C++, and the one-word summary of what a filter holds. key_type.h has the full rules.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "bloomline/spec.h"
 
 namespace bloomline {
 
-/// The values are part of the file format.
+/// What a filter or a set holds, in a word. The kinds from `kBytes` to `kLargeFloats` are called
+/// plain: `spec::hash` takes such keys as they are.
 enum class KeyKind : uint8_t {
   kNone = 0,         ///< No key yet.
   kBytes = 1,        ///< Bytes or UTF-8 text.
-  kIntegers = 2,     ///< Numbers, some of an integer type.
-  kFloats = 3,       ///< Floats alone, none of them large. These match any other numbers.
+  kIntegers = 2,     ///< Numbers, some of an integer or decimal type.
+  kFloats = 3,       ///< Floats alone, none of them large.
   kLargeFloats = 4,  ///< Floats, some of which may be rounded integers (`spec::is_large_float`).
+  kTimestamps,
+  kZonedTimestamps,
+  kDurations,
+  kTimesOfDay,
+  kUuids,
+  kHex,
+  kCompound,  ///< Several columns.
 };
 
-/// "none", "bytes", "integers", "floats" or "large floats".
-std::string_view to_string(KeyKind kind);
+constexpr bool is_plain(KeyKind kind) {
+  return kind >= KeyKind::kBytes && kind <= KeyKind::kLargeFloats;
+}
 
-/// The kind of a filter that holds keys of both kinds. Throws `KeyKindError` where one kind could
-/// silently miss the other: bytes against numbers, and integers against large floats.
-KeyKind combine(KeyKind held, KeyKind given);
+/// The name in lower case, as in "large floats".
+std::string_view to_string(KeyKind kind);
 
 /// One key: a number, or anything that converts to a `std::string_view`.
 template <class T>
 concept Key = Number<T> ||
     (std::convertible_to<const T&, std::string_view> && !std::same_as<T, std::nullptr_t>);
+
+/// The number or the `std::string_view` that a key is.
+template <Key T>
+using OneKey = std::conditional_t<Number<T>, T, std::string_view>;
+
+/// An array of bytes, such as a digest, as one key.
+inline std::string_view as_key(std::span<const unsigned char> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 template <Key T>
 BLOOMLINE_HOST_DEVICE KeyKind kind_of(const T& key) {

@@ -25,7 +25,7 @@ unsigned threads_for(double nanoseconds, unsigned limit);
 
 /// Calls `work` on up to `threads` threads, one of them the caller's. The others live for this call
 /// only, so nothing is left to break in a child after `fork`. If the system refuses some, fewer
-/// run. `work` must not throw.
+/// run. If `work` throws on any thread, one such exception is thrown once all have ended.
 void run_workers(unsigned threads, const std::function<void()>& work);
 
 /// Cuts [0, size) into blocks, calls `work(block)` for each and sums the results. Threads take

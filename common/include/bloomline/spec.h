@@ -58,6 +58,7 @@ inline constexpr uint64_t kFloatTag = 0xa0761d6478bd642f;
 inline constexpr uint64_t kSignBit = uint64_t{1} << 63;
 inline constexpr uint64_t kInfinityBits = 0x7ff0000000000000;
 inline constexpr uint64_t kNanBits = 0x7ff8000000000000;
+inline constexpr uint64_t kCanonicalNan = kNanBits ^ kFloatTag;
 inline constexpr uint64_t kExponentOf2To63 = 1023 + 63;
 
 /// MurmurHash3's 64-bit finaliser. It is a bijection, so distinct integers never collide.
@@ -79,24 +80,28 @@ BLOOMLINE_HOST_DEVICE constexpr uint64_t canonical(T value) {
   return static_cast<uint64_t>(value);
 }
 
-/// A whole float in [-2^63, 2^64) is that integer; any other is its tagged bits. This is integer
-/// arithmetic because casts and comparisons of floats vary with the processor and with -ffast-math.
-BLOOMLINE_HOST_DEVICE inline uint64_t canonical(double value) {
+/// Whether a float is a whole number in [-2^63, 2^64). If so, sets `integer` to it, modulo 2^64.
+/// This is integer arithmetic because casts and comparisons of floats vary with the processor and
+/// with -ffast-math.
+BLOOMLINE_HOST_DEVICE inline bool to_integer(double value, uint64_t& integer) {
   const uint64_t bits = bits_of(value);
   const uint64_t magnitude = bits & ~kSignBit;
-  if (magnitude == 0) return 0;
-  if (magnitude > kInfinityBits) return kNanBits ^ kFloatTag;
+  integer = 0;
+  if (magnitude == 0) return true;
 
   const uint64_t shift = kExponentOf2To63 - (magnitude >> 52);
-  if (shift < 64) {  // 1 <= |value| < 2^64
-    const uint64_t significand = (bits << 11) | kSignBit;
-    const uint64_t whole = significand >> shift;
-    if (whole << shift == significand) {
-      if (bits == magnitude) return whole;
-      if (whole <= kSignBit) return 0 - whole;
-    }
-  }
-  return bits ^ kFloatTag;
+  if (shift >= 64) return false;  // Not 1 <= |value| < 2^64.
+  const uint64_t significand = (bits << 11) | kSignBit;
+  const uint64_t whole = significand >> shift;
+  integer = bits == magnitude ? whole : 0 - whole;
+  return whole << shift == significand && (bits == magnitude || whole <= kSignBit);
+}
+
+/// A float that equals an integer is that integer; any other is its tagged bits.
+BLOOMLINE_HOST_DEVICE inline uint64_t canonical(double value) {
+  if (uint64_t integer = 0; to_integer(value, integer)) return integer;
+  const uint64_t bits = bits_of(value);
+  return (bits & ~kSignBit) > kInfinityBits ? kCanonicalNan : bits ^ kFloatTag;
 }
 
 /// From here on, a float of this type no longer tells an integer from the next.
@@ -123,6 +128,17 @@ BLOOMLINE_HOST_DEVICE inline uint64_t hash(T number, uint64_t seed) {
 
 /// XXH3-64 of the bytes, with the seed as XXH3's own.
 uint64_t hash(std::string_view bytes, uint64_t seed);
+
+/// The hash of a compound key's first parts and one more. The hash of one part is its own.
+BLOOMLINE_HOST_DEVICE constexpr uint64_t chain(uint64_t earlier_parts, uint64_t part_hash) {
+  return mix(earlier_parts * kGoldenStep + part_hash);
+}
+
+/// The hash of a null part of a compound key. It is that of NaN, which stands for a null in columns
+/// whose family is not known until later.
+BLOOMLINE_HOST_DEVICE constexpr uint64_t null_hash(uint64_t seed) {
+  return mix(kCanonicalNan + seed_offset(seed));
+}
 
 /// The hash behind a key's line number `nth`, counted from 0.
 BLOOMLINE_HOST_DEVICE constexpr uint64_t line_hash(uint64_t key_hash, unsigned nth) {

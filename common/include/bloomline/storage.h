@@ -1,6 +1,7 @@
 // A filter's state in host memory.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "bloomline/ledger.h"
@@ -18,8 +19,8 @@ class Storage {
   explicit Storage(const Ledger& ledger);
   /// The same, but quicker for a caller that goes on to write every line in order.
   Storage(const Ledger& ledger, ToOverwrite /*unused*/);
-  /// Read-only, with the lines at the end of a mapped file.
-  Storage(const Ledger& ledger, Memory mapped_file);
+  /// Read-only, with its lines from `first` on in a mapped file, which other filters may share.
+  Storage(const Ledger& ledger, std::shared_ptr<const Memory> mapped_file, const Line* first);
 
   /// A copy is always writable.
   Storage(const Storage& other);
@@ -46,6 +47,7 @@ class Storage {
 
   Ledger ledger_;
   Memory memory_;
+  std::shared_ptr<const Memory> mapped_file_;
   std::span<Line> lines_;
   bool read_only_ = false;
 };

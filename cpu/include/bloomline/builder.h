@@ -14,13 +14,15 @@ namespace bloomline {
 class Builder {
  public:
   /// Throws `ArgumentError` for an error rate out of range.
-  explicit Builder(double fpr = kDefaultFpr, uint64_t seed = 0);
+  explicit Builder(double fpr = kDefaultFpr, uint64_t seed = 0, const KeyOptions& key_options = {});
 
   /// Throws `KeyKindError` as `Filter::add` does.
   void add(const Keys& keys, const Options& options = {});
 
   /// The number of keys so far, with repeats and without nulls.
   [[nodiscard]] uint64_t size() const { return size_; }
+
+  [[nodiscard]] const KeyType& key_type() const { return key_type_; }
 
   /// A filter that holds the keys, with a capacity of `size()`.
   [[nodiscard]] Filter build(const Options& options = {}) const;
@@ -33,7 +35,7 @@ class Builder {
 
   double fpr_;
   uint64_t seed_;
-  KeyKind kind_ = KeyKind::kNone;
+  KeyType key_type_;
   uint64_t size_ = 0;
   std::vector<Block> blocks_;
 };

@@ -30,21 +30,31 @@ extern std::atomic<bool (*)(const Line*, const Shape&, uint64_t)> contains_one;
 /// for about `fpr` of the absent keys.
 ///
 /// As with a standard container, any number of threads may read, or one may write. Calls that take
-/// keys throw `KeyKindError` for a kind that could silently miss (see `combine`). Calls that add
+/// keys throw `KeyKindError` for keys that could silently miss (see key_type.h). Calls that add
 /// throw `OverfillError` after they have finished, if the filter is then overfilled.
 class Filter {
  public:
   /// An empty filter. Throws as `choose_parameters` does, or `MemoryError`.
-  explicit Filter(const Sizing& sizing) : storage_(Ledger(choose_parameters(sizing))) {}
+  explicit Filter(const Sizing& sizing, const KeyOptions& key_options = {})
+      : storage_(Ledger(choose_parameters(sizing), KeyType(key_options))) {}
   /// Takes over lines from elsewhere, such as another backend.
   static Filter from_storage(Storage storage) { return {Adopt{}, std::move(storage)}; }
 
-  /// An empty filter with the shape, capacity and error rate of another, so that the two can merge.
-  static Filter like(const Filter& other) { return like(other.parameters()); }
-  static Filter like(const Parameters& other) { return from_storage(Storage(Ledger(other))); }
+  /// An empty filter with the shape, capacity, error rate and key options of another, so that the
+  /// two can merge.
+  static Filter like(const Filter& other) {
+    return like(other.parameters(), other.key_type().emptied());
+  }
+  static Filter like(const Parameters& parameters, const KeyType& key_type = {}) {
+    return from_storage(Storage(Ledger(parameters, key_type)));
+  }
 
   /// A filter that holds these keys, with their number as its capacity.
-  static Filter from_keys(const Keys& keys, double fpr = kDefaultFpr, const Options& options = {});
+  static Filter from_keys(const Keys& keys, double fpr = kDefaultFpr, const Options& options = {}) {
+    return from_keys(keys, KeyOptions{}, fpr, options);
+  }
+  static Filter from_keys(const Keys& keys, const KeyOptions& key_options, double fpr = kDefaultFpr,
+                          const Options& options = {});
 
   void add(const Keys& keys, const Options& options = {});
 
@@ -68,6 +78,9 @@ class Filter {
   /// Adds one key, and tells whether it was surely absent.
   template <Key T>
   bool add(const T& key, const Options& options = {}) {
+    if (!storage_.ledger().adds_as_is(kind_of(key))) [[unlikely]] {
+      return add_as_batch(OneKey<T>(key), options);
+    }
     const bool was_present = set_bits(key);
     record_adds(1, options);
     return !was_present;
@@ -75,9 +88,10 @@ class Filter {
 
   template <Key T>
   [[nodiscard]] bool contains(const T& key) const {
-    storage_.ledger().check(kind_of(key));
-    const auto test = cpu::contains_one.load(std::memory_order_relaxed);
-    return test(lines().data(), shape(), spec::hash(key, shape().seed));
+    if (!storage_.ledger().queries_as_is(kind_of(key))) [[unlikely]] {
+      return contains_as_batch(OneKey<T>(key));
+    }
+    return test_bits(key);
   }
 
   /// Union: afterwards this is the filter that the keys of both would have made.
@@ -88,7 +102,11 @@ class Filter {
   /// set, so the error rate is between that of a filter of them and the lower one of the two.
   void intersect(const Filter& other, const Options& options = {});
 
-  /// Removes all keys, and forgets their kind.
+  /// For lines that were filled elsewhere, or with `allow_overfill`: reads them all, and throws
+  /// `OverfillError` if the filter is overfilled.
+  void check_fill(const Options& options = {});
+
+  /// Removes all keys, and forgets their type. The `KeyOptions` stay.
   void clear();
 
   [[nodiscard]] const Parameters& parameters() const { return storage_.ledger().parameters(); }
@@ -97,6 +115,7 @@ class Filter {
   /// The error rate asked for. `fill().fpr` is the current one.
   [[nodiscard]] double fpr() const { return parameters().fpr; }
   [[nodiscard]] KeyKind key_kind() const { return storage_.ledger().kind(); }
+  [[nodiscard]] const KeyType& key_type() const { return storage_.ledger().key_type(); }
   [[nodiscard]] size_t size_bytes() const { return lines().size_bytes(); }
   [[nodiscard]] std::span<const Line> lines() const { return storage_.lines(); }
   [[nodiscard]] const Storage& storage() const { return storage_; }
@@ -127,13 +146,30 @@ class Filter {
   struct Adopt {};
   Filter(Adopt /*unused*/, Storage storage) : storage_(std::move(storage)) {}
 
-  // Returns whether they were all set before.
+  // Both return whether all of the key's bits were set.
   template <Key T>
   bool set_bits(const T& key) {
-    Line* lines = storage_.writable_lines().data();
-    storage_.ledger().admit(kind_of(key));
     const auto test_and_add = cpu::test_and_add_one.load(std::memory_order_relaxed);
-    return test_and_add(lines, shape(), spec::hash(key, shape().seed));
+    return test_and_add(storage_.writable_lines().data(), shape(), spec::hash(key, shape().seed));
+  }
+
+  template <Key T>
+  [[nodiscard]] bool test_bits(const T& key) const {
+    const auto test = cpu::contains_one.load(std::memory_order_relaxed);
+    return test(lines().data(), shape(), spec::hash(key, shape().seed));
+  }
+
+  // For one key that is converted or refused, or that changes the key type. These are not inlined,
+  // so that the usual key does not pay for their set-up.
+  template <class T>
+  [[gnu::noinline]] bool add_as_batch(T key, const Options& options) {
+    bool is_new = false;
+    return add_new(Keys::one(key), std::span(&is_new, 1), options) > 0;
+  }
+
+  template <class T>
+  [[nodiscard, gnu::noinline]] bool contains_as_batch(T key) const {
+    return count(Keys::one(key)) > 0;
   }
 
   [[nodiscard]] uint64_t count_bits(const Options& options) const;

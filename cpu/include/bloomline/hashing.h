@@ -10,8 +10,10 @@
 
 namespace bloomline {
 
-/// Fills `hashes` with `spec::hash` of the keys from number `first` on, on the calling thread. The
-/// hash of a null is unspecified. Throws `ArgumentError` if there are too few keys.
+/// Fills `hashes` with the hashes of the keys from number `first` on, on the calling thread, as a
+/// filter without `KeyOptions` makes them. The hash of a null is unspecified. Throws
+/// `ArgumentError` if there are too few keys. For other than plain keys, a `BatchHasher` (batch.h)
+/// saves checking the whole batch in each call, and its type is the one that `Keys::hashed` needs.
 void hash_keys(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, size_t first = 0);
 
 /// The kind of a batch; `kNone` if it has only nulls. A batch of floats is read to find out.

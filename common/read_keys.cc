@@ -1,0 +1,191 @@
+// Reading the rows of `Keys`, in whichever layout: their values, and which of them are null.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "bloomline/errors.h"
+#include "bloomline/keys.h"
+#include "common/message.h"
+
+namespace bloomline {
+namespace {
+
+using Picks = std::array<uint64_t, Values::kMost>;
+
+uint64_t read_bitmap(const uint8_t* bitmap, size_t first, size_t count) {
+  const uint8_t* bytes = bitmap + first / 8;
+  const size_t skip = first % 8;
+  const size_t byte_count = (skip + count + 7) / 8;  // Up to 9, and none past them may be read.
+  uint64_t bits = 0;
+  if (byte_count < 8) {
+    std::memcpy(&bits, bytes, byte_count);
+  } else {
+    std::memcpy(&bits, bytes, 8);
+  }
+  return byte_count <= 8 ? bits >> skip : bits >> skip | uint64_t{bytes[8]} << (64 - skip);
+}
+
+// Calls `use(indices)` with the array behind a dictionary's indices.
+template <class Use>
+void with_indices(const Keys& indices, const Use& use) {
+  std::visit(
+      [&]<class Data>(const Data& data) {
+        if constexpr (std::integral<Pointee<Data>>) {
+          use(data);
+        } else {
+          throw ArgumentError("the indices of a dictionary must be an array of integers");
+        }
+      },
+      indices.data());
+}
+
+// A negative index is meant to come out huge.
+template <std::integral Index>
+uint64_t as_row(Index index) {
+  return spec::canonical(index);
+}
+
+// These give the validity bits that a layout has of its own, besides any bitmap.
+
+uint64_t own_validity(const auto& /*data*/, size_t /*first*/, size_t /*count*/) {
+  return ~uint64_t{0};
+}
+
+uint64_t own_validity(const Nulls& /*data*/, size_t /*first*/, size_t /*count*/) { return 0; }
+
+uint64_t own_validity(const Ticks<int64_t>& ticks, size_t first, size_t count) {
+  // `x & -x` has its top bit set only for NaT. This loop vectorises where a comparison would not.
+  const auto* counts = reinterpret_cast<const uint64_t*>(ticks.counts + first);
+  uint64_t lowest_bits = 0;
+  for (size_t i = 0; i < count; ++i) lowest_bits |= counts[i] & (0 - counts[i]);
+  if (lowest_bits < spec::kSignBit) return ~uint64_t{0};
+  uint64_t valid = 0;
+  for (size_t i = 0; i < count; ++i) valid |= uint64_t{counts[i] != spec::kSignBit} << i;
+  return valid;
+}
+
+uint64_t own_validity(const Table& table, size_t first, size_t count) {
+  uint64_t valid = 0;
+  for (const Keys& column : std::span(table.columns, table.column_count)) {
+    valid |= column.valid_bits(first, count);
+  }
+  return valid;
+}
+
+uint64_t own_validity(const Dictionary& dictionary, size_t first, size_t count) {
+  uint64_t valid = dictionary.indices->valid_bits(first, count);
+  if (!dictionary.values->has_validity()) return valid;
+  with_indices(*dictionary.indices, [&](const auto* indices) {
+    for (uint64_t left = valid; left != 0; left &= left - 1) {
+      const int i = std::countr_zero(left);
+      valid ^= (1 - dictionary.values->valid_bits(as_row(indices[first + i]), 1)) << i;
+    }
+  });
+  return valid;
+}
+
+Form form_of_strings(Declaration declaration) {
+  if ((declaration.certain & trait::kTypedText) != 0) return Form::kText;
+  return (declaration.possible & trait::kNonText) != 0 ? Form::kBinary : Form::kBytes;
+}
+
+template <Strings Data>
+void read_strings(Data strings, Form form, Rows rows, Values& values) {
+  values.fill(rows, [=](size_t row) { return Value::string(form, strings[row]); });
+  if (rows.count == 0) return;
+  if (rows.picks == nullptr && !std::is_pointer_v<Data>) {
+    const std::string_view last = values.bytes[rows.count - 1];
+    values.packed = {values.bytes[0].data(), last.data() + last.size()};
+  } else {
+    for (size_t i = 0; i < rows.count; ++i) __builtin_prefetch(values.bytes[i].data());
+  }
+}
+
+// For rows that are not null.
+void read_valid(const Keys& keys, Rows rows, Values& values) {
+  std::visit(
+      [&]<class Data>(const Data data) {
+        if constexpr (Number<Pointee<Data>>) {
+          values.fill(rows, [=](size_t row) { return Value::number(data[row]); });
+        } else if constexpr (Strings<Data>) {
+          read_strings(data, form_of_strings(keys.declaration()), rows, values);
+        } else if constexpr (OneOf<Data, Ticks<int32_t>, Ticks<int64_t>>) {
+          values.fill(rows, [&](size_t row) {
+            return Value::time(__int128_t{data.counts[row]} * data.nanoseconds, values.arena);
+          });
+        } else if constexpr (std::same_as<Data, const Column*>) {
+          data->read(rows, values);
+        } else if constexpr (std::same_as<Data, Dictionary>) {
+          Picks picks;
+          with_indices(*data.indices, [&](const auto* indices) {
+            for (size_t i = 0; i < rows.count; ++i) picks[i] = as_row(indices[rows[i]]);
+          });
+          read_valid(*data.values, {0, rows.count, picks.data()}, values);
+        } else if constexpr (std::same_as<Data, Nulls>) {
+          values.fill(rows, [](size_t /*row*/) { return Value(); });
+        } else {
+          throw ArgumentError(
+              "this call needs one column of values, and cannot take hashes or a KeySource; for a "
+              "layout of your own, implement Column");
+        }
+      },
+      keys.data());
+}
+
+}  // namespace
+
+void Keys::read(Rows rows, Values& values) const {
+  if (!has_validity()) return read_valid(*this, rows, values);
+
+  // The slot of a null may hold anything, so only the other rows are read, and then spread out.
+  Picks picks;
+  std::array<bool, Values::kMost> is_valid;
+  size_t count = 0;
+  uint64_t bits = 0;
+  for (size_t i = 0; i < rows.count; ++i, bits >>= 1) {
+    if (rows.picks != nullptr) {
+      bits = valid_bits(rows[i], 1);
+    } else if (i % 64 == 0) {
+      bits = valid_bits(rows[i], std::min<size_t>(64, rows.count - i));
+    }
+    is_valid[i] = (bits & 1) != 0;
+    picks[count] = rows[i];
+    count += bits & 1;
+  }
+  if (count == rows.count) return read_valid(*this, rows, values);
+
+  read_valid(*this, {0, count, picks.data()}, values);
+  for (size_t end = rows.count; end > count; --end) {
+    values.set(end - 1, is_valid[end - 1] ? values[--count] : Value());
+  }
+  values.size = rows.count;
+  values.form_bits |= Values::bit_of(Form::kNull);
+}
+
+uint64_t Keys::read_validity(size_t first, size_t count) const {
+  const uint64_t valid =
+      has_bitmap() ? read_bitmap(validity_, first_bit_ + first, count) : ~uint64_t{0};
+  if (!data_has_nulls_) return valid;
+  return valid &
+         std::visit([&](const auto& data) { return own_validity(data, first, count); }, data_);
+}
+
+Keys Keys::dictionary(const Keys& indices, const Keys& values) {
+  if (values.lacks_values() || values.columns().size() > 1) {
+    throw ArgumentError("the values of a dictionary must be one column of values");
+  }
+  with_indices(indices, [&](const auto* numbers) {
+    for (size_t row = 0; row < indices.size(); ++row) {
+      if (as_row(numbers[row]) >= values.size() && indices.valid_bits(row, 1) != 0) {
+        throw ArgumentError(message("the dictionary has ", values.size(), " values, but row ", row,
+                                    " has index ", +numbers[row]));
+      }
+    }
+  });
+  Keys keys(Dictionary{&indices, &values}, indices.size(), values.declaration());
+  keys.data_has_nulls_ = indices.has_validity() || values.has_validity();
+  return keys;
+}
+
+}  // namespace bloomline
