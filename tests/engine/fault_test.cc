@@ -341,6 +341,23 @@ TEST_F(MemoryFaults, AFilterThatDoesNotFitIsRefused) {
   EXPECT_THROW(Filter::map(folder / "f"), MemoryError);
 }
 
+TEST_F(MemoryFaults, AFilterThatCannotGrowLosesNoKey) {
+  const std::vector<uint64_t> keys = random_keys(100'000);
+  const std::span earlier = std::span(keys).first(20'000);
+  GrowingFilter expected;
+  expected.add(keys);
+  GrowingFilter filter;
+  filter.add(earlier);
+
+  allow_only_one_more_megabyte();
+  EXPECT_THROW(filter.add(keys), MemoryError);
+  EXPECT_THROW(filter.add(keys.back()), MemoryError);
+  EXPECT_EQ(filter.count(earlier), earlier.size());
+  TearDown();
+  filter.add(keys);
+  EXPECT_TRUE(filter == expected);
+}
+
 TEST_F(MemoryFaults, ABatchDoesWithoutScratchMemoryAndThreads) {
   const std::vector<uint64_t> values = random_keys(1'000'000);
   const Keys keys(values);

@@ -7,6 +7,7 @@
 #include "bloomline/columns.h"
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
+#include "bloomline/growing_filter.h"
 #include "bloomline/hashing.h"
 #include "bloomline/keys.h"
 #include "bloomline/machine.h"

@@ -1,0 +1,91 @@
+#include "cpu/growth.h"
+
+#include <algorithm>
+
+#include "bloomline/errors.h"
+#include "common/message.h"
+
+namespace bloomline::cpu {
+namespace {
+
+// Small, so that a filter of a few keys is cheap to keep and to send.
+constexpr uint64_t kFirstStageBytes = uint64_t{64} << 10;
+
+// Each stage costs every later key a probe, so stages are as large as memory allows: a new one
+// brings the chain to this many times the size of a fixed filter of its keys...
+constexpr double kMostTimesFixed = 3.95;
+// ...or of this many, if it has fewer.
+constexpr uint64_t kLeastKeysToPlanFor = 1'000'000;
+
+// The share of the unspent error rate that a stage takes, so the sum never reaches the whole. A
+// larger share would save memory in the first stages, and cost more in the later ones.
+constexpr double kShare = 1.0 / 8;
+// The last stage that fits in `max_bytes` leaves only a margin for chance.
+constexpr double kLastShare = 7.0 / 8;
+
+// Large blocks take up whole huge pages.
+uint64_t without_a_partial_page(uint64_t bytes) {
+  constexpr uint64_t kHugePage = uint64_t{2} << 20;
+  return bytes < kHugePage ? bytes : bytes - bytes % kHugePage;
+}
+
+uint64_t wanted_bytes(double fpr, const Totals& held) {
+  if (held.bytes == 0) return kFirstStageBytes;
+  const Shape fixed = choose_parameters({.capacity = kLeastKeysToPlanFor, .fpr = fpr}).shape;
+  const double scale = std::max(1.0, static_cast<double>(held.keys) / kLeastKeysToPlanFor);
+  const auto allowed = static_cast<uint64_t>(kMostTimesFixed * scale * size_in_bytes(fixed));
+  // At a very high error rate a fixed filter is so small that the chain could not keep up with it.
+  return std::max(allowed, held.bytes + held.bytes / 2) - held.bytes;
+}
+
+// Whether what is left of `max_bytes` is worth the probe that another stage would cost.
+bool has_room_for_a_stage(uint64_t max_bytes, uint64_t held_bytes) {
+  constexpr uint64_t kLeastBytes = 1024;
+  return held_bytes == 0 || max_bytes >= held_bytes + std::max(held_bytes / 8, kLeastBytes);
+}
+
+}  // namespace
+
+Totals totals_of(std::span<const Stage> stages) {
+  Totals totals;
+  for (const Stage& stage : stages) {
+    totals.keys += stage.keys;
+    totals.bytes += stage.storage.lines().size_bytes();
+    totals.fpr += stage.storage.ledger().parameters().fpr;
+  }
+  return totals;
+}
+
+void validate(const Growth& growth) {
+  validate(Parameters{.shape = {}, .fpr = growth.fpr});
+  if (growth.fpr < Growth::kLeastFpr) {
+    throw ArgumentError(message("the fpr of a growing filter must be at least ", Growth::kLeastFpr,
+                                ", but is ", growth.fpr, "; for no errors at all, use a Set"));
+  }
+  if (growth.max_bytes && *growth.max_bytes < sizeof(Line)) {
+    throw ArgumentError(message("max_bytes must be at least 64, but is ", *growth.max_bytes));
+  }
+}
+
+std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const Stage> stages) {
+  const Totals held = totals_of(stages);
+  const uint64_t max_bytes = growth.max_bytes.value_or(UINT64_MAX);
+  if (stages.size() == kMostStages || !has_room_for_a_stage(max_bytes, held.bytes)) return {};
+
+  const uint64_t bytes =
+      without_a_partial_page(std::min(wanted_bytes(growth.fpr, held), max_bytes - held.bytes));
+  const bool is_last = !has_room_for_a_stage(max_bytes, held.bytes + bytes);
+  const double fpr = (growth.fpr - held.fpr) * (is_last ? kLastShare : kShare);
+
+  // With more keys than this, equal 64-bit hashes would take over half of the stage's error rate,
+  // and further memory would buy less and less.
+  const auto most_keys = static_cast<uint64_t>(fpr * 0x1p63);
+  if (most_keys == 0) return {};
+  const Parameters largest =
+      choose_parameters({.fpr = fpr, .max_bytes = bytes, .seed = growth.seed});
+  if (largest.capacity <= most_keys) return largest;
+  return choose_parameters(
+      {.capacity = most_keys, .fpr = fpr, .max_bytes = bytes, .seed = growth.seed});
+}
+
+}  // namespace bloomline::cpu

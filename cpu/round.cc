@@ -1,0 +1,160 @@
+#include "cpu/round.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "cpu/kernels.h"
+#include "cpu/plan.h"
+#include "cpu/strategies.h"
+
+namespace bloomline::cpu {
+namespace {
+
+// Keys that go through all the small stages while their hashes are in the nearest caches.
+constexpr size_t kBlockKeys = 8192;
+
+size_t probe(Operation operation, const Stage& stage, const Keys& keys, Answers answers,
+             unsigned thread_limit) {
+  auto* lines = const_cast<Line*>(stage.storage.lines().data());
+  const Job job{operation, lines, stage.storage.ledger().shape(), &keys, answers};
+  if (keys.size() <= kFewKeys) return kernels().probe_few(job);
+  return run(job, choose_plan(job, thread_limit, Caches::of_this_machine()));
+}
+
+// How many stages, from the oldest on, stay in the cache together.
+size_t count_small(std::span<const Stage> stages) {
+  const size_t room = Caches::of_this_machine().level3_bytes / 2;
+  size_t count = 0;
+  for (size_t bytes = 0; count < stages.size(); ++count) {
+    bytes += stages[count].storage.lines().size_bytes();
+    if (bytes > room) break;
+  }
+  return count;
+}
+
+uint8_t* bytes_of(uint64_t* words) { return reinterpret_cast<uint8_t*>(words); }
+
+// Writes each of the first `flags.size()` bits as a byte.
+void spread_bits(const uint8_t* bits, std::span<uint8_t> flags) {
+  static constexpr auto kSpread = [] {
+    std::array<uint64_t, 256> spread{};
+    for (size_t byte = 1; byte < spread.size(); ++byte) {
+      spread[byte] = spread[byte >> 1] << 8 | (byte & 1);
+    }
+    return spread;
+  }();
+  const size_t whole = flags.size() / 8;
+  for (size_t i = 0; i < whole; ++i) std::memcpy(&flags[8 * i], &kSpread[bits[i]], 8);
+  for (size_t i = 8 * whole; i < flags.size(); ++i) flags[i] = bits[whole] >> (i % 8) & 1;
+}
+
+}  // namespace
+
+Round::Round(const BatchHasher& hasher, uint64_t seed, unsigned thread_limit)
+    : hasher_(hasher),
+      seed_(seed),
+      thread_limit_(thread_limit),
+      integers_(wide_integers(hasher.keys())) {}
+
+size_t Round::most_keys(std::span<const Stage> stages) {
+  // A large stage is probed fastest by several keys for each line. The cap bounds the hashes'
+  // memory at 64 MiB.
+  constexpr size_t kKeysPerLine = 4;
+  const size_t keys = std::bit_ceil(kKeysPerLine * totals_of(stages).bytes / sizeof(Line));
+  return std::clamp(keys, size_t{1} << 19, size_t{1} << 23);
+}
+
+void Round::look_up(Range keys, std::span<const Stage> stages) {
+  keys_ = keys;
+  if (integers_ == nullptr && hashes_.as<uint64_t>().size() < keys.size()) {
+    hashes_ = {};
+    hashes_ = Memory(keys.size() * sizeof(uint64_t));
+  }
+  found_.assign(divide_up(keys.size(), kChunk), 0);
+  spare_.resize(found_.size());
+
+  const std::span small = stages.first(count_small(stages));
+  const auto hash_and_look_up = [&](Range block) {
+    if (integers_ == nullptr) {
+      hasher_.hash(keys.begin + block.begin,
+                   hashes_.as<uint64_t>().subspan(block.begin, block.size()));
+    }
+    for (const Stage& stage : small) look_up_in(stage, block, 1);
+    return 0;
+  };
+  // Rough costs, to choose the number of threads.
+  const double nanoseconds =
+      (integers_ == nullptr ? 2 : 0) + 0.6 * static_cast<double>(small.size());
+  sum_blocks(keys.size(), kBlockKeys,
+             threads_for(nanoseconds * static_cast<double>(keys.size()), thread_limit_),
+             hash_and_look_up);
+  // One large stage at a time, so that each has the cache to itself.
+  for (const Stage& stage : stages.subspan(small.size())) {
+    look_up_in(stage, {0, keys.size()}, thread_limit_);
+  }
+}
+
+void Round::look_up_in(const Stage& stage, Range part, unsigned thread_limit) {
+  const Range words{part.begin / kChunk, divide_up(part.end, kChunk)};
+  probe(Operation::kContains, stage, keys_of(part),
+        {Answers::Form::kBitmap, bytes_of(&spare_[words.begin])}, thread_limit);
+  for (size_t word = words.begin; word < words.end; ++word) found_[word] |= spare_[word];
+}
+
+size_t Round::answer_found(Answers answers) {
+  size_t count = 0;
+  for (size_t word = 0; word < found_.size(); ++word) {
+    spare_[word] = found_[word] & valid_word(word);
+    count += std::popcount(spare_[word]);
+  }
+  if (answers.form == Answers::Form::kFlags) {
+    spread_bits(bytes_of(spare_.data()), {answers.bytes + keys_.begin, keys_.size()});
+  } else if (answers.form == Answers::Form::kBitmap) {
+    std::memcpy(answers.bytes + keys_.begin / 8, spare_.data(), divide_up(keys_.size(), 8));
+  }
+  return count;
+}
+
+size_t Round::add_missing(Stage& stage, Answers answers) {
+  for (size_t word = 0; word < found_.size(); ++word) {
+    spare_[word] = ~found_[word] & valid_word(word);
+  }
+  if (answers.form == Answers::Form::kFlags) answers.bytes += keys_.begin;
+  // The other keys pass for nulls, which are neither added nor new.
+  const Keys keys = keys_of({0, keys_.size()})
+                        .with_validity({bytes_of(spare_.data()), spare_.size() * sizeof(uint64_t)});
+  const size_t added = probe(Operation::kAddNew, stage, keys, answers, thread_limit_);
+  stage.keys += added;
+  return added;
+}
+
+std::vector<uint64_t> Round::missing() const {
+  std::vector<uint64_t> positions;
+  for (size_t word = 0; word < found_.size(); ++word) {
+    for (uint64_t bits = ~found_[word] & valid_word(word); bits != 0; bits &= bits - 1) {
+      positions.push_back(keys_.begin + word * kChunk + std::countr_zero(bits));
+    }
+  }
+  return positions;
+}
+
+uint64_t Round::hash_at(size_t position) const {
+  return integers_ != nullptr ? spec::hash(integers_[position], seed_)
+                              : hashes_.as<uint64_t>()[position - keys_.begin];
+}
+
+Keys Round::keys_of(Range part) const {
+  // The kernels mix an integer in less time than it takes to store and load its hash.
+  if (integers_ != nullptr) return std::span(integers_ + keys_.begin + part.begin, part.size());
+  return Keys::hashed(hashes_.as<uint64_t>().subspan(part.begin, part.size()), seed_,
+                      KeyKind::kNone);
+}
+
+uint64_t Round::valid_word(size_t word) const {
+  const size_t first = keys_.begin + word * kChunk;
+  return hasher_.keys().valid_bits(first, std::min(kChunk, keys_.end - first));
+}
+
+}  // namespace bloomline::cpu
