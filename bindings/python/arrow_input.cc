@@ -1,29 +1,12 @@
 #include "bindings/python/arrow_input.h"
 
-#include <memory>
-#include <system_error>
+#include <utility>
 
-#include "bindings/python/arrow_abi.h"
-#include "bindings/python/arrow_decoder.h"
+#include "bloomline/arrow.h"
 #include "bloomline/errors.h"
-#include "common/message.h"
 
 namespace bloomline::python {
 namespace {
-
-constexpr const char* kArrayMethod = "__arrow_c_array__";
-constexpr const char* kStreamMethod = "__arrow_c_stream__";
-
-// A structure that a stream fills in, and that is then ours to release.
-template <class Structure>
-struct Owned : Structure {
-  Owned() : Structure{} {}
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() {
-    if (this->release != nullptr) this->release(this);
-  }
-};
 
 // The capsule stays the owner of its content.
 template <class Structure>
@@ -34,53 +17,38 @@ Structure& open_capsule(nb::handle capsule, const char* name) {
   return *content;
 }
 
-void put_slice(const Slice& slice, const Decoder& decode, Feed& feed) {
-  if (slice.size > 0) decode(slice, [&](const Keys& keys) { feed.put(keys); });
+Chunk read_array(const nb::object& capsules) {
+  const auto& schema = open_capsule<ArrowSchema>(capsules[0], "arrow_schema");
+  const auto& array = open_capsule<ArrowArray>(capsules[1], "arrow_array");
+  ArrowKeys keys =
+      without_gil({static_cast<size_t>(array.length)}, [&] { return ArrowKeys(schema, array); });
+  return make_chunk(std::pair(capsules, std::move(keys)),
+                    [](const auto& owned) { return owned.second.keys(); });
 }
 
-void read_array(nb::handle object, Feed& feed) {
-  const nb::object capsules = object.attr(kArrayMethod)();
-  const nb::object schema = capsules[0];
-  const nb::object array = capsules[1];
-  const Decoder decode =
-      make_decoder(open_capsule<ArrowSchema>(schema, "arrow_schema"), feed.seed());
-  put_slice(Slice::whole(open_capsule<ArrowArray>(array, "arrow_array")), decode, feed);
-}
-
-void read_stream(nb::handle object, Feed& feed) {
-  const nb::object capsule = object.attr(kStreamMethod)();
-  auto& stream = open_capsule<ArrowArrayStream>(capsule, "arrow_array_stream");
-  // The producer may wait for a disk, or for threads of its own that need the GIL.
-  const auto ask = [&](auto* callback, auto& answer) {
-    const int code = without_gil({}, [&] { return callback(&stream, &answer); });
-    if (code == 0) return;
-    check_signals();
-    const char* reason = stream.get_last_error(&stream);
-    throw Error(message("the Arrow stream failed: ",
-                        reason != nullptr ? reason : std::generic_category().message(code)));
-  };
-
-  Owned<ArrowSchema> schema;
-  ask(stream.get_schema, schema);
-  const Decoder decode = make_decoder(schema, feed.seed());
-  while (true) {
-    const auto array = std::make_shared<Owned<ArrowArray>>();
-    ask(stream.get_next, *array);
-    if (array->release == nullptr) return;
-    put_slice(Slice::whole(*array, array), decode, feed);
-    check_signals();
+// The producer may wait for a disk, or for threads of its own that need the GIL.
+template <class Ask>
+auto ask_stream(const Ask& ask) {
+  try {
+    return without_gil({}, ask);
+  } catch (const Error&) {
+    check_signals();  // Ctrl-C may be what made it fail.
+    throw;
   }
+}
+
+void read_stream(const nb::object& capsule, const std::function<void(Chunk)>& receive) {
+  auto& stream = open_capsule<ArrowArrayStream>(capsule, "arrow_array_stream");
+  ArrowStreamReader reader = ask_stream([&] { return ArrowStreamReader(stream); });
+  while (Chunk chunk = ask_stream([&] { return reader.next(); })) receive(std::move(chunk));
 }
 
 }  // namespace
 
-bool is_arrow(nb::handle object) {
-  return nb::hasattr(object.type(), kArrayMethod) || nb::hasattr(object.type(), kStreamMethod);
-}
-
-void read_arrow(nb::handle object, Feed& feed) {
-  if (nb::hasattr(object.type(), kArrayMethod)) return read_array(object, feed);
-  read_stream(object, feed);
+void read_arrow(nb::handle object, const std::function<void(Chunk)>& receive) {
+  const nb::object export_array = nb::getattr(object.type(), "__arrow_c_array__", nb::none());
+  if (!export_array.is_none()) return receive(read_array(export_array(object)));
+  read_stream(object.attr("__arrow_c_stream__")(), receive);
 }
 
 }  // namespace bloomline::python

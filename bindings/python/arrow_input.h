@@ -1,17 +1,16 @@
-// Keys behind the Arrow PyCapsule interface.
+// Keys behind the Arrow PyCapsule interface. The library reads the arrays.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
-#include "bindings/python/feed.h"
+#include <functional>
+
+#include "bindings/python/chunk.h"
 #include "bindings/python/gil.h"
 
 namespace bloomline::python {
 
-/// Whether `object` offers an Arrow array or stream.
-bool is_arrow(nb::handle object);
-
-/// Reads a column, or a table of one column. Only one batch of a stream is held at a time.
-void read_arrow(nb::handle object, Feed& feed);
+/// Gives each array of a column, a table or a stream to `receive`, before it asks for the next.
+void read_arrow(nb::handle object, const std::function<void(Chunk)>& receive);
 
 }  // namespace bloomline::python

@@ -1,4 +1,4 @@
-// The calls that take keys in host memory, for a filter on the CPU or on a GPU.
+// The calls that take keys in host memory, for any filter or set.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "bindings/python/bindings.h"
 #include "bindings/python/errors.h"
 #include "bindings/python/input.h"
+#include "bindings/python/object_rows.h"
 #include "bindings/python/shared.h"
 
 namespace bloomline::python {
@@ -35,49 +36,72 @@ class DeferredOverfill {
   std::optional<OverfillError> last_;
 };
 
-/// Calls `use(batch)` for each batch of an input that is meant for `self`.
-template <class AnyFilter>
-void read_for(const Shared<AnyFilter>& self, const Input& input, const Consumer& use) {
-  input.read(self.seed(), self.key_kind(), use);
+/// Calls `consume(batch)` for each batch of an input that is meant for `self`.
+template <class Holder>
+void read_for(const Shared<Holder>& self, const Input& input, Batch::Use use,
+              const Options& options, const Consumer& consume) {
+  input.read({self.key_type(), use, self.seed(), options.threads}, consume);
 }
 
-template <class AnyFilter>
-void add_batches(Shared<AnyFilter>& self, nb::handle keys, const Options& options) {
+template <class Holder>
+void add_batches(Shared<Holder>& self, nb::handle keys, const Options& options) {
   DeferredOverfill overfill;
-  read_for(self, Input(keys), [&](const Keys& batch) {
+  read_for(self, Input(keys), Batch::Use::kAdd, options, [&](const Keys& batch) {
     self.write({batch.size()}, [&](auto& f) { overfill.run([&] { f.add(batch, options); }); });
   });
   overfill.raise_if_any();
 }
 
-template <class AnyFilter>
-nb::object contains_batches(const Shared<AnyFilter>& self, nb::handle keys,
-                            const Options& options) {
+template <class Holder>
+nb::object add_new(Shared<Holder>& self, nb::handle keys, nb::handle threads, bool allow_overfill) {
+  const Options options = options_of(threads, allow_overfill);
   const Input input(keys);
   Answers<uint8_t> answers;
-  read_for(self, input, [&](const Keys& batch) {
+  DeferredOverfill overfill;
+  read_for(self, input, Batch::Use::kAdd, options, [&](const Keys& batch) {
+    const std::span flags = answers.append(batch.size());
+    self.write({batch.size()},
+               [&](auto& f) { overfill.run([&] { f.add_new(batch, flags, options); }); });
+  });
+  nb::object is_new = answers.finish_like(input);
+  overfill.raise_if_any(is_new);
+  return is_new;
+}
+
+/// `key in self`, for a key of any type. A tuple is one compound key.
+template <class Holder>
+bool contains_one(const Shared<Holder>& self, nb::handle key) {
+  const Chunk one = chunk_of_key(key, {.is_exact = !self.seed()});
+  return self.read({1}, [&](auto& f) { return f.count(*one, {}); }) > 0;
+}
+
+template <class Holder>
+nb::object contains_batches(const Shared<Holder>& self, nb::handle keys, const Options& options) {
+  const Input input(keys);
+  Answers<uint8_t> answers;
+  read_for(self, input, Batch::Use::kQuery, options, [&](const Keys& batch) {
     const std::span flags = answers.append(batch.size());
     self.read({batch.size()}, [&](auto& f) { f.contains(batch, flags, options); });
   });
   return answers.finish_like(input);
 }
 
-template <class AnyFilter>
-size_t count(const Shared<AnyFilter>& self, nb::handle keys, nb::handle threads) {
+template <class Holder>
+size_t count(const Shared<Holder>& self, nb::handle keys, nb::handle threads) {
   const Options options = options_of(threads);
   size_t hits = 0;
-  read_for(self, Input(keys), [&](const Keys& batch) {
+  read_for(self, Input(keys), Batch::Use::kQuery, options, [&](const Keys& batch) {
     hits += self.read({batch.size()}, [&](auto& f) { return f.count(batch, options); });
   });
   return hits;
 }
 
-template <class AnyFilter>
-nb::object indices(const Shared<AnyFilter>& self, nb::handle keys, nb::handle threads) {
+template <class Holder>
+nb::object indices(const Shared<Holder>& self, nb::handle keys, nb::handle threads) {
   const Options options = options_of(threads);
   Answers<uint64_t> answers;
   uint64_t first = 0;
-  read_for(self, Input(keys), [&](const Keys& batch) {
+  read_for(self, Input(keys), Batch::Use::kQuery, options, [&](const Keys& batch) {
     const std::vector hits =
         self.read({batch.size()}, [&](auto& f) { return f.indices(batch, options); });
     const std::span room = answers.append(hits.size());

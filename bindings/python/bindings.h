@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "bindings/python/errors.h"
+#include "bindings/python/key_options.h"
 #include "bindings/python/shared.h"
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
@@ -55,7 +56,34 @@ inline Options options_of(nb::handle threads, bool allow_overfill = false) {
           allow_overfill};
 }
 
-/// Defines `repr` and the properties that describe a filter.
+/// Defines the properties that show a filter's or a set's key type.
+template <class Holder>
+void bind_key_type(nb::class_<Shared<Holder>>& type) {
+  using Self = const Shared<Holder>&;
+  type.def_prop_ro(
+      "key_kind", [](Self self) { return to_string(self.key_type().kind()); },
+      "What the keys are, in a word: 'none', 'bytes', 'integers', 'timestamps', 'compound'...");
+  type.def_prop_ro(
+      "column_types", [](Self self) { return describe_columns(self.key_type()); },
+      "What each column of the keys holds, in the words of the error messages.");
+  type.def_prop_ro(
+      "key_type", [](Self self) { return key_type_argument(self.key_type()); },
+      "The `key_type=` for such keys: None, 'uuid', 'hex', or one of those for each column.");
+  type.def_prop_ro(
+      "ignore_case", [](Self self) { return self.key_type().text().ignore_case; },
+      "Whether text matches in any case.");
+  type.def_prop_ro(
+      "trim", [](Self self) { return self.key_type().text().trim; },
+      "Whether white space at both ends of text is dropped.");
+}
+
+/// Defines `repr`, with these properties and those of the key type.
+template <class Holder>
+void bind_repr(nb::class_<Shared<Holder>>& type, const char* properties) {
+  type.def("__repr__", [properties](nb::handle self) { return repr_of(self, properties); });
+}
+
+/// Defines `repr` and the properties that describe a filter of fixed size.
 template <class AnyFilter>
 void bind_description(nb::class_<Shared<AnyFilter>>& type) {
   using Self = const Shared<AnyFilter>&;
@@ -74,16 +102,9 @@ void bind_description(nb::class_<Shared<AnyFilter>>& type) {
       "The number of lines in which a key has bits.");
   type.def_prop_ro(
       "nbytes", [](Self self) { return size_in_bytes(self.parameters().shape); },
-      "The size of the lines. A saved filter is 64 bytes larger.");
-  type.def_prop_ro(
-      "key_kind", [](Self self) { return to_string(self.key_kind()); },
-      "What the filter holds: 'none', 'bytes', 'integers', 'floats' or 'large floats'.");
-  type.def("__repr__", [](nb::handle self) {
-    return nb::str(
-               "<{0.__class__.__module__}.{0.__class__.__name__} capacity={0.capacity} "
-               "fpr={0.fpr:.3g} seed={0.seed} nbytes={0.nbytes} key_kind={0.key_kind!r}>")
-        .format(self);
-  });
+      "The size of the lines. A saved filter has a header too.");
+  bind_key_type(type);
+  bind_repr(type, "capacity={0.capacity} fpr={0.fpr:.3g} seed={0.seed} nbytes={0.nbytes}");
 }
 
 template <class AnyFilter>
@@ -97,10 +118,10 @@ void bind_estimates(nb::class_<Shared<AnyFilter>>& type) {
   using Self = const Shared<AnyFilter>&;
   type.def_prop_ro(
       "estimated_count", [](Self self) { return std::llround(fill_of(self).keys); },
-      "About how many distinct keys the filter holds. Reads every line.");
+      "About how many distinct keys the filter holds. May read every line.");
   type.def_prop_ro(
       "estimated_fpr", [](Self self) { return fill_of(self).fpr; },
-      "About what the error rate is now. Reads every line.");
+      "About what the error rate is now. May read every line.");
   type.def_prop_ro(
       "saturated", [](Self self) { return fill_of(self).saturated; },
       "Whether so few bits are clear that `estimated_count` is only a lower bound.");

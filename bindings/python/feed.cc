@@ -1,92 +1,173 @@
 #include "bindings/python/feed.h"
 
-#include <limits>
+#include <algorithm>
+#include <bit>
 #include <span>
 #include <utility>
 
+#include "bindings/python/errors.h"
 #include "bindings/python/gil.h"
-#include "bloomline/errors.h"
-#include "bloomline/hashing.h"
-#include "common/message.h"
+#include "bloomline/memory.h"
 
 namespace bloomline::python {
 namespace {
 
 // Below this, the lock, the GIL and the engine's set-up cost more than a copy of the hashes.
 constexpr size_t kLeastDirectKeys = 4096;
-// More would spread those costs no better, and the hashes would leave the second-level cache.
-constexpr size_t kGatheredKeys = size_t{1} << 16;
+// Below this, the hashes take less memory than the description of an Arrow array.
+constexpr size_t kLeastKeptKeys = 128;
+// More would spread the costs no better, and the hashes would leave the second-level cache.
+constexpr size_t kMostGatheredKeys = size_t{1} << 16;
+constexpr size_t kLeastGatheredKeys = 128;
+
+// Whether later keys cannot change how the values of each column are read.
+bool is_settled(const KeyType& type) {
+  return !type.columns().empty() && std::ranges::none_of(type.columns(), &ColumnType::is_undecided);
+}
+
+bool is_only_nan(const KeyType& type) {
+  return type.columns().size() == 1 && type.column(0).is_only_nan();
+}
 
 }  // namespace
 
-void Feed::put(const Keys& keys) {
-  if (keys.size() < kLeastDirectKeys) {
-    gather(keys);
-    flush_if_full();
+struct Feed::Block {
+  explicit Block(size_t count) : memory(count * sizeof(uint64_t)) {}
+
+  Memory memory;
+  std::vector<uint8_t> validity;  // Empty while there is no null.
+  KeyType type;
+  Keys keys = Keys::nulls(0);
+};
+
+Feed::Feed(Target target, Mode mode, std::function<void(const Chunk&)> receive)
+    : target_(std::move(target)), mode_(mode), receive_(std::move(receive)) {}
+
+size_t Feed::position() const {
+  size_t count = passed_on_ + gathered() + (first_ ? first_->chunk->size() : 0);
+  for (const Chunk& chunk : nans_) count += chunk->size();
+  return count;
+}
+
+void Feed::put(Portion portion) {
+  if (portion.chunk->size() == 0) return check_signals();
+  if (mode_ != Mode::kStream && nans_.empty() && position() == 0) {
+    first_ = std::move(portion);
     return;
   }
+  take_waiting();
+  take(portion);
+  check_signals();
+}
+
+void Feed::take_waiting() {
+  if (const std::optional first = std::exchange(first_, {})) take(*first);
+}
+
+void Feed::take(const Portion& portion) {
+  const Keys& keys = *portion.chunk;
+  const bool is_kept = mode_ == Mode::kKept;
+  const bool is_small = keys.size() < (is_kept ? kLeastKeptKeys : kLeastDirectKeys);
+  const bool gathers =
+      target_.seed && (is_small || !nans_.empty() || (is_kept && !portion.is_view));
+  // Other chunks are left to the receiver to check, unless they decide how later ones are hashed.
+  const bool is_checked = gathers || (is_kept && target_.use == Batch::Use::kAdd) ||
+                          (target_.seed && !is_settled(type()));
+  if (is_checked) {
+    const Batch batch = locate(position(), [&] {
+      const ReleaseGil released({gathers ? 0 : keys.size()});
+      return Batch(keys, type(), target_.use, target_.threads);
+    });
+    if (gathers && is_kept && is_only_nan(batch.type())) return nans_.push_back(portion.chunk);
+    note_type(batch.type());
+    for (const Chunk& nans : std::exchange(nans_, {})) gather(Batch(*nans, type(), target_.use));
+    if (gathers) return gather(batch);
+  }
   flush();
-  consume_(keys);
+  locate(position(), [&] { receive_(portion.chunk); });
   passed_on_ += keys.size();
 }
 
-void Feed::gather(const Keys& keys) {
-  note(kind_of(keys));
-  const size_t start = hashes_.size();
-  hashes_.resize(start + keys.size());
-  hash_keys(keys, seed_, std::span(hashes_).subspan(start));
-  if (!keys.has_validity()) return;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (keys.valid_bits(i, 1) == 0) nulls_.push_back(start + i);
+void Feed::gather(const Batch& batch) {
+  note_type(batch.type());
+  const size_t size = batch.size();
+  if (std::cmp_less(end_ - next_, size)) make_room(size);
+  BatchHasher(batch, *target_.seed).hash(0, {next_, size});
+  for (size_t first = 0; batch.keys().has_validity() && first < size; first += 64) {
+    const size_t count = std::min<size_t>(64, size - first);
+    uint64_t nulls = ~batch.keys().valid_bits(first, count) & ~uint64_t{0} >> (64 - count);
+    for (; nulls != 0; nulls &= nulls - 1) mark_null(next_ + first + std::countr_zero(nulls));
   }
+  next_ += size;
 }
 
-void Feed::change_kind(KeyKind kind) {
-  try {
-    kind_ = combine(KeyType(ColumnType::of(kind_)), kind).kind();
-  } catch (const KeyKindError&) {
-    const bool has_text = kind == KeyKind::kBytes || kind_ == KeyKind::kBytes;
-    throw KeyKindError(message(
-        "from position ", passed_on_ + hashes_.size(), " on, the keys mix ",
-        has_text ? "numbers with bytes or text; the two never match, so convert one to the other"
-                 : "integers with floats so large that they may be rounded integers. "
-                   "Keep ids as integers throughout (in pandas, as Int64), or make all floats"));
-  }
+void Feed::note_type(const KeyType& type) {
+  if (type == target_.type) return;
+  target_.type = type;
+  knows_pushed_kinds_ = false;
 }
 
-void Feed::flush_if_full() {
-  const bool nans_are_undecided = !nans_.empty() && kind_ == KeyKind::kNone && !for_text_;
-  if (hashes_.size() >= kGatheredKeys && !nans_are_undecided) {
-    flush();
-  } else {
-    check_signals();
+bool Feed::start_pushing() {
+  if (!target_.seed) return false;
+  take_waiting();
+  if (!std::exchange(knows_pushed_kinds_, true)) {
+    pushed_kinds_ = 0;
+    for (const KeyKind kind :
+         {KeyKind::kBytes, KeyKind::kIntegers, KeyKind::kFloats, KeyKind::kLargeFloats}) {
+      if (is_settled(type()) && type().takes_as_is(kind) &&
+          (target_.use == Batch::Use::kQuery || combine(type(), kind) == type())) {
+        pushed_kinds_ |= bit_of(kind);
+      }
+    }
   }
+  return pushed_kinds_ != 0;
+}
+
+bool Feed::push_null() {
+  append(0);
+  mark_null(next_ - 1);
+  return true;
+}
+
+void Feed::mark_null(const uint64_t* hash) {
+  std::vector<uint8_t>& validity = block_->validity;
+  if (validity.empty()) validity.resize((end_ - begin_ + 7) / 8, 0xff);
+  const size_t position = hash - begin_;
+  validity[position / 8] &= ~(1U << position % 8);
+}
+
+// Blocks grow with the input, so that a short one pays for little. Those that are kept grow without
+// limit, since large blocks get huge pages and are added fastest.
+void Feed::make_room(size_t count) {
+  flush();
+  const size_t most = mode_ == Mode::kKept ? passed_on_ * 2 : kMostGatheredKeys;
+  const size_t wanted = std::max({count, kLeastGatheredKeys, std::min(passed_on_ * 8, most)});
+  if (block_.use_count() != 1 || block_->memory.as<uint64_t>().size() < wanted) {
+    block_ = std::make_shared<Block>(wanted);
+  }
+  block_->validity.clear();
+  const std::span room = block_->memory.as<uint64_t>();
+  begin_ = next_ = room.data();
+  end_ = room.data() + room.size();
 }
 
 void Feed::flush() {
-  if (!hashes_.empty()) {
-    // Taken out first, so that a consumer that throws is not given the same keys again.
-    std::vector hashes = std::exchange(hashes_, {});
-    std::vector nulls = std::exchange(nulls_, {});
-    KeyKind kind = kind_;
-    for (const size_t position : std::exchange(nans_, {})) {
-      if (nan_is_null()) {
-        nulls.push_back(position);
-      } else {
-        hashes[position] = spec::hash(std::numeric_limits<double>::quiet_NaN(), seed_);
-        kind = combine(KeyType(ColumnType::of(kind)), KeyKind::kFloats).kind();
-      }
-    }
-    const Keys keys = Keys::hashed(hashes, seed_, kind);
-    std::vector<uint8_t> validity(nulls.empty() ? 0 : (hashes.size() + 7) / 8, 0xff);
-    for (const size_t position : nulls) validity[position / 8] &= ~(1U << position % 8);
-    consume_(nulls.empty() ? keys : keys.with_validity(validity));
+  const std::span<const uint64_t> hashes(begin_, gathered());
+  if (hashes.empty()) return;
+  begin_ = next_ = end_ = nullptr;  // First, so that a receiver that throws gets no key twice.
+  passed_on_ += hashes.size();
+  block_->type = type();
+  block_->keys = Keys::hashed(hashes, *target_.seed, block_->type);
+  if (!block_->validity.empty()) block_->keys = block_->keys.with_validity(block_->validity);
+  receive_({block_, &block_->keys});
+}
 
-    passed_on_ += hashes.size();
-    hashes.clear();
-    hashes_ = std::move(hashes);
+void Feed::finish() {
+  if (const std::optional only = std::exchange(first_, {})) {
+    return locate(0, [&] { receive_(only->chunk); });
   }
-  check_signals();
+  for (const Chunk& nans : std::exchange(nans_, {})) gather(Batch(*nans, type(), target_.use));
+  flush();
 }
 
 }  // namespace bloomline::python

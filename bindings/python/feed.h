@@ -1,69 +1,116 @@
-// Turning keys that come in any portions into batches of a size that suits the engine.
+// Turning keys that come in any portions into chunks of a size that suits the engine.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
-#include "bloomline/keys.h"
+#include "bindings/python/chunk.h"
+#include "bloomline/batch.h"
+#include "bloomline/key_type.h"
 
 namespace bloomline::python {
 
-/// Takes a batch, which lasts only for the call. It is called with the GIL held.
-using Consumer = std::function<void(const Keys&)>;
+/// The filter or the set that some keys are meant for.
+struct Target {
+  KeyType type = {};
+  Batch::Use use = Batch::Use::kQuery;
+  /// A filter's seed, with which keys may be hashed on their way. Without it they stay values.
+  std::optional<uint64_t> seed = {};
+  unsigned threads = 0;
 
-/// Passes keys on in their order: large batches as they are, and the rest gathered as hashes.
+  [[nodiscard]] bool is_exact() const { return !seed; }
+};
+
+/// Passes keys on in their order. For a filter, it gathers small portions as hashes.
 class Feed {
  public:
-  /// `held` is the kind of the filter that the keys are for.
-  Feed(uint64_t seed, KeyKind held, Consumer consume)
-      : seed_(seed), for_text_(held == KeyKind::kBytes), consume_(std::move(consume)) {}
+  enum class Mode {
+    kStream,    ///< The input can be read only once, so keys go on as soon as is efficient.
+    kInMemory,  ///< The same, but a chunk may wait for the next.
+    kKept,      ///< The receiver keeps all chunks. For an add, each is checked before it goes on.
+  };
 
-  [[nodiscard]] uint64_t seed() const { return seed_; }
+  /// `receive` is called with the GIL held, as is every member.
+  Feed(Target target, Mode mode, std::function<void(const Chunk&)> receive);
 
-  /// Takes a batch. Needs the GIL, and checks for signals.
-  void put(const Keys& keys);
+  /// Takes keys that lie in the caller's arrays.
+  void put_view(Chunk chunk) { put({std::move(chunk), /*is_view=*/true}); }
+  /// Takes keys that were made from Python objects, and so take up memory of their own.
+  void put_copy(Chunk chunk) { put({std::move(chunk), /*is_view=*/false}); }
 
-  /// These take one key, and need no GIL. Call `flush_if_full` at least every `kRun` of them.
+  /// Call before `push`, and again after any `put`. Returns whether `push` takes any key. It takes
+  /// those that a filter neither changes, refuses nor has to note.
+  bool start_pushing();
+
+  /// These take one key by its hash, or return false. They may release the GIL once they have it.
   template <Key T>
-  void push(const T& key) {
-    note(kind_of(key));
-    hashes_.push_back(spec::hash(key, seed_));
+  bool push(const T& key) {
+    if ((pushed_kinds_ & bit_of(kind_of(key))) == 0) return false;
+    append(spec::hash(key, *target_.seed));
+    return true;
   }
-  void push_null() { push_marked(nulls_); }
-  /// A NaN among Python objects is a key beside numbers. Beside text it is pandas' null.
-  void push_nan() { push_marked(nans_); }
+  bool push_nan() {
+    if (type().column(0).family != Family::kNumbers) return push_null();
+    append(spec::hash(std::numeric_limits<double>::quiet_NaN(), *target_.seed));
+    return true;
+  }
+  bool push_null();
 
-  /// These need the GIL, and check for signals.
-  void flush_if_full();
-  void flush();
+  /// Passes on the keys that are still here.
+  void finish();
 
-  static constexpr size_t kRun = 4096;
+  /// The target's type, together with that of the keys which were checked or hashed so far.
+  [[nodiscard]] const KeyType& type() const { return target_.type; }
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] Mode mode() const { return mode_; }
+  /// The number of keys so far.
+  [[nodiscard]] size_t position() const;
 
  private:
-  void note(KeyKind kind) {
-    if (kind != kind_) [[unlikely]] {
-      change_kind(kind);
+  struct Portion {
+    Chunk chunk;
+    bool is_view;
+  };
+  struct Block;
+
+  static constexpr unsigned bit_of(KeyKind kind) { return 1U << static_cast<unsigned>(kind); }
+
+  void put(Portion portion);
+  void take_waiting();
+  void take(const Portion& portion);
+  void gather(const Batch& batch);
+  void note_type(const KeyType& type);
+
+  void append(uint64_t hash) {
+    if (next_ == end_) [[unlikely]] {
+      make_room(1);
     }
+    *next_++ = hash;
   }
-  void change_kind(KeyKind kind);
-  void gather(const Keys& keys);
-  [[nodiscard]] bool nan_is_null() const { return for_text_ || kind_ == KeyKind::kBytes; }
+  void make_room(size_t count);
+  void mark_null(const uint64_t* hash);
+  void flush();
+  [[nodiscard]] size_t gathered() const { return next_ - begin_; }
 
-  void push_marked(std::vector<size_t>& marks) {
-    marks.push_back(hashes_.size());
-    hashes_.push_back(0);
-  }
-
-  uint64_t seed_;
-  bool for_text_;
-  Consumer consume_;
-  KeyKind kind_ = KeyKind::kNone;  // Of all keys gathered so far, NaNs aside.
+  Target target_;
+  Mode mode_;
+  std::function<void(const Chunk&)> receive_;
   size_t passed_on_ = 0;
-  std::vector<uint64_t> hashes_;
-  std::vector<size_t> nulls_;  // Positions in `hashes_`.
-  std::vector<size_t> nans_;
+  std::optional<Portion> first_;  // If it stays the only one, it needs no check and no gathering.
+  std::vector<Chunk> nans_;       // Whether these are nulls depends on the keys that follow.
+
+  unsigned pushed_kinds_ = 0;
+  bool knows_pushed_kinds_ = false;
+  std::shared_ptr<Block> block_;
+  uint64_t* begin_ = nullptr;  // Of the block's room.
+  uint64_t* next_ = nullptr;
+  uint64_t* end_ = nullptr;
 };
 
 }  // namespace bloomline::python

@@ -1,67 +1,175 @@
 #include "bindings/python/input.h"
 
+#include <algorithm>
 #include <exception>
+#include <utility>
 
 #include "bindings/python/arrow_input.h"
+#include "bindings/python/errors.h"
 #include "bindings/python/numpy_api.h"
 #include "bindings/python/numpy_input.h"
 #include "bindings/python/object_input.h"
+#include "bindings/python/object_values.h"
+#include "common/message.h"
 
 namespace bloomline::python {
+namespace {
+
+// About a second of work: few enough keys for Ctrl-C to be felt, and enough for every strategy.
+constexpr size_t kMostBatchKeys = size_t{1} << 27;
+
+// The fields of `Column` and of `Source` in bloomline/_inputs.py.
+enum ColumnField { kData, kBitmap, kIsZoned, kIsText, kCategories };
+enum SourceField { kForm, kContent, kIsInMemory, kShape };
+
+nb::object field(nb::handle tuple, int number) {
+  return nb::borrow(PyTuple_GET_ITEM(tuple.ptr(), number));
+}
+
+// A column is a NumPy array, an object with an Arrow interface, or a `Column`.
+bool is_described(nb::handle column) { return PyTuple_Check(column.ptr()); }
+bool is_arrow(nb::handle column) { return !is_described(column) && !PyArray_Check(column.ptr()); }
+bool is_coded(nb::handle column) {
+  return is_described(column) && !field(column, kCategories).is_none();
+}
+
+NumpyColumn numpy_column(nb::handle column, bool is_exact) {
+  if (!is_described(column)) return {.array = nb::borrow(column), .is_exact = is_exact};
+  return {field(column, kData), field(column, kBitmap), nb::cast<bool>(field(column, kIsZoned)),
+          nb::cast<bool>(field(column, kIsText)), is_exact};
+}
+
+// Chunks, and keys that are made of their columns.
+struct Parts {
+  std::vector<Chunk> chunks;
+  std::vector<Keys> columns;
+
+  [[nodiscard]] Keys joined() const {
+    return columns.size() == 1 ? columns[0] : Keys::compound(columns);
+  }
+};
+
+Chunk with_categories(const Chunk& codes, const Chunk& categories) {
+  Parts parts{{codes, categories}, {}};
+  const ReleaseGil released({codes->size()});
+  for (const Keys& values : categories->columns()) {
+    parts.columns.push_back(Keys::dictionary(*codes, values));
+  }
+  return make_chunk(std::move(parts), std::mem_fn(&Parts::joined));
+}
+
+// All rows of a column, which must not have several Arrow arrays.
+Chunk chunk_of_column(nb::handle column, bool is_exact) {
+  if (is_arrow(column)) {
+    Chunk only = std::make_shared<Keys>(Keys::nulls(0));
+    read_arrow(column, [&](Chunk chunk) {
+      if (chunk->size() > 0) only = std::move(chunk);
+    });
+    return only;
+  }
+  const NumpyColumn numpy = numpy_column(column, is_exact);
+  Chunk chunk =
+      numpy.holds_objects() ? chunk_of_objects(numpy) : chunk_of_array(numpy, 0, numpy.size());
+  if (!is_coded(column)) return chunk;
+  return with_categories(chunk, chunk_of_column(field(column, kCategories), is_exact));
+}
+
+void read_column(nb::handle column, Feed& feed) {
+  const bool is_exact = feed.target().is_exact();
+  if (is_arrow(column)) {
+    return read_arrow(column, [&](Chunk chunk) { feed.put_view(std::move(chunk)); });
+  }
+  if (is_coded(column)) return feed.put_view(chunk_of_column(column, is_exact));
+  const NumpyColumn numpy = numpy_column(column, is_exact);
+  if (numpy.holds_objects()) return read_objects(numpy, feed);
+  const size_t size = numpy.size();
+  size_t first = 0;
+  do {  // Even an empty array is refused for its dtype.
+    feed.put_view(chunk_of_array(numpy, first, std::min(kMostBatchKeys, size - first)));
+  } while ((first += kMostBatchKeys) < size);
+}
+
+// A piece is some rows of a table, as a list of columns.
+void read_piece(nb::handle piece, Feed& feed) {
+  const bool is_exact = feed.target().is_exact();
+  Parts parts;
+  bool is_view = true;
+  for (const nb::handle column : piece) {
+    const auto where = [&] { return message("column ", parts.chunks.size() + 1, ": "); };
+    const Chunk chunk = explain(where, [&] { return chunk_of_column(column, is_exact); });
+    is_view = is_view && (is_arrow(column) || !numpy_column(column, is_exact).holds_objects());
+    parts.chunks.push_back(chunk);
+    parts.columns.insert(parts.columns.end(), chunk->columns().begin(), chunk->columns().end());
+  }
+  const Chunk table = make_chunk(std::move(parts), std::mem_fn(&Parts::joined));
+  return is_view ? feed.put_view(table) : feed.put_copy(table);
+}
+
+}  // namespace
+
+void HeldKeys::pass_on(const Target& target, const Consumer& consume) const {
+  if (keys_.size() == 1) return locate(0, [&] { consume(keys_[0]); });
+  Feed feed(target, Feed::Mode::kStream, [&](const Chunk& chunk) { consume(*chunk); });
+  for (const Chunk& chunk : chunks_) feed.put_view(chunk);
+  feed.finish();
+}
 
 Input::Input(nb::handle keys) : data_(nb::borrow(keys)) {
-  if (python::is_one_key(keys)) {
+  PyObject* object = keys.ptr();
+  if (PyList_CheckExact(object) || PyTuple_CheckExact(object)) return;
+  if (PyArray_CheckExact(object) && !PyDataType_HASFIELDS(PyArray_DESCR(as_array(keys)))) {
+    form_ = Form::kColumn;
+    const npy_intp* sizes = PyArray_DIMS(as_array(keys));
+    shape_.emplace(sizes, sizes + PyArray_NDIM(as_array(keys)));
+    return;
+  }
+  if (is_scalar(object)) {
     form_ = Form::kOneKey;
     return;
   }
-  if (PyList_CheckExact(keys.ptr())) return;
-  if (!PyArray_CheckExact(keys.ptr())) {
-    const nb::object column = input_helper("column")(keys);
-    data_ = column.attr("data");
-    validity_ = column.attr("validity");
-    countable_ = nb::cast<bool>(column.attr("in_memory"));
-  }
-  if (PyArray_Check(data_.ptr())) {
-    form_ = Form::kNumpy;
-    countable_ = is_read_lazily(data_);
-    const npy_intp* sizes = PyArray_DIMS(as_array(data_));
-    shape_.emplace(sizes, sizes + PyArray_NDIM(as_array(data_)));
-  } else if (is_arrow(data_)) {
-    form_ = Form::kArrow;
+  const nb::object source = input_helper("source")(keys);
+  form_ = static_cast<Form>(nb::cast<int>(field(source, kForm)));
+  data_ = field(source, kContent);
+  is_in_memory_ = nb::cast<bool>(field(source, kIsInMemory));
+  if (const nb::object shape = field(source, kShape); !shape.is_none()) {
+    shape_.emplace();
+    for (const nb::handle size : shape) shape_->push_back(nb::cast<Py_ssize_t>(size));
   }
 }
 
-std::optional<uint64_t> Input::count() const {
-  if (!countable_) return std::nullopt;
-  uint64_t count = 0;
-  read(0, KeyKind::kNone, [&](const Keys& keys) { count += keys.valid_count(); });
-  return count;
-}
-
-void Input::read(uint64_t seed, KeyKind held, const Consumer& consume) const {
-  Feed feed(seed, held, consume);
-  std::exception_ptr failure;
+void Input::read(const Target& target, const Consumer& consume) const {
+  if (is_in_memory_ && target.use == Batch::Use::kAdd) {
+    return read_all(target).pass_on(target, consume);
+  }
+  Feed feed(target, is_in_memory_ ? Feed::Mode::kInMemory : Feed::Mode::kStream,
+            [&](const Chunk& chunk) { consume(*chunk); });
   try {
     read(feed);
   } catch (const std::exception&) {
-    failure = std::current_exception();
+    if (!is_in_memory_) feed.finish();
+    throw;
   }
-  feed.flush();
-  if (failure) std::rethrow_exception(failure);
+  feed.finish();
+}
+
+HeldKeys Input::read_all(const Target& target) const {
+  HeldKeys held;
+  Feed feed(target, Feed::Mode::kKept, [&](const Chunk& chunk) { held.push_back(chunk); });
+  read(feed);
+  feed.finish();
+  return held;
 }
 
 void Input::read(Feed& feed) const {
   switch (form_) {
     case Form::kOneKey:
-      return push_plain_key(to_plain_key(data_).ptr(), feed);
-    case Form::kNumpy: {
-      const void* bitmap = validity_.is_none() ? nullptr : PyArray_DATA(as_array(validity_));
-      return read_numpy(data_, {static_cast<const uint8_t*>(bitmap)}, feed);
-    }
-    case Form::kArrow:
-      return read_arrow(data_, feed);
-    case Form::kIterable:
+      return feed.put_copy(chunk_of_key(data_, {.is_exact = feed.target().is_exact()}));
+    case Form::kItems:
       return read_iterable(data_, feed, [](nb::handle array, Feed& to) { Input(array).read(to); });
+    case Form::kColumn:
+      return read_column(data_, feed);
+    case Form::kPieces:
+      for (const nb::handle piece : data_) read_piece(piece, feed);
   }
 }
 

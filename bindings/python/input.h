@@ -1,42 +1,75 @@
 // Whatever a caller passes as keys.
+//
+//   Python's containers  ->  Input: chunks of values  ->  Feed: batches for a filter or a set
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
+#include "bindings/python/chunk.h"
 #include "bindings/python/feed.h"
 #include "bindings/python/gil.h"
 
 namespace bloomline::python {
 
+/// Takes a batch, which lasts only for the call. It is called with the GIL held, and may release
+/// it.
+using Consumer = std::function<void(const Keys&)>;
+
+/// All keys of an input, alive at once. Destroy it with the GIL held.
+class HeldKeys {
+ public:
+  void push_back(const Chunk& chunk) {
+    chunks_.push_back(chunk);
+    keys_.push_back(*chunk);
+  }
+
+  /// The batches in their order. None is empty.
+  [[nodiscard]] const std::vector<Keys>& keys() const { return keys_; }
+
+  /// Gives the batches to `consume`, but for a filter it joins the small ones.
+  void pass_on(const Target& target, const Consumer& consume) const;
+
+ private:
+  std::vector<Chunk> chunks_;
+  std::vector<Keys> keys_;
+};
+
+/// Each input can be read once.
 class Input {
  public:
   explicit Input(nb::handle keys);
 
   [[nodiscard]] bool is_one_key() const { return form_ == Form::kOneKey; }
 
+  /// Whether all keys are in memory already. If not, they may be endless.
+  [[nodiscard]] bool is_in_memory() const { return is_in_memory_; }
+
   /// The shape of a NumPy array. All other inputs are flat.
   [[nodiscard]] const std::optional<std::vector<Py_ssize_t>>& shape() const { return shape_; }
 
-  /// The number of keys that are not null, if it can be had cheaply and without using them up.
-  [[nodiscard]] std::optional<uint64_t> count() const;
+  /// Gives all keys to `consume`, in order and in batches. They are values unless the target has a
+  /// seed. For an add, an input in memory is checked to its end before `consume` gets any key. If a
+  /// stream fails part way, the keys that were taken from it are given before that is thrown.
+  void read(const Target& target, const Consumer& consume) const;
 
-  /// Gives all keys to `consume`, in order and in batches, for a filter of this seed and kind. If
-  /// the input fails part way, the keys that were taken from it are given before that is thrown.
-  void read(uint64_t seed, KeyKind held, const Consumer& consume) const;
+  /// Reads to the end, even a stream. Arrays are not copied. By default the keys are values, and
+  /// are not checked against each other.
+  [[nodiscard]] HeldKeys read_all(const Target& target = {}) const;
 
  private:
-  enum class Form { kOneKey, kNumpy, kArrow, kIterable };
+  // In the order of `Form` in bloomline/_inputs.py.
+  enum class Form { kOneKey, kItems, kColumn, kPieces };
 
   void read(Feed& feed) const;
 
   nb::object data_;
-  nb::object validity_ = nb::none();
-  Form form_ = Form::kIterable;
-  bool countable_ = false;
+  Form form_ = Form::kItems;
+  bool is_in_memory_ = true;
   std::optional<std::vector<Py_ssize_t>> shape_;
 };
 

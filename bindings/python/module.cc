@@ -6,6 +6,7 @@
 
 #include "bindings/python/bindings.h"
 #include "bindings/python/errors.h"
+#include "bindings/python/object_values.h"
 #include "bloomline/machine.h"
 
 #define BLOOMLINE_DEFINE_NUMPY_API
@@ -22,6 +23,8 @@ void bind_machine(nb::module_& module) {
   module.def("simd_target", simd_target, "The SIMD target in use.");
   module.def("set_simd_target", set_simd_target, nb::arg("name"),
              "Switches the whole process to one of `simd_targets()`.");
+  module.def("release_scratch_memory", release_scratch_memory, nb::call_guard<ReleaseGil>(),
+             "Frees the memory that the last large batch worked in, which is kept for the next.");
 }
 
 void define(nb::module_& module) {
@@ -29,10 +32,9 @@ void define(nb::module_& module) {
   // A filter that a daemon thread holds at exit is no leak, and users should not be told so.
   nb::set_leak_warnings(false);
   register_errors();
+  import_value_types();
   module.attr("__version__") = version();
-  module.attr("TEMPORAL_REFUSAL") = kTemporalRefusal;
-  module.attr("DECIMAL_REFUSAL") = kDecimalRefusal;
-  module.attr("HALF_REFUSAL") = kHalfRefusal;
+  module.attr("HALF_REFUSAL") = kHalfFloatRefusal;
   bind_machine(module);
   bind_filter(module);
   bind_pieces(module);

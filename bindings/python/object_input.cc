@@ -1,103 +1,173 @@
 #include "bindings/python/object_input.h"
 
 #include <algorithm>
+#include <exception>
+#include <memory>
+#include <utility>
 
 #include "bindings/python/errors.h"
 #include "bindings/python/numpy_api.h"
+#include "bindings/python/plain_keys.h"
+#include "common/message.h"
 
 namespace bloomline::python {
 namespace {
 
-using ReadArray = void (*)(nb::handle, Feed&);
+// Signals are checked after each run of objects, and a run's values stay in the cache.
+constexpr size_t kRunKeys = 2048;
+// So that a generator of long documents does not have thousands of them kept alive.
+constexpr size_t kRunBytes = 4 << 20;
+// Far enough ahead to cover a trip to memory.
+constexpr size_t kObjectsAhead = 24;
 
-bool is_numpy_integer(PyObject* object) {
-  return PyArray_IsScalar(object, Integer) && !PyArray_IsScalar(object, Timedelta);
+// Starts to load an object that will soon be read, as far as the text of a short str reaches.
+void prefetch(const PyObject* object) {
+  __builtin_prefetch(object);
+  __builtin_prefetch(reinterpret_cast<const char*>(object) + 64);
 }
 
-bool is_numpy_float(PyObject* object) { return PyArray_IsScalar(object, Floating); }
+// Gives objects to a feed: by their hashes where it takes those, and else as runs of values.
+class ObjectReader {
+ public:
+  using ReadArray = void (*)(nb::handle, Feed&);
 
-void push_other(const nb::object& item, Feed& feed, ReadArray read_array) {
-  if (!PyArray_IsScalar(item.ptr(), Generic) && nb::cast<bool>(input_helper("is_array")(item))) {
-    read_array(item, feed);
-  } else {
-    push_plain_key(to_plain_key(item).ptr(), feed);
-  }
-}
+  ObjectReader(Feed& feed, ObjectRules rules, ReadArray read_array)
+      : feed_(feed), rules_(rules), read_array_(read_array) {}
 
-// Python code may change a list whenever it runs, so each run looks the items up afresh.
-void read_list_or_tuple(PyObject* sequence, Feed& feed, ReadArray read_array) {
-  for (size_t next = 0; next < static_cast<size_t>(Py_SIZE(sequence)); feed.flush_if_full()) {
-    PyObject** items = PySequence_Fast_ITEMS(sequence);
-    const auto size = static_cast<size_t>(Py_SIZE(sequence));
-    const size_t end = std::min(size, next + Feed::kRun);
-    for (; next < end && is_plain_key(items[next]); ++next) {
-      prefetch_object(items[std::min(next + kObjectsAhead, size - 1)]);
-      push_plain_key(items[next], feed);
+  /// Calls `push_all`, and then passes on what is left.
+  template <class PushAll>
+  void read(const PushAll& push_all) {
+    try {
+      push_all();
+      end_run();
+    } catch (const std::exception&) {
+      if (rows_ && feed_.mode() == Feed::Mode::kStream) rescue_run();
+      throw;
     }
-    if (next < end) push_other(nb::borrow(items[next++]), feed, read_array);
+  }
+
+  /// Python code may run meanwhile, but not before `item` is read or kept alive.
+  [[gnu::always_inline]] void push(PyObject* item) {
+    if (hashes_left_ > 0 && push_hash(item)) [[likely]] {
+      --hashes_left_;
+    } else {
+      push_slowly(nb::borrow(item));
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] bool push_hash(PyObject* item) {
+    return visit_plain_key(item, [&]<class T>(const T& key) {
+      if constexpr (std::same_as<T, Binary>) {
+        return is_plain(key, feed_.type(), feed_.target().use) && feed_.push(key.bytes);
+      } else if constexpr (std::same_as<T, Null>) {
+        return feed_.push_null();
+      } else if constexpr (std::same_as<T, Nan>) {
+        return feed_.push_nan();
+      } else if constexpr (std::same_as<T, Other>) {
+        return false;
+      } else {
+        return feed_.push(key);
+      }
+    });
+  }
+
+  [[gnu::noinline]] void push_slowly(const nb::object& item) {
+    hashes_left_ = 0;
+    if (is_array(item)) {
+      end_run();
+      return read_array_(item, feed_);
+    }
+    if (!rows_) {
+      check_signals();
+      if (can_hash() && push_hash(item.ptr())) {
+        hashes_left_ = kRunKeys;
+        return;
+      }
+      rows_ = std::make_shared<ObjectRows>(rules_);
+    }
+    const size_t count = rows_->objects().size();
+    explain([&] { return message("at position ", feed_.position() + count, ": "); },
+            [&] { rows_->push(item); });
+    if (count + 1 == kRunKeys || rows_->string_bytes() >= kRunBytes) end_run();
+  }
+
+  bool can_hash() {
+    return feed_.start_pushing() &&
+           (!rules_.is_typed_text || (feed_.type().column(0).traits & trait::kTypedText) != 0);
+  }
+
+  [[nodiscard]] bool is_array(nb::handle item) const {
+    return read_array_ != nullptr && !PyTuple_Check(item.ptr()) && !is_scalar(item.ptr()) &&
+           nb::cast<bool>(input_helper("is_array")(item));
+  }
+
+  void end_run() {
+    if (rows_) feed_.put_copy(ObjectRows::finish(rows_));
+    rows_.reset();
+  }
+
+  // A stream cannot give its keys again, so those before a bad one go on, one at a time.
+  void rescue_run() {
+    for (const nb::object& key : rows_->objects()) feed_.put_copy(chunk_of_key(key, rules_));
+  }
+
+  Feed& feed_;
+  ObjectRules rules_;
+  ReadArray read_array_;
+  size_t hashes_left_ = 0;  // In this run. It is 0 while there are `rows_`.
+  std::shared_ptr<ObjectRows> rows_;
+};
+
+// Python code may change a list whenever it runs, so each step looks the items up afresh.
+void push_list_or_tuple(PyObject* sequence, ObjectReader& reader) {
+  for (Py_ssize_t i = 0; i < Py_SIZE(sequence); ++i) {
+    PyObject** items = PySequence_Fast_ITEMS(sequence);
+    prefetch(items[std::min<Py_ssize_t>(i + kObjectsAhead, Py_SIZE(sequence) - 1)]);
+    reader.push(items[i]);
   }
 }
+
+void push_iterable(PyObject* iterable, ObjectReader& reader) {
+  const nb::object iterator = checked(PyObject_GetIter(iterable));
+  while (PyObject* next = PyIter_Next(iterator.ptr())) reader.push(nb::steal(next).ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+}
+
+template <class Push>
+void push_elements(const NumpyColumn& column, const Push& push) {
+  const Layout layout(as_array(column.array));
+  const size_t size = column.size();
+  const Validity validity = column.validity();
+  for (size_t i = 0; i < size; ++i) {
+    prefetch(load<PyObject*>(layout[std::min(i + kObjectsAhead, size - 1)]));
+    auto* key = load<PyObject*>(layout[i]);
+    push(key != nullptr && validity[i] ? key : Py_None);
+  }
+}
+
+ObjectRules rules_for(const NumpyColumn& column) { return {column.is_exact, column.is_text}; }
 
 }  // namespace
 
-nb::object input_helper(const char* name) {
-  // No guarded initialiser: an import releases the GIL, and a second thread would wait holding it.
-  static nb::handle module;
-  if (!module.is_valid()) module = nb::module_::import_("bloomline._inputs").release();
-  return module.attr(name);
+void read_iterable(nb::handle iterable, Feed& feed, void (*read_array)(nb::handle, Feed&)) {
+  PyObject* object = iterable.ptr();
+  ObjectReader reader(feed, {.is_exact = feed.target().is_exact()}, read_array);
+  reader.read([&] {
+    const bool is_indexed = PyList_CheckExact(object) || PyTuple_CheckExact(object);
+    return is_indexed ? push_list_or_tuple(object, reader) : push_iterable(object, reader);
+  });
 }
 
-bool is_one_key(nb::handle object) {
-  PyObject* pointer = object.ptr();
-  if (is_plain_key(pointer)) return true;
-  if (PyArray_CheckExact(pointer) || PyList_Check(pointer)) return false;
-  return PyArray_IsScalar(pointer, Generic) || nb::cast<bool>(input_helper("is_key")(object));
+void read_objects(const NumpyColumn& column, Feed& feed) {
+  ObjectReader reader(feed, rules_for(column), nullptr);
+  reader.read([&] { push_elements(column, [&](PyObject* key) { reader.push(key); }); });
 }
 
-nb::object to_plain_key(nb::handle object) {
-  if (is_plain_key(object.ptr()) || PyArray_IsScalar(object.ptr(), Float))
-    return nb::borrow(object);
-  if (is_numpy_integer(object.ptr())) return checked(PyNumber_Index(object.ptr()));
-  if (PyArray_IsScalar(object.ptr(), Half)) throw nb::type_error(kHalfRefusal);
-  if (is_numpy_float(object.ptr())) return checked(PyNumber_Float(object.ptr()));
-  return input_helper("plain_key")(object);
-}
-
-float float32_of(PyObject* scalar) { return PyArrayScalar_VAL(scalar, Float); }
-
-std::string_view encoded_text_of(PyObject* text) {
-  Py_ssize_t size = 0;
-  const char* bytes = PyUnicode_AsUTF8AndSize(text, &size);
-  if (bytes == nullptr) throw nb::python_error();
-  return {bytes, static_cast<size_t>(size)};
-}
-
-uint64_t wide_integer_of(PyObject* integer) {
-  const uint64_t value = PyLong_AsUnsignedLongLong(integer);
-  if (PyErr_Occurred() == nullptr) return value;
-  PyErr_SetString(PyExc_OverflowError,
-                  "an integer key must be from -2**63 to 2**64 - 1; turn wider ones into text or "
-                  "bytes, on both sides");
-  throw nb::python_error();
-}
-
-void read_iterable(nb::handle iterable, Feed& feed, ReadArray read_array) {
-  if (PyList_CheckExact(iterable.ptr()) || PyTuple_CheckExact(iterable.ptr())) {
-    read_list_or_tuple(iterable.ptr(), feed, read_array);
-    return;
-  }
-  const nb::object iterator = checked(PyObject_GetIter(iterable.ptr()));
-  size_t count = 0;
-  while (PyObject* next = PyIter_Next(iterator.ptr())) {
-    const nb::object item = nb::steal(next);
-    if (is_plain_key(item.ptr())) {
-      push_plain_key(item.ptr(), feed);
-    } else {
-      push_other(item, feed, read_array);
-    }
-    if (++count % Feed::kRun == 0) feed.flush_if_full();
-  }
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+Chunk chunk_of_objects(const NumpyColumn& column) {
+  auto rows = std::make_shared<ObjectRows>(rules_for(column));
+  push_elements(column, [&](PyObject* key) { rows->push(nb::borrow(key)); });
+  return ObjectRows::finish(std::move(rows));
 }
 
 }  // namespace bloomline::python

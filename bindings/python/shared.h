@@ -1,8 +1,9 @@
-// A filter that Python threads share.
+// A filter or a set that Python threads share.
 #pragma once
 
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <utility>
 
@@ -14,11 +15,10 @@
 namespace bloomline::python {
 
 /// Gives a filter to any number of readers or to one writer, each of which runs without the GIL.
-template <class AnyFilter>
+template <class Holder>
 class Shared {
  public:
-  explicit Shared(AnyFilter filter)
-      : filter_(std::move(filter)), parameters_(filter_.parameters()) {}
+  explicit Shared(Holder filter) : filter_(std::move(filter)) {}
   /// For returning a new filter, which no thread has seen yet.
   Shared(Shared&& other) noexcept : Shared(std::move(other.filter_)) {}
   ~Shared() {
@@ -29,31 +29,39 @@ class Shared {
   /// takes a tenth of the time of `key in filter`.
   static const Shared& inside(PyObject* object) {
     if (object != recent_.object) [[unlikely]] {
-      if (!nb::inst_ready(object)) throw ArgumentError("the filter was not initialised");
+      if (!nb::inst_ready(object)) throw ArgumentError("the object was not initialised");
       recent_ = {object, nb::inst_ptr<Shared>(object)};
     }
     return *recent_.filter;
   }
 
-  /// These never change, so they take no lock.
-  [[nodiscard]] const Parameters& parameters() const { return parameters_; }
-  [[nodiscard]] uint64_t seed() const { return parameters_.shape.seed; }
-  [[nodiscard]] Work every_line() const { return {parameters_.shape.line_count}; }
+  [[nodiscard]] Parameters parameters() const { return read_briefly().parameters(); }
+  [[nodiscard]] Work every_line() const { return {read_briefly().size_bytes() / sizeof(Line)}; }
 
-  [[nodiscard]] KeyKind key_kind() const {
-    if constexpr (std::same_as<AnyFilter, Filter>) return read_briefly().key_kind();
-    return read({}, &AnyFilter::key_kind);  // This may wait for a device.
+  [[nodiscard]] KeyType key_type() const {
+    if constexpr (requires { filter_.synchronize(); }) {
+      return read({}, &Holder::key_type);  // This may wait for a device.
+    } else {
+      return read_briefly().key_type();
+    }
+  }
+
+  /// The seed of a filter's hashes. A set has none.
+  [[nodiscard]] std::optional<uint64_t> seed() const {
+    if constexpr (requires { filter_.shape(); }) return read_briefly().shape().seed;
+    if constexpr (requires { filter_.growth(); }) return read_briefly().growth().seed;
+    return std::nullopt;
   }
 
   /// For a step that keeps the GIL and runs no Python code. The reference is good for that step.
-  [[nodiscard]] const AnyFilter& read_briefly() const {
+  [[nodiscard]] const Holder& read_briefly() const {
     if (!lock_.readable()) [[unlikely]] {
       const std::shared_lock wait(lock_);
     }
     return filter_;
   }
 
-  [[nodiscard]] AnyFilter& write_briefly() {
+  [[nodiscard]] Holder& write_briefly() {
     if (!lock_.writable()) [[unlikely]] {
       const std::unique_lock wait(lock_);
     }
@@ -91,11 +99,12 @@ class Shared {
   // Locks in the order of the addresses, so that `a |= b` beside `b |= a` cannot deadlock.
   template <class Guard, class Function>
   auto with_both(Guard ours, const Shared& other, const Function& function) const {
+    const Work work = every_line();
     std::shared_lock theirs(other.lock_, std::defer_lock);
     if (std::less()(&other, this)) theirs.lock();
     ours.lock();
     if (std::less()(this, &other)) theirs.lock();
-    return without_gil(every_line(), function);
+    return without_gil(work, function);
   }
 
   struct Recent {
@@ -105,8 +114,7 @@ class Shared {
   static inline Recent recent_{};  // Guarded by the GIL.
 
   mutable Lock lock_;
-  AnyFilter filter_;
-  Parameters parameters_;
+  Holder filter_;
 };
 
 using SharedFilter = Shared<Filter>;

@@ -179,3 +179,18 @@ def test_bad_files_raise_ordinary_errors(f, tmp_path, read):
     (tmp_path / "cut").write_bytes(f.to_bytes()[:-1])
     with pytest.raises(FormatError, match="cut"):
         read(tmp_path / "cut")
+
+
+def test_scratch_memory_can_be_given_back(run_python):
+    program = """
+        import os, numpy as np, bloomline
+
+        def mapped():
+            return int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
+
+        bloomline.Filter(max_bytes=1 << 29).add(np.arange(1 << 24), threads=1)
+        before = mapped()
+        bloomline.release_scratch_memory()
+        print((before - mapped()) >> 20)
+    """
+    assert int(run_python(program)) >= 32

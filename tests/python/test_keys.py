@@ -1,18 +1,14 @@
 """What is a key, and that whatever could silently miss is refused."""
 
-import datetime
-import decimal
 import math
 import os
 import struct
 import subprocess
-import uuid
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
@@ -54,11 +50,12 @@ def test_zeros_are_one_key_and_so_are_nans():
         assert f.contains(np.array([-0.0, other_nan], "f4")).all()
 
 
-def test_integers_end_at_64_bits():
-    f = Filter.from_keys([-(2**63), 2**64 - 1], 1e-9)
+def test_integers_have_up_to_76_digits():
+    f = Filter.from_keys([-(2**63), 2**64 - 1, 10**76 - 1], 1e-9)
     assert f.contains(np.array([2**64 - 1], "u8")).all()
     assert f.contains(np.array([-(2**63)], "i8")).all()
-    for key in 2**64, -(2**63) - 1:
+    assert f.contains([10**76 - 1, 1 - 10**76, 2**64]).tolist() == [True, False, False]
+    for key in 10**76, -(10**5000):
         for call in f.add, f.__contains__, lambda key: f.contains([key]):
             with pytest.raises(OverflowError, match="text or bytes"):
                 call(key)
@@ -192,9 +189,9 @@ def test_text_and_numbers_never_meet():
     for call in text.add, text.contains, text.__contains__, lambda k: text.count(np.array([k])):
         with pytest.raises(KeyKindError, match=r"text.*numbers"):
             call(1)
-    with pytest.raises(KeyKindError, match=r"position 2 .* numbers with bytes or text"):
+    with pytest.raises(KeyKindError, match=r"position 2: .*text.*numbers"):
         Filter.from_keys(["a", None, 1])
-    with pytest.raises(KeyKindError, match="integers with floats"):
+    with pytest.raises(KeyKindError, match="integers.*large floats"):
         Filter.from_keys([1, 2.0**60])
 
 
@@ -215,33 +212,14 @@ def test_text_without_utf8_is_refused(form):
         Filter(10).add(form(["a", "b\udc80"]))
 
 
-NOON = datetime.datetime(2020, 1, 1, 12)
-
-
 @pytest.mark.parametrize(
     ("keys", "advice"),
     [
-        ([NOON], "one unit"),
-        (NOON.date(), "one unit"),
-        ([np.timedelta64(1, "s")], "one unit"),
-        (np.array([NOON], "M8[ms]"), "one unit"),
-        (pd.Series([NOON]).dt.tz_localize("UTC"), "one unit"),
-        (pl.Series("when", [NOON.date()]), "column 'when'.*one unit"),
-        (pa.array([NOON]).dictionary_encode(), "one unit"),
-        (pa.chunked_array([], pa.duration("s")), "one unit"),
-        ([decimal.Decimal(1)], "one scale"),
-        (pa.array([decimal.Decimal("1.50")]), "one scale"),
-        (pd.Series(pd.period_range("2020", periods=2, freq="M")), "pandas.period"),
-        (pa.array([uuid.UUID(int=1).bytes], pa.uuid()), "arrow.uuid"),
-        (pc.run_end_encode(pa.array([1, 1])), "run_end_decode"),
-        (pa.array([[1]]), "flatten"),
-        (pa.table({"a": [1], "b": [2]}), "2 columns"),
-        (pd.DataFrame({"a": [1], "b": [2]}), "2 columns"),
-        (np.zeros(1, "i4,i4"), "one field"),
-        (np.array([1j]), "keys.real"),
-        ([(1, 2)], "not tuple"),
-        ([[1, 2]], "not list"),
-        (pa.scalar("a"), "as_py"),
+        (pa.array(pd.period_range("2020", periods=2, freq="M")), "pandas.period"),
+        (pa.chunked_array([], pa.list_(pa.int8())), "flatten"),
+        (pl.Series("ids", [[1]]), "column 'ids'"),
+        (np.array([], complex), "keys.real"),
+        ([()], "from 1 to 255 parts"),
         (object(), "not object"),
     ],
 )
@@ -250,17 +228,6 @@ def test_other_types_are_refused_with_advice(keys, advice):
     with pytest.raises(TypeError, match=advice):
         f.add(keys)
     assert f.key_kind == "none"
-
-
-def test_the_advised_casts_match_across_units_and_scales():
-    f = Filter.from_keys(np.array([NOON], "M8[s]").astype("datetime64[us]").astype("int64"), 1e-9)
-    assert f.count(pa.array([NOON], pa.timestamp("ns")).cast(pa.timestamp("us")).cast(pa.int64()))
-    assert f.count(pl.Series([NOON], dtype=pl.Datetime("ms")).dt.epoch("us"))
-    short, long = (
-        pa.array([decimal.Decimal(text)]).cast(pa.decimal128(38, 6)).cast(pa.string())
-        for text in ("1.5", "1.500")
-    )
-    assert Filter.from_keys(short, 1e-9).count(long)
 
 
 def test_in_takes_one_key_only():
@@ -283,7 +250,7 @@ def test_every_parquet_column_round_trips_or_is_refused(root):
         file = pq.ParquetFile(path)
         for field in file.schema_arrow:
             batches = file.iter_batches(batch_size=777, columns=[field.name])
-            if pa.types.is_temporal(field.type) or pa.types.is_float16(field.type):
+            if pa.types.is_float16(field.type):
                 with pytest.raises(TypeError, match=f"column '{field.name}'.* are not keys"):
                     Filter.from_keys(batches)
                 continue

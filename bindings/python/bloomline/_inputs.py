@@ -5,127 +5,204 @@ objects has imported them already.
 """
 
 import array
-import datetime
-import decimal
+import codecs
+import enum
+import functools
 import operator
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bloomline import _core
+from bloomline import _columns
+
+# What a byte that is not UTF-8 becomes with errors="surrogateescape".
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
-class Column(NamedTuple):
-    data: object
-    """A NumPy array, an object with an Arrow interface, or another iterable."""
-    validity: NDArray[np.uint8] | None = None
-    """For a NumPy array, a bitmap of the elements that are not null."""
-    in_memory: bool = False
-    """Whether an Arrow object can be read twice, and cheaply."""
+class Form(enum.IntEnum):
+    """What the content of a `Source` is. input.h has the same numbers."""
+
+    ONE_KEY = 0
+    ITEMS = 1
+    """An iterable of keys or of whole arrays."""
+    COLUMN = 2
+    """See `_columns.Column`. With an Arrow interface, it may also be a table or a stream."""
+    PIECES = 3
+    """An iterable of `_columns.Piece`."""
+
+
+class Source(NamedTuple):
+    """What to read for an input. input.cc reads the fields by position."""
+
+    form: Form
+    content: object
+    is_in_memory: bool = True
+    shape: tuple[int, ...] | None = None
+    """That of the answers, unless they are flat."""
+
+
+def source(keys: Any) -> Source:
+    """What to read for anything that a caller passes as keys."""
+    return _reader_for(type(keys))(keys)  # type: ignore[arg-type]
 
 
 def is_array(value: object) -> bool:
     """Whether a value is a whole array, column or table of keys."""
     if isinstance(value, np.generic) or getattr(value, "ndim", None) == 0:
         return False
-    return _is_arrow(value) or hasattr(type(value), "__array__")
-
-
-def is_key(value: object) -> bool:
-    """Whether a value stands for one key, as opposed to a collection of them."""
-    if isinstance(value, memoryview):
-        return value.format == "B" and value.ndim == 1
-    if isinstance(value, np.generic | bytearray) or value is np.ma.masked:
-        return True
-    return not (isinstance(value, Iterable) or is_array(value))
+    return _is_arrow(type(value)) or hasattr(type(value), "__array__")
 
 
 def plain_key(value: Any) -> int | bytes | None:
     """The built-in equal of a key of another type. Raises `TypeError` if there is none."""
     pandas = sys.modules.get("pandas")
-    if value is np.ma.masked or (pandas and (value is pandas.NA or value is pandas.NaT)):
+    if value is np.ma.masked or (pandas and value is pandas.NA):
         return None
     if isinstance(value, np.bool_):
         return int(value)
-    if isinstance(value, bytearray | memoryview | np.void) and is_key(value):
-        return value.tobytes() if isinstance(value, np.void) else bytes(value)
-    if isinstance(value, _TEMPORAL):
-        raise TypeError(_core.TEMPORAL_REFUSAL)
-    if isinstance(value, decimal.Decimal):
-        raise TypeError(_core.DECIMAL_REFUSAL)
+    if isinstance(value, np.void) and not value.dtype.names:
+        return value.tobytes()
+    if isinstance(value, bytearray) or (isinstance(value, memoryview) and _is_bytes(value)):
+        return bytes(value)
     if hasattr(value, "__index__") and not is_array(value):
         return operator.index(value)
-    advice = ""
+    raise TypeError(
+        "a key is a number, str, bytes, date, time, duration, UUID or a tuple of those, "
+        f"not {type(value).__name__}; {_advice(value)}"
+    )
+
+
+def _advice(value: Any) -> str:
     if is_array(value):
-        advice = "; for many keys, call contains() or add()"
-    elif hasattr(value, "as_py"):
-        advice = "; pass the whole Arrow array, or the scalar's as_py()"
-    raise TypeError(f"a key is an int, float, str or bytes, not {type(value).__name__}{advice}")
+        return "for many keys, call contains() or add()"
+    if hasattr(value, "as_py"):
+        return "pass the whole Arrow array, or the scalar's as_py()"
+    if hasattr(value, "collect"):
+        return "pass the result of its collect()"
+    if hasattr(value, "to_timestamp"):
+        return "pass the start of each period, with to_timestamp()"
+    if isinstance(value, tuple | np.void):
+        return "a compound key cannot hold another, so write (a, b, c) for (a, (b, c))"
+    if isinstance(value, list):
+        return "for a compound key, pass tuple(key)"
+    if isinstance(value, dict):
+        return "for a compound key, pass tuple(key.values())"
+    return "convert it on both sides, as with str(key)"
 
 
-def column(keys: Any) -> Column:
-    """What to read for a collection of keys."""
-    if isinstance(keys, np.ma.MaskedArray):
-        if keys.dtype.names or not keys.mask.any():
-            return Column(keys.data)
-        return Column(keys.data, np.packbits(~keys.mask, bitorder="little"))
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(keys, pandas.DataFrame):
-        if keys.shape[1] != 1:
-            raise TypeError(f"the table has {keys.shape[1]} columns; select the one with the keys")
-        keys = keys.iloc[:, 0]
-    if pandas and isinstance(
-        keys, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
-    ):
-        return _pandas_column(pandas, keys)
-    polars = sys.modules.get("polars")
-    if polars and isinstance(keys, polars.DataFrame) and keys.width == 1:
-        keys = keys.to_series()
-    if polars and isinstance(keys, polars.Series) and keys.dtype == polars.Object:
-        return Column(keys.to_list())  # Through Arrow, these would arrive as their addresses.
+def _is_arrow(kind: type) -> bool:
+    return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 
-    kind = type(keys)
+
+def _is_bytes(view: memoryview) -> bool:
+    return view.format == "B" and view.ndim == 1
+
+
+@functools.lru_cache(maxsize=256)
+def _reader_for(kind: type) -> Callable[[Any], Source]:
+    """Chosen once for each class, since choosing takes longer than a call on a short column."""
+    if issubclass(kind, np.ndarray):
+        return _from_numpy
+    if pandas := sys.modules.get("pandas"):
+        for base, reader in (
+            (pandas.DataFrame, _from_pandas_frame),
+            (pandas.MultiIndex, _from_multi_index),
+            (pandas.Series | pandas.Index, _from_pandas_series),
+            (pandas.api.extensions.ExtensionArray, _from_pandas_array),
+        ):
+            if issubclass(kind, base):
+                return functools.partial(reader, pandas)
+    if polars := sys.modules.get("polars"):
+        if issubclass(kind, polars.Series):
+            return functools.partial(_from_polars_series, polars)
+        if issubclass(kind, polars.DataFrame):
+            return functools.partial(_from_polars_frame, polars)
     if hasattr(kind, "read_next_batch"):
         # Through the C interface, what the source raises, Ctrl-C included, would arrive as text.
-        return Column(batch for batch in keys)
-    if _is_arrow(keys):
-        return Column(keys, in_memory=hasattr(kind, "__len__") and hasattr(kind, "null_count"))
-    if hasattr(kind, "__array__") or isinstance(keys, array.array | memoryview):
-        return Column(np.asarray(keys))
-    return Column(keys)
+        return lambda reader: Source(Form.ITEMS, (batch for batch in reader), False)
+    if _is_arrow(kind):
+        is_in_memory = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__array__")
+        return lambda keys: Source(Form.COLUMN, keys, is_in_memory)
+    if hasattr(kind, "to_arrow_reader"):  # What DuckDB's `execute` returns.
+        return lambda result: source(result.to_arrow_reader())
+    if hasattr(kind, "__array__") or issubclass(kind, array.array):
+        return lambda keys: _from_numpy(np.asarray(keys))
+    return _from_other
 
 
-_TEMPORAL = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+def _from_other(keys: Any) -> Source:
+    if isinstance(keys, memoryview) and not _is_bytes(keys):
+        return _from_numpy(np.asarray(keys))
+    if hasattr(keys, "readline"):
+        return Source(Form.ITEMS, _lines(keys), False)
+    if isinstance(keys, bytearray | memoryview) or not isinstance(keys, Iterable):
+        return Source(Form.ONE_KEY, keys)
+    is_collection = isinstance(keys, Sequence | Set | Mapping | ValuesView)
+    return Source(Form.ITEMS, keys, is_collection and not isinstance(keys, range))
 
 
-def _is_arrow(value: object) -> bool:
-    return hasattr(type(value), "__arrow_c_array__") or hasattr(type(value), "__arrow_c_stream__")
+def _from_numpy(keys: Any) -> Source:
+    if keys is np.ma.masked:
+        return Source(Form.ONE_KEY, None)
+    if keys.dtype.names:
+        return Source(Form.PIECES, _columns.record_pieces(keys), shape=keys.shape)
+    return Source(Form.COLUMN, _columns.numpy_column(keys), shape=keys.shape)
 
 
-def _with_nulls_of(series: Any, values: Any) -> Column:
-    return column(np.ma.array(values, mask=series.isna().to_numpy()))
+def _from_pandas_array(pandas: Any, values: Any) -> Source:
+    return Source(Form.COLUMN, _columns.pandas_column(pandas, values))
 
 
-def _pandas_column(pandas: Any, keys: Any) -> Column:
-    # On its way to Arrow, pandas turns the NaN of a NumPy column into a null.
-    if isinstance(keys.dtype, np.dtype):
-        return Column(np.asarray(keys))
-    if isinstance(keys.dtype, pandas.SparseDtype):  # By itself, pandas would widen a float32.
-        stored = keys.dtype.subtype
-        return Column(np.asarray(keys, stored if stored.kind == "f" else None))
-    series = pandas.Series(keys, copy=False)
-    if isinstance(series.dtype, np.dtype):
-        return Column(np.asarray(series))
-    if sys.modules.get("pyarrow") and hasattr(series, "__arrow_c_stream__"):
-        return Column(series, in_memory=True)
-    if hasattr(series.dtype, "numpy_dtype"):  # Nullable numbers, which keep their width this way.
-        return _with_nulls_of(series, series.to_numpy(series.dtype.numpy_dtype, na_value=0))
-    if isinstance(series.dtype, pandas.CategoricalDtype):
-        stored = series.dtype.categories.dtype
-        if stored.kind == "f":  # As objects, they would be widened too.
-            values = np.asarray(series, getattr(stored, "numpy_dtype", stored))
-            return _with_nulls_of(series, values)
-    return Column(series.astype(object).to_numpy(na_value=None))
+def _from_pandas_series(pandas: Any, keys: Any) -> Source:
+    return _from_pandas_array(pandas, keys.values if isinstance(keys.dtype, np.dtype) else keys.array)
+
+
+def _from_pandas_frame(pandas: Any, frame: Any) -> Source:
+    if frame.shape[1] == 0:
+        raise TypeError("the frame has no columns; to use its index as keys, pass frame.index")
+    if frame.shape[1] == 1:
+        return _from_pandas_series(pandas, frame.iloc[:, 0])
+    return Source(Form.PIECES, _columns.frame_pieces(pandas, frame))
+
+
+def _from_multi_index(pandas: Any, index: Any) -> Source:
+    return Source(Form.PIECES, _columns.multi_index_pieces(pandas, index))
+
+
+def _from_polars_series(polars: Any, series: Any) -> Source:
+    if isinstance(series.dtype, polars.Object):
+        return Source(Form.PIECES, _columns.polars_pieces(polars, [series]))
+    return Source(Form.COLUMN, series)
+
+
+def _from_polars_frame(polars: Any, frame: Any) -> Source:
+    if polars.Object in frame.dtypes:
+        return Source(Form.PIECES, _columns.polars_pieces(polars, frame.get_columns()))
+    return Source(Form.COLUMN, frame)
+
+
+def _lines(file: Any) -> Iterator[str | bytes | None]:
+    """The lines of a file as the program reads them.
+
+    Line ends and byte order marks are dropped, and a blank line is a null.
+    """
+    line = file.readline()
+    is_binary = isinstance(line, bytes)
+    if is_binary and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise ValueError("the file is not UTF-8; open it as text, as with encoding='utf-16'")
+    is_first = True
+    while line:
+        text = line.decode(errors="surrogateescape") if is_binary else line
+        line = file.readline()
+        is_whole_file = is_first and not line and not text.endswith("\n")
+        text = text.removesuffix("\n").removesuffix("\r")
+        for part in text.split("\r") if is_whole_file else (text,):
+            key = part.removeprefix("\ufeff")
+            if key.isascii() or not _ESCAPED_BYTE.search(key):
+                yield key or None
+            else:
+                yield key.encode(errors="surrogateescape")
+        is_first = False

@@ -1,0 +1,151 @@
+"""Columns and tables of NumPy, pandas and Polars, in the few forms that the extension reads."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Python objects are turned into values this many rows at a time, so that the values stay in cache.
+_OBJECT_ROWS = 1 << 13
+# About a second of work: few enough rows for Ctrl-C to be felt.
+_MOST_ROWS = 1 << 26
+
+
+class Column(NamedTuple):
+    """A NumPy array, with what its dtype does not tell. input.cc reads the fields by position.
+
+    Where there is nothing to tell, a column is a bare array, or an object with an Arrow interface.
+    """
+
+    data: NDArray[Any]
+    bitmap: NDArray[np.uint8] | None = None
+    """A bit for each element that is not null."""
+    is_zoned: bool = False
+    """Whether its `datetime64` values are instants, in UTC."""
+    is_text: bool = False
+    """Whether its objects are from a column whose type is text."""
+    categories: object = None
+    """The column that its integers pick from."""
+
+
+Piece = list[object]
+"""Some rows of a table, as columns of one length. None of them has several Arrow arrays."""
+
+
+def _bitmap(is_null: NDArray[np.bool_]) -> NDArray[np.uint8] | None:
+    if not np.count_nonzero(is_null):
+        return None
+    bits = np.packbits(is_null, bitorder="little")
+    return np.invert(bits, out=bits)
+
+
+def _pieces(
+    size: int, has_objects: bool, piece: Callable[[slice], Piece], cuts: Iterable[int] = ()
+) -> Iterator[Piece]:
+    step = _OBJECT_ROWS if has_objects else _MOST_ROWS
+    for start, stop in itertools.pairwise(sorted({*range(0, size, step), *cuts, size})):
+        yield piece(slice(start, stop))
+
+
+def numpy_column(keys: Any) -> object:
+    """An array without fields, which may be masked."""
+    if isinstance(keys, np.ma.MaskedArray):
+        return Column(keys.data, _bitmap(keys.mask))
+    return keys
+
+
+def _fields(records: Any) -> Iterator[object]:
+    for name in records.dtype.names:
+        field = records[name]
+        if field.ndim > 1:
+            raise TypeError(
+                f"the field {name!r} holds arrays, which are not keys; select the other fields, "
+                "as with keys[['a', 'b']]"
+            )
+        yield from _fields(field) if field.dtype.names else [numpy_column(field)]
+
+
+def record_pieces(records: Any) -> Iterator[Piece]:
+    """A structured array, in which each field is a column."""
+    if records.ndim == 1 or records.flags.c_contiguous:
+        rows, is_copied = records.reshape(-1), records.dtype.hasobject
+    else:
+        rows, is_copied = records.flat, True
+    return _pieces(records.size, is_copied, lambda part: list(_fields(rows[part])))
+
+
+def pandas_column(pandas: Any, values: Any) -> object:
+    """The array behind a Series or an Index."""
+    if isinstance(values, np.ndarray):
+        return values
+    if isinstance(values, pandas.arrays.ArrowExtensionArray):
+        return values.__arrow_array__()
+    dtype = values.dtype
+    if hasattr(values, "_mask"):  # Nullable numbers. Every public way to the two arrays copies.
+        return Column(values._data, _bitmap(values._mask))
+    if isinstance(values, pandas.Categorical):
+        return _coded(pandas, values.codes, values.categories)
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return Column(values.asi8.view(dtype.base), is_zoned=True)
+    if isinstance(dtype, pandas.StringDtype):
+        return Column(np.asarray(values), is_text=True)
+    if isinstance(dtype, pandas.SparseDtype) and dtype.subtype.kind == "f":
+        return np.asarray(values, dtype.subtype)  # By itself, pandas would widen a float32.
+    return np.asarray(values)
+
+
+def _coded(pandas: Any, codes: NDArray[Any], categories: Any) -> Column:
+    bitmap = _bitmap(codes < 0)
+    if len(categories) > len(codes):  # Most of them would be read in vain.
+        categories, codes = categories.take(codes), np.arange(len(codes))
+    if isinstance(categories, pandas.MultiIndex):
+        categories = categories.to_flat_index()
+    values: Any = pandas_column(pandas, categories.array)
+    if getattr(values, "num_chunks", 1) != 1:
+        values = values.combine_chunks()
+    return Column(codes, bitmap, categories=values)
+
+
+def _is_made_of_objects(pandas: Any, values: Any) -> bool:
+    """Whether reading the column takes memory for each row."""
+    if isinstance(values, pandas.arrays.ArrowExtensionArray | pandas.Categorical):
+        return False
+    return values.dtype.kind == "O" or isinstance(values.dtype, pandas.SparseDtype)
+
+
+def frame_pieces(pandas: Any, frame: Any) -> Iterator[Piece]:
+    """The columns of a pandas frame, without its index."""
+    arrays = [series.array for _, series in frame.items()]
+    cuts = [
+        cut
+        for values in arrays
+        if isinstance(values, pandas.arrays.ArrowExtensionArray)
+        for cut in itertools.accumulate(map(len, values.__arrow_array__().chunks))
+    ]
+    return _pieces(
+        len(frame),
+        any(_is_made_of_objects(pandas, values) for values in arrays),
+        lambda rows: [pandas_column(pandas, values[rows]) for values in arrays],
+        cuts,
+    )
+
+
+def multi_index_pieces(pandas: Any, index: Any) -> Iterator[Piece]:
+    """A MultiIndex, in which each level is a column."""
+    levels = list(zip(index.codes, index.levels, strict=True))
+    return _pieces(
+        len(index), False, lambda rows: [_coded(pandas, codes[rows], of) for codes, of in levels]
+    )
+
+
+def polars_pieces(polars: Any, columns: list[Any]) -> Iterator[Piece]:
+    """Polars columns, some of Python objects. Through Arrow, those would arrive as addresses."""
+
+    def column(series: Any) -> object:
+        if series.dtype != polars.Object:
+            return series.rechunk()
+        return np.fromiter(series.to_list(), object, len(series))
+
+    return _pieces(len(columns[0]), True, lambda rows: [column(part[rows]) for part in columns])

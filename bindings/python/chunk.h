@@ -1,0 +1,27 @@
+// A part of an input, as the library's keys.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "bloomline/keys.h"
+
+namespace bloomline::python {
+
+/// Keys that stay valid as long as the pointer is kept. It may own Python objects, so drop it with
+/// the GIL held.
+using Chunk = std::shared_ptr<const Keys>;
+
+/// A chunk of the keys that `view(owned)` gives, which may point into `owned`.
+template <class Owned, class View>
+Chunk make_chunk(Owned owned, const View& view) {
+  struct Owner {
+    Owner(Owned&& moved, const View& make_keys) : owned(std::move(moved)), keys(make_keys(owned)) {}
+    Owned owned;
+    Keys keys;
+  };
+  const auto owner = std::make_shared<Owner>(std::move(owned), view);
+  return {owner, &owner->keys};
+}
+
+}  // namespace bloomline::python

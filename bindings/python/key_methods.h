@@ -1,0 +1,122 @@
+// The methods that take keys, for every filter and set in host memory.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <exception>
+#include <optional>
+#include <string_view>
+
+#include "bindings/python/batch_calls.h"
+#include "bindings/python/errors.h"
+#include "bindings/python/plain_keys.h"
+#include "bindings/python/shared.h"
+
+namespace bloomline::python {
+
+/// Whether a str means the same to `holder` as a `std::string_view`, which is not known to be text.
+template <class Holder>
+bool takes_plain_text(const Holder& holder) {
+  return !holder.key_type().column(0).parses_text();
+}
+
+/// Returns `call(key)` if the object can go to the holder's own call for one key, and else nothing.
+template <class Holder, class Call>
+std::optional<bool> with_plain_key(PyObject* object, const Holder& holder, Batch::Use use,
+                                   const Call& call) {
+  return visit_plain_key(object, [&]<class T>(const T& key) -> std::optional<bool> {
+    if constexpr (Number<T>) {
+      return call(key);
+    } else if constexpr (std::same_as<T, std::string_view>) {
+      if (takes_plain_text(holder)) return call(key);
+    } else if constexpr (std::same_as<T, Binary>) {
+      if (is_plain(key, holder.key_type(), use)) return call(key.bytes);
+    } else if constexpr (std::same_as<T, Null>) {
+      return false;
+    }
+    return std::nullopt;
+  });
+}
+
+template <class Holder>
+std::optional<bool> contains_plain_key(const Shared<Holder>& self, PyObject* object) {
+  const Holder& holder = self.read_briefly();
+  return with_plain_key(object, holder, Batch::Use::kQuery,
+                        [&](const auto& key) { return holder.contains(key); });
+}
+
+template <class Holder>
+[[gnu::noinline]] bool contains_any_key(const Shared<Holder>& self, PyObject* key) {
+  const std::optional answer = contains_plain_key(self, key);
+  return answer ? *answer : contains_one(self, key);
+}
+
+/// `key in self`. As a type slot, it skips the parsing of arguments. The commonest types have their
+/// own paths, since where all paths join, the compiler branches on the unpredictable answer.
+template <class Holder>
+[[gnu::flatten]] int contains_slot(PyObject* object, PyObject* key) noexcept {
+  try {
+    const Shared<Holder>& self = Shared<Holder>::inside(object);
+    const Holder& holder = self.read_briefly();
+    if (PyUnicode_CheckExact(key) && takes_plain_text(holder)) return holder.contains(text_of(key));
+    if (PyLong_CheckExact(key)) {
+      if (const std::optional integer = signed_of(key)) return holder.contains(*integer);
+    }
+    return contains_any_key(self, key);
+  } catch (const std::exception&) {
+    set_python_error();
+    return -1;
+  }
+}
+
+template <class Holder>
+void add(Shared<Holder>& self, nb::handle keys, nb::handle threads, bool allow_overfill) {
+  const Options options = options_of(threads, allow_overfill);
+  Holder& holder = self.write_briefly();
+  const auto add_one = [&](const auto& key) { return holder.add(key, options); };
+  if (!with_plain_key(keys.ptr(), holder, Batch::Use::kAdd, add_one)) {
+    add_batches(self, keys, options);
+  }
+}
+
+template <class Holder>
+nb::object contains(const Shared<Holder>& self, nb::handle keys, nb::handle threads) {
+  const Options options = options_of(threads);
+  if (const std::optional answer = contains_plain_key(self, keys.ptr())) return nb::bool_(*answer);
+  return contains_batches(self, keys, options);
+}
+
+/// A class of the package `bloomline`, with the operator `in`.
+template <class Holder>
+nb::class_<Shared<Holder>> define_class(nb::module_& module, const char* name, const char* doc) {
+  static const PyType_Slot slots[] = {
+      {Py_sq_contains, reinterpret_cast<void*>(contains_slot<Holder>)}, {0, nullptr}};
+  nb::class_<Shared<Holder>> type(module, name, nb::type_slots(slots), nb::is_final(),
+                                  nb::is_weak_referenceable(), doc);
+  type.attr("__module__") = "bloomline";
+  return type;
+}
+
+/// Defines a filter's `add`, `add_new`, `contains`, `count` and `indices`.
+template <class AnyFilter>
+void bind_filter_keys(nb::class_<Shared<AnyFilter>>& type) {
+  const auto keys = nb::arg("keys").none();
+  const auto threads = nb::arg("threads") = nb::none();
+  const auto allow_overfill = nb::arg("allow_overfill") = false;
+  type.def("add", add<AnyFilter>, keys, nb::kw_only(), threads, allow_overfill,
+           "Adds an array, a column, a table, a stream or an iterable of keys, or one key.\n\n"
+           "If the filter is then overfilled, raises OverfillError after all keys are in, unless\n"
+           "`allow_overfill`.");
+  type.def("add_new", add_new<AnyFilter>, keys, nb::kw_only(), threads, allow_overfill,
+           "As `add`, and returns a mask of the keys that were surely absent at their turn.\n\n"
+           "A repeat is never flagged; a first occurrence is, but for the error rate.");
+  type.def("contains", contains<AnyFilter>, keys, nb::kw_only(), threads,
+           "A mask, in the shape of `keys`, of those that may be present; for one key, a bool.\n\n"
+           "False is always right. A null answers False.");
+  type.def("count", count<AnyFilter>, keys, nb::kw_only(), threads,
+           "The number of keys that may be present.");
+  type.def("indices", indices<AnyFilter>, keys, nb::kw_only(), threads,
+           "The positions of the keys that may be present, ascending, as in `numpy.flatnonzero`.");
+}
+
+}  // namespace bloomline::python

@@ -1,0 +1,94 @@
+// The commonest Python objects, read in place and without running any Python code.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "bindings/python/gil.h"
+#include "bindings/python/numpy_api.h"
+#include "bloomline/batch.h"
+#include "bloomline/key_type.h"
+#include "bloomline/text.h"
+
+namespace bloomline::python {
+
+/// The UTF-8 of a str, which lasts as long as the str. Raises `UnicodeEncodeError` for a lone
+/// surrogate, which has none.
+inline std::string_view text_of(PyObject* text) {
+  if (PyUnicode_IS_COMPACT_ASCII(text)) [[likely]] {
+    const auto* header = reinterpret_cast<const PyASCIIObject*>(text);
+    return {reinterpret_cast<const char*>(header + 1), static_cast<size_t>(header->length)};
+  }
+  Py_ssize_t size = 0;
+  const char* bytes = PyUnicode_AsUTF8AndSize(text, &size);
+  if (bytes == nullptr) throw nb::python_error();
+  return {bytes, static_cast<size_t>(size)};
+}
+
+/// The value of an int, if it fits.
+inline std::optional<int64_t> signed_of(PyObject* integer) {
+  int overflow = 0;
+  const int64_t value = PyLong_AsLongLongAndOverflow(integer, &overflow);
+  return overflow == 0 ? std::optional(value) : std::nullopt;
+}
+
+inline std::optional<uint64_t> unsigned_of(PyObject* integer) {
+  const uint64_t value = PyLong_AsUnsignedLongLong(integer);
+  if (PyErr_Occurred() == nullptr) return value;
+  PyErr_Clear();
+  return std::nullopt;
+}
+
+/// What `visit_plain_key` gives besides numbers, and a `std::string_view` for a str.
+struct Binary {
+  std::string_view bytes;
+};
+struct Null {};
+struct Nan {};
+struct Other {};
+
+/// Whether a bytes object means the same to a filter or a set of this type as a `std::string_view`,
+/// which is neither text nor binary.
+inline bool is_plain(Binary key, const KeyType& type, Batch::Use use) {
+  const ColumnType column = type.column(0);
+  const bool may_be_any = use == Batch::Use::kAdd
+                              ? (column.traits & trait::kNonText) != 0
+                              : (column.traits & opposites_of(trait::kNonText)) == 0;
+  return !column.parses_text() && (may_be_any || is_utf8(key.bytes));
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline auto visit_integer(PyObject* integer, const Visit& visit) {
+  if (const std::optional value = signed_of(integer)) return visit(*value);
+  if (const std::optional value = unsigned_of(integer)) return visit(*value);
+  return visit(Other{});
+}
+
+/// Returns `visit` of the value of None, a str, bytes, a float, an int of 64 bits or a NumPy number
+/// of those kinds, and `visit(Other{})` for any other object.
+template <class Visit>
+[[gnu::always_inline]] inline auto visit_plain_key(PyObject* key, const Visit& visit) {
+  if (PyUnicode_Check(key)) return visit(text_of(key));
+  if (PyLong_Check(key)) return visit_integer(key, visit);
+  if (PyBytes_Check(key)) {
+    return visit(Binary{std::string_view(PyBytes_AS_STRING(key), PyBytes_GET_SIZE(key))});
+  }
+  if (key == Py_None) return visit(Null{});
+  if (PyTuple_Check(key)) return visit(Other{});
+  const auto real = [&](auto value) { return std::isnan(value) ? visit(Nan{}) : visit(value); };
+  if (PyFloat_Check(key)) return real(PyFloat_AS_DOUBLE(key));
+  // A float32 keeps its width, which tells whether it may be a rounded integer.
+  if (PyArray_IsScalar(key, Float)) return real(PyArrayScalar_VAL(key, Float));
+  // A class written in Python could run any code in its `__index__`.
+  if (PyArray_IsScalar(key, Integer) && !PyArray_IsScalar(key, Timedelta) &&
+      PyType_HasFeature(Py_TYPE(key), Py_TPFLAGS_HEAPTYPE) == 0) {
+    return visit_integer(checked(PyNumber_Index(key)).ptr(), visit);
+  }
+  return visit(Other{});
+}
+
+}  // namespace bloomline::python
