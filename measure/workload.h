@@ -25,12 +25,16 @@ class Truth {
   [[nodiscard]] uint64_t query_id(size_t query) const;
 
   /// Returns the measured "fpr" and "bits_per_key", if any query was for an absent key. Throws if a
-  /// present key was missed, or if the error rate is far over `fpr`.
+  /// present key was missed.
+  [[nodiscard]] Figures accuracy(std::span<const uint8_t> hits, size_t filter_bytes) const;
+
+  /// The same, and throws if the error rate is far over `fpr`.
   [[nodiscard]] Figures check(std::span<const uint8_t> hits, size_t filter_bytes, double fpr) const;
 
  private:
   size_t keys_;
   std::vector<uint8_t> present_;
+  size_t absent_count_ = 0;
 };
 
 template <class Key>

@@ -1,5 +1,6 @@
 find_package(CUDAToolkit REQUIRED)
-add_executable(gpu_bench ceilings.cu gpu_bench.cc)
+include(sources.cmake)
+add_executable(gpu_bench ${BLOOMLINE_GPU_BENCH_SOURCES} ceilings.cu view_kernels.cu)
 target_link_libraries(gpu_bench PRIVATE bloomline::cuda bloomline_measure CUDA::cudart_static)
 
 find_path(CUCO_INCLUDE_DIR cuco/bloom_filter.cuh DOC "cuCollections, the GPU benchmark's peer")

@@ -48,13 +48,14 @@ bloomline_test(cuda_host_test LABEL cuda-host SOURCES stand_in_test.cc support_r
 set_source_files_properties(stand_in_test.cc PROPERTIES COMPILE_OPTIONS "-O0;-fsanitize=address")
 
 # The benchmark checks its own results, and time on a card is too scarce to spend on its faults.
+# test_gpu_bench.py runs it.
 if(TARGET bloomline_measure)
-  add_executable(gpu_bench_on_host ${PROJECT_SOURCE_DIR}/bench/gpu/gpu_bench.cc
-    ${PROJECT_SOURCE_DIR}/bench/gpu/no_peers.cc stand_in/ceilings.cc)
+  include(${PROJECT_SOURCE_DIR}/bench/gpu/sources.cmake)
+  add_executable(gpu_bench_on_host ${BLOOMLINE_GPU_BENCH_SOURCES}
+    stand_in/bench_device_code.cc stand_in/peers.cc)
+  set_target_properties(gpu_bench_on_host PROPERTIES UNITY_BUILD ON)  # A third of the time.
   target_link_libraries(gpu_bench_on_host PRIVATE cuda_stand_in bloomline_measure)
   target_compile_options(gpu_bench_on_host PRIVATE -O0 -fsanitize=address)
-  add_test(NAME gpu_bench_on_host COMMAND gpu_bench_on_host results.json 1000 512 4096)
-  set_tests_properties(gpu_bench_on_host PROPERTIES LABELS cuda-host)
 
   bloomline_test(backends_on_host_test LABEL cuda-host
     SOURCES backends_test.cc ${PROJECT_SOURCE_DIR}/measure/backends.cc
