@@ -1,6 +1,8 @@
 #include "cuda/runtime.h"
 
 #include <cstdint>
+#include <map>
+#include <mutex>
 
 #include "common/message.h"
 
@@ -110,15 +112,28 @@ cudaPointerAttributes locate(const void* address) {
   return attributes;
 }
 
-ScratchPool::ScratchPool(int device) {
+std::shared_ptr<const ScratchPool> ScratchPool::of(const DeviceInfo& device) {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<const ScratchPool>> pools;
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<const ScratchPool> pool = pools[device.ordinal].lock();
+  if (!pool) {
+    pool.reset(new ScratchPool(device));
+    pools[device.ordinal] = pool;
+  }
+  return pool;
+}
+
+ScratchPool::ScratchPool(const DeviceInfo& device) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = device;
+  properties.location.id = device.ordinal;
   cudaMemPool_t pool = nullptr;
   require(cudaMemPoolCreate(&pool, &properties), "create a pool of GPU memory");
   pool_.reset(pool);
-  uint64_t kept_bytes = UINT64_MAX;
+  // More would spare large batches an allocation, and leave less for the caller's own arrays.
+  uint64_t kept_bytes = device.memory_bytes / 16;
   require(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
           "set up a pool of GPU memory");
 }

@@ -78,7 +78,7 @@ T fetch(const T* value, Stream stream) {
 cudaPointerAttributes locate(const void* address);
 
 /// Device memory that is taken and given back in stream order, so that neither waits. What is
-/// given back stays in the pool for the next call.
+/// given back stays in the pool for the next call, up to a sixteenth of the card's memory.
 class ScratchPool {
  public:
   struct GiveBack {
@@ -88,7 +88,9 @@ class ScratchPool {
   template <class T>
   using Block = std::unique_ptr<T, GiveBack>;
 
-  explicit ScratchPool(int device);
+  /// The device's one pool, which lasts as long as somebody holds it. Every pool reserves address
+  /// space of twice the card's memory, so a pool for each filter would limit their number.
+  static std::shared_ptr<const ScratchPool> of(const DeviceInfo& device);
 
   /// Undefined elements, for work on `stream` alone. Throws `MemoryError`.
   template <class T>
@@ -97,6 +99,8 @@ class ScratchPool {
   }
 
  private:
+  explicit ScratchPool(const DeviceInfo& device);
+
   [[nodiscard]] void* allocate(size_t bytes, Stream stream) const;
 
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;

@@ -17,10 +17,8 @@ bool can_partition(const Batch& keys) {
   return keys.validity == nullptr && keys.encoding != DeviceKeys::Encoding::kOffset;
 }
 
-// Sorting moves about as many bytes as a trip to a line does, so it can only pay once most trips
-// would miss L2, and lines are visited more than once.
-bool worth_partitioning(const DeviceInfo& info, const Shape& shape, size_t key_count) {
-  return size_in_bytes(shape) > 4 * info.l2_bytes && key_count >= 2 * size_t{shape.line_count};
+size_t full_round_keys(const Shape& shape) {
+  return std::min(kRoundKeysPerLine * shape.line_count, kMostRoundKeys);
 }
 
 Batch part_of(Batch keys, size_t first, size_t count) {
@@ -32,9 +30,8 @@ Batch part_of(Batch keys, size_t first, size_t count) {
 // A line's index rises with its hash, so the top byte of the hash is one of 256 slices of the
 // filter. Each of a key's lines is partitioned on its own, and added as a key with one line.
 void add_partitioned(const Device& device, Stream stream, const Target& target, const Batch& keys) {
-  const size_t round_keys =
-      std::min({keys.size, kRoundKeysPerLine * target.shape.line_count, kMostRoundKeys});
-  const auto arrays = device.scratch.take<uint64_t>(2 * round_keys, stream);
+  const size_t round_keys = std::min(keys.size, full_round_keys(target.shape));
+  const auto arrays = device.scratch->take<uint64_t>(2 * round_keys, stream);
   Target one_line_each = target;
   one_line_each.shape.lines_per_key = 1;
 
@@ -43,7 +40,7 @@ void add_partitioned(const Device& device, Stream stream, const Target& target, 
     for (unsigned nth = 0; nth < target.shape.lines_per_key; ++nth) {
       launch_line_hashes(device.queue(stream), target, round, nth, arrays.get());
       const uint64_t* sorted = sort_by_top_byte(arrays.get(), arrays.get() + round_keys, round.size,
-                                                device.scratch, stream);
+                                                *device.scratch, stream);
       launch_cooperative_add(
           device.queue(stream), one_line_each,
           {.elements = sorted, .size = round.size, .encoding = DeviceKeys::Encoding::kHash});
@@ -53,24 +50,37 @@ void add_partitioned(const Device& device, Stream stream, const Target& target, 
 
 }  // namespace
 
+// Sorting moves about as many bytes as a trip to a line does, so it can only pay once most trips
+// would miss L2, and a round visits lines more than once.
+size_t keys_worth_partitioning(const DeviceInfo& info, const Shape& shape, size_t key_count) {
+  const size_t least_keys = 2 * size_t{shape.line_count};
+  const size_t round_keys = full_round_keys(shape);
+  if (size_in_bytes(shape) <= 4 * info.l2_bytes || round_keys < least_keys) return 0;
+  const size_t last_round_keys = key_count % round_keys;
+  return last_round_keys >= least_keys ? key_count : key_count - last_round_keys;
+}
+
 void run_add(const Device& device, Stream stream, AddKernel kernel, const Target& target,
              const Batch& keys) {
   if (kernel == AddKernel::kPlain) return launch_plain_add(device.queue(stream), target, keys);
-  const bool partition =
-      kernel == AddKernel::kPartitioned ||
-      (kernel == AddKernel::kAutomatic && worth_partitioning(device.info, target.shape, keys.size));
-  if (partition && can_partition(keys)) {
+  const size_t partitioned = kernel == AddKernel::kCooperative || !can_partition(keys) ? 0
+                             : kernel == AddKernel::kPartitioned
+                                 ? keys.size
+                                 : keys_worth_partitioning(device.info, target.shape, keys.size);
+  Batch rest = keys;
+  if (partitioned > 0) {
     try {
-      return add_partitioned(device, stream, target, keys);
+      add_partitioned(device, stream, target, part_of(keys, 0, partitioned));
+      rest = part_of(keys, partitioned, keys.size - partitioned);
     } catch (const MemoryError&) {
       // The kernel below needs no room, and adding some keys twice changes nothing.
     }
   }
-  launch_cooperative_add(device.queue(stream), target, keys);
+  launch_cooperative_add(device.queue(stream), target, rest);
 }
 
 Total::Total(const Device& device, Stream stream)
-    : stream_(stream), value_(device.scratch.take<uint64_t>(1, stream)) {
+    : stream_(stream), value_(device.scratch->take<uint64_t>(1, stream)) {
   set_to_zero(get(), sizeof(uint64_t), stream);
 }
 
@@ -97,13 +107,13 @@ Compaction::Compaction(const Device& device, Stream stream, const Batch& keys)
       stream_(stream),
       keys_(keys),
       tiles_(divide_up(keys.size, kWarpLanes)),
-      bitmap_(device.scratch.take<uint8_t>(keys.size / 8 + 1, stream)),
-      tile_counts_(device.scratch.take<uint64_t>(tiles_ + 1, stream)) {
+      bitmap_(device.scratch->take<uint8_t>(keys.size / 8 + 1, stream)),
+      tile_counts_(device.scratch->take<uint64_t>(tiles_ + 1, stream)) {
   set_to_zero(tile_counts_.get() + tiles_, sizeof(uint64_t), stream);
 }
 
 DeviceBuffer Compaction::gather(bool positions) const {
-  exclusive_sum(tile_counts_.get(), tiles_ + 1, device_.scratch, stream_);
+  exclusive_sum(tile_counts_.get(), tiles_ + 1, *device_.scratch, stream_);
   DeviceBuffer selected(fetch(tile_counts_.get() + tiles_, stream_),
                         positions ? sizeof(uint64_t) : keys_.element_bytes, device_.info.ordinal);
   launch_gather(device_.queue(stream_), keys_, positions, bitmap_.get(), tile_counts_.get(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "cuda/kernels.h"
@@ -11,13 +12,16 @@ namespace bloomline::cuda {
 
 /// A device, as one filter uses it.
 struct Device {
-  explicit Device(int ordinal) : info(device_info(ordinal)), scratch(info.ordinal) {}
+  explicit Device(int ordinal) : info(device_info(ordinal)), scratch(ScratchPool::of(info)) {}
 
   [[nodiscard]] Queue queue(Stream stream) const { return {stream, info.multiprocessors}; }
 
   DeviceInfo info;
-  ScratchPool scratch;
+  std::shared_ptr<const ScratchPool> scratch;
 };
+
+/// How many keys of a batch, from the first on, `AddKernel::kAutomatic` partitions.
+size_t keys_worth_partitioning(const DeviceInfo& info, const Shape& shape, size_t key_count);
 
 /// Puts the add on the stream. Partitioning gives way to the cooperative kernel for strings, for
 /// batches with nulls, and when there is no room for it.

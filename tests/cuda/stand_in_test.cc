@@ -1,7 +1,9 @@
 // What only a pretend machine can show: failures on demand, a second device, and how work is done.
+#include <array>
 #include <string>
 #include <vector>
 
+#include "cuda/strategies.h"
 #include "tests/cuda/stand_in/machine.h"
 #include "tests/cuda/support.h"
 
@@ -20,15 +22,16 @@ class StandIn : public testing::Test {
   const std::vector<uint64_t> keys = random_keys(300);
 };
 
-TEST(DeviceXxh3, EqualsTheLibrarysAtEveryLength) {
+TEST(DeviceXxh3, EqualsTheLibrarysAtEveryLengthAndAlignment) {
   const std::vector<uint64_t> noise = random_keys(1024);
-  for (size_t size = 0; size <= 4096; ++size) {
+  for (size_t size = 0; size <= 2100; ++size) {
     const auto* first = reinterpret_cast<const char*>(noise.data()) + size;
-    const std::vector<char> bytes(first, first + size);  // With no byte to spare.
-    for (const uint64_t seed : {uint64_t{0}, uint64_t{1}, noise[size % 1024], UINT64_MAX}) {
-      ASSERT_EQ(cuda::xxh3::hash(bytes.data(), size, seed),
-                spec::hash(std::string_view(first, size), seed))
-          << size << " bytes, seed " << seed;
+    for (size_t skew = 0; skew < 8; ++skew) {
+      const std::vector<char> bytes(first, first + skew + size);  // With no byte to spare.
+      const uint64_t seed = std::array{0UL, 1UL, noise[size % 1024], UINT64_MAX}[(size + skew) % 4];
+      ASSERT_EQ(cuda::xxh3::hash(bytes.data() + skew, size, seed),
+                spec::hash(std::string_view(first + skew, size), seed))
+          << size << " bytes at " << skew << ", seed " << seed;
     }
   }
 }
@@ -100,6 +103,36 @@ TEST_F(StandIn, PartitionsALargeBatchIfThereIsRoom) {
   EXPECT_EQ(launches_to_add(many), 2);
   machine.memory_bytes = cpu.size_bytes() + 2 * many.size() * sizeof(uint64_t);
   EXPECT_EQ(launches_to_add(many), 1);
+}
+
+TEST_F(StandIn, PartitionsOnlyRoundsWithTwoKeysForEachLine) {
+  const auto partitioned = [](uint32_t lines, size_t key_count) {
+    const cuda::DeviceInfo card{.name = "", .l2_bytes = 50 << 20};
+    return cuda::keys_worth_partitioning(card, {.line_count = lines}, key_count);
+  };
+  constexpr uint32_t kLinesIn8GiB = 1U << 27;
+  constexpr size_t kRound = size_t{1} << 28;
+  EXPECT_EQ(partitioned(kLinesIn8GiB, kRound - 1), 0);
+  EXPECT_EQ(partitioned(kLinesIn8GiB, 10 * kRound + 5), 10 * kRound);
+  EXPECT_EQ(partitioned(kLinesIn8GiB + 1, 10 * kRound), 0);
+
+  Filter cpu = filter_of_shape({.line_count = 300});
+  const auto round_and_few = random_keys(8 * 300 + 7);
+  DeviceFilter gpu(cpu);
+  cpu.add(round_and_few);
+  gpu.add(on_device(round_and_few));
+  EXPECT_EQ(machine.launches, 3);
+  expect_same_filter(gpu, cpu);
+}
+
+TEST_F(StandIn, FiltersOnOneDeviceShareABoundedPool) {
+  machine.memory_bytes = 16'000'000;
+  std::vector<DeviceFilter> filters;
+  for (const int device : {0, 1, 0, 1, 0}) filters.emplace_back(Sizing{.capacity = 10}, device);
+  EXPECT_EQ(machine.pools, 2);
+  EXPECT_EQ(machine.pool_kept_bytes, 1'000'000);
+  filters.erase(filters.begin());
+  EXPECT_EQ(filters.back().count(on_device(keys)), 0);
 }
 
 TEST_F(StandIn, HostArraysMayExceedTheCardAndReuseTheirBuffers) {

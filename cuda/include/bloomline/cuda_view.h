@@ -53,13 +53,11 @@ class DeviceView {
 
   template <Number T>
   BLOOMLINE_HOST_DEVICE bool contains(T key) const {
-    return guard_.refuses(kind_of(key)) ||
-           spec::contains(lines_, shape_, spec::hash(key, shape_.seed));
+    return guard_.refuses(kind_of(key)) || has_bits_of(spec::hash(key, shape_.seed));
   }
 
   BLOOMLINE_HOST_DEVICE bool contains(const char* bytes, size_t size) const {
-    return guard_.refuses(KeyKind::kBytes) ||
-           spec::contains(lines_, shape_, xxh3::hash(bytes, size, shape_.seed));
+    return guard_.refuses(KeyKind::kBytes) || has_bits_of(xxh3::hash(bytes, size, shape_.seed));
   }
 
   /// `contains`, so that the view is a predicate.
@@ -69,6 +67,16 @@ class DeviceView {
   }
 
  private:
+  // As `spec::contains`, but a copy of the whole line compiles to half as many loads, of 128 bits.
+  BLOOMLINE_HOST_DEVICE bool has_bits_of(uint64_t key_hash) const {
+    for (unsigned nth = 0; nth < shape_.lines_per_key; ++nth) {
+      const uint64_t hash = spec::line_hash(key_hash, nth);
+      const Line line = lines_[spec::line_index(hash, shape_.line_count)];
+      if (!spec::contains(&line, {.line_count = 1, .lines_per_key = 1}, hash)) return false;
+    }
+    return true;
+  }
+
   const Line* lines_;
   Shape shape_;
   detail::KindGuard guard_;

@@ -27,34 +27,91 @@ inline constexpr size_t kStripeBytes = 64;
 inline constexpr size_t kStripesPerBlock = (kSecretBytes - kStripeBytes) / 8;
 inline constexpr size_t kAccumulators = 8;
 
-// A literal is the one kind of table that both the host and the device can read.
-BLOOMLINE_HOST_DEVICE inline const char* secret() {
-  return "\xb8\xfe\x6c\x39\x23\xa4\x4b\xbe\x7c\x01\x81\x2c\xf7\x21\xad\x1c"
-         "\xde\xd4\x6d\xe9\x83\x90\x97\xdb\x72\x40\xa4\xa4\xb7\xb3\x67\x1f"
-         "\xcb\x79\xe6\x4e\xcc\xc0\xe5\x78\x82\x5a\xd0\x7d\xcc\xff\x72\x21"
-         "\xb8\x08\x46\x74\xf7\x43\x24\x8e\xe0\x35\x90\xe6\x81\x3a\x26\x4c"
-         "\x3c\x28\x52\xbb\x91\xc3\x00\xcb\x88\xd0\x65\x8b\x1b\x53\x2e\xa3"
-         "\x71\x64\x48\x97\xa2\x0d\xf9\x4e\x38\x19\xef\x46\xa9\xde\xac\xd8"
-         "\xa8\xfa\x76\x3f\xe3\x9c\x34\x3f\xf9\xdc\xbb\xc7\xc7\x0b\x4f\x1d"
-         "\x8a\x51\xe0\x4b\xcd\xb4\x59\x31\xc8\x9f\x7e\xc9\xd9\x78\x73\x64"
-         "\xea\xc5\xac\x83\x34\xd3\xeb\xc3\xc5\x81\xa0\xff\xfa\x13\x63\xeb"
-         "\x17\x0d\xdd\x51\xb7\xf0\xda\x49\xd3\x16\x55\x26\x29\xd4\x68\x9e"
-         "\x2b\x16\xbe\x58\x7d\x47\xa1\xfc\x8f\xf8\xb8\xd1\x7a\xd0\x31\xce"
-         "\x45\xcb\x3a\x8f\x95\x16\x04\x28\xaf\xd7\xfb\xca\xbb\x4b\x40\x7e";
+/// The 8 bytes from number `skip` on, of the 16 in two words.
+BLOOMLINE_HOST_DEVICE constexpr uint64_t join(uint64_t low, uint64_t high, unsigned skip) {
+  return low >> 8 * skip | high << 1 << (63 - 8 * skip);
 }
 
-// Reads at any alignment, and no byte beyond the word.
-template <class Word = uint64_t>
-BLOOMLINE_HOST_DEVICE inline uint64_t read(const char* bytes) {
-  Word word = 0;
-  memcpy(&word, bytes, sizeof word);
-  return word;
+// Long inputs use a secret with the seed added to its even words and taken from its odd ones. It
+// is worked out word by word, since a copy in each thread would land in local memory.
+BLOOMLINE_HOST_DEVICE inline uint64_t secret_word(size_t word, uint64_t seed) {
+  static constexpr uint64_t kSecret[kSecretBytes / 8] = {
+      0xbe4ba423396cfeb8, 0x1cad21f72c81017c, 0xdb979083e96dd4de, 0x1f67b3b7a4a44072,
+      0x78e5c0cc4ee679cb, 0x2172ffcc7dd05a82, 0x8e2443f7744608b8, 0x4c263a81e69035e0,
+      0xcb00c391bb52283c, 0xa32e531b8b65d088, 0x4ef90da297486471, 0xd8acdea946ef1938,
+      0x3f349ce33f76faa8, 0x1d4f0bc7c7bbdcf9, 0x3159b4cd4be0518a, 0x647378d9c97e9fc8,
+      0xc3ebd33483acc5ea, 0xeb6313faffa081c5, 0x49daf0b751dd0d17, 0x9e68d429265516d3,
+      0xfca1477d58be162b, 0xce31d07ad1b8f88f, 0x280416958f3acb45, 0x7e404bbbcafbd7af};
+  return kSecret[word] + (word % 2 == 0 ? seed : 0 - seed);
 }
 
-template <class Word = uint64_t>
+/// The 8 bytes of the secret from `offset` on.
+BLOOMLINE_HOST_DEVICE inline uint64_t secret(size_t offset, uint64_t seed = 0) {
+  const uint64_t low = secret_word(offset / 8, seed);
+  return offset % 8 == 0 ? low : join(low, secret_word(offset / 8 + 1, seed), offset % 8);
+}
+
 BLOOMLINE_HOST_DEVICE inline uint64_t secret_pair(size_t offset) {
-  return read<Word>(secret() + offset) ^ read<Word>(secret() + offset + sizeof(Word));
+  return secret(offset) ^ secret(offset + 8);
 }
+
+/// A string of at least one byte, read in aligned words: a GPU has no unaligned load, and would
+/// fetch the bytes one by one. No byte outside the string is touched.
+class Input {
+ public:
+  BLOOMLINE_HOST_DEVICE Input(const char* bytes, size_t size)
+      : bytes_(bytes),
+        skew_(reinterpret_cast<uintptr_t>(bytes) % 8),
+        last_word_((skew_ + size - 1) / 8) {
+    const unsigned end = (skew_ + size - 1) % 8 + 1;
+    head_ = part_of_word(0, skew_, last_word_ == 0 ? end : 8);
+    tail_ = last_word_ == 0 ? 0 : part_of_word(last_word_, 0, end);
+  }
+
+  /// The 8 bytes from `offset` on. Any that are past the string's end are unspecified.
+  BLOOMLINE_HOST_DEVICE uint64_t read(size_t offset) const {
+    const size_t place = skew_ + offset;
+    return join(word(place / 8), word(place / 8 + 1), place % 8);
+  }
+
+ private:
+  BLOOMLINE_HOST_DEVICE uint64_t word(size_t number) const {
+    if (number == 0) return head_;
+    return number >= last_word_ ? tail_ : load<uint64_t>(8 * number);
+  }
+
+  // `place` counts from the aligned address at or before the string.
+  template <class Piece>
+  BLOOMLINE_HOST_DEVICE uint64_t load(size_t place) const {
+    Piece piece = 0;
+    memcpy(&piece, __builtin_assume_aligned(bytes_ + (place - skew_), sizeof piece), sizeof piece);
+    return piece;
+  }
+
+  // The bytes of a word from `begin` up to `end`, in their places. The pieces grow until they are
+  // aligned, and then shrink until they fit.
+  BLOOMLINE_HOST_DEVICE uint64_t part_of_word(size_t number, unsigned begin, unsigned end) const {
+    uint64_t part = 0;
+    const auto take = [&](auto piece, bool wanted) {
+      if (!wanted || begin + sizeof piece > end) return;
+      part |= load<decltype(piece)>(8 * number + begin) << 8 * begin;
+      begin += sizeof piece;
+    };
+    take(uint8_t{}, (begin & 1) != 0);
+    take(uint16_t{}, (begin & 2) != 0);
+    take(uint64_t{}, true);
+    take(uint32_t{}, true);
+    take(uint16_t{}, true);
+    take(uint8_t{}, true);
+    return part;
+  }
+
+  const char* bytes_;
+  unsigned skew_;
+  size_t last_word_;
+  uint64_t head_;  // The first and last words, which the string may fill only in part.
+  uint64_t tail_;
+};
 
 BLOOMLINE_HOST_DEVICE constexpr uint64_t rotate_left(uint64_t x, unsigned bits) {
   return x << bits | x >> (64 - bits);
@@ -82,112 +139,104 @@ BLOOMLINE_HOST_DEVICE constexpr uint64_t avalanche_of_xxh64(uint64_t x) {
   return x ^ x >> 32;
 }
 
-BLOOMLINE_HOST_DEVICE inline uint64_t hash_1_to_3(const char* bytes, size_t size, uint64_t seed) {
-  const uint64_t combined = read<uint8_t>(bytes + size - 1) | size << 8 |
-                            read<uint8_t>(bytes) << 16 | read<uint8_t>(bytes + size / 2) << 24;
-  return avalanche_of_xxh64((secret_pair<uint32_t>(0) + seed) ^ combined);
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_1_to_3(const Input& input, size_t size, uint64_t seed) {
+  const uint64_t bytes = input.read(0);
+  const auto byte = [&](size_t i) { return bytes >> 8 * i & 0xff; };
+  const uint64_t combined = byte(size - 1) | size << 8 | byte(0) << 16 | byte(size / 2) << 24;
+  return avalanche_of_xxh64((((secret(0) ^ secret(4)) & 0xffffffff) + seed) ^ combined);
 }
 
-BLOOMLINE_HOST_DEVICE inline uint64_t hash_4_to_8(const char* bytes, size_t size, uint64_t seed) {
-  const uint64_t combined = read<uint32_t>(bytes) << 32 | read<uint32_t>(bytes + size - 4);
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_4_to_8(const Input& input, size_t size, uint64_t seed) {
+  const uint64_t bytes = input.read(0);
+  const uint64_t combined = bytes << 32 | (bytes >> 8 * (size - 4) & 0xffffffff);
   uint64_t x = (secret_pair(8) - (seed ^ swap_bytes(seed & 0xffffffff))) ^ combined;
   x = (x ^ rotate_left(x, 49) ^ rotate_left(x, 24)) * kMixPrime2;
   x = (x ^ ((x >> 35) + size)) * kMixPrime2;
   return x ^ x >> 28;
 }
 
-BLOOMLINE_HOST_DEVICE inline uint64_t hash_9_to_16(const char* bytes, size_t size, uint64_t seed) {
-  const uint64_t low = (secret_pair(24) + seed) ^ read(bytes);
-  const uint64_t high = (secret_pair(40) - seed) ^ read(bytes + size - 8);
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_9_to_16(const Input& input, size_t size, uint64_t seed) {
+  const uint64_t low = (secret_pair(24) + seed) ^ input.read(0);
+  const uint64_t high = (secret_pair(40) - seed) ^ input.read(size - 8);
   return avalanche(size + swap_bytes(low) + high + folded_product(low, high));
 }
 
-BLOOMLINE_HOST_DEVICE inline uint64_t mix_16(const char* bytes, size_t offset, uint64_t seed) {
-  return folded_product(read(bytes) ^ (read(secret() + offset) + seed),
-                        read(bytes + 8) ^ (read(secret() + offset + 8) - seed));
+BLOOMLINE_HOST_DEVICE inline uint64_t mix_16(const Input& input, size_t first, size_t offset,
+                                             uint64_t seed) {
+  return folded_product(input.read(first) ^ (secret(offset) + seed),
+                        input.read(first + 8) ^ (secret(offset + 8) - seed));
 }
 
-BLOOMLINE_HOST_DEVICE inline uint64_t hash_17_to_128(const char* bytes, size_t size,
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_17_to_128(const Input& input, size_t size,
                                                      uint64_t seed) {
   uint64_t sum = size * kPrime1;
   for (size_t round = 0; round < 4 && 32 * round < size; ++round) {
-    sum += mix_16(bytes + 16 * round, 32 * round, seed);
-    sum += mix_16(bytes + size - 16 * (round + 1), 32 * round + 16, seed);
+    sum += mix_16(input, 16 * round, 32 * round, seed);
+    sum += mix_16(input, size - 16 * (round + 1), 32 * round + 16, seed);
   }
   return avalanche(sum);
 }
 
-BLOOMLINE_HOST_DEVICE inline uint64_t hash_129_to_240(const char* bytes, size_t size,
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_129_to_240(const Input& input, size_t size,
                                                       uint64_t seed) {
   uint64_t sum = size * kPrime1;
   for (size_t i = 0; i < size / 16; ++i) {
-    sum += mix_16(bytes + 16 * i, i < 8 ? 16 * i : 16 * (i - 8) + 3, seed);
+    sum += mix_16(input, 16 * i, i < 8 ? 16 * i : 16 * (i - 8) + 3, seed);
     if (i == 7) sum = avalanche(sum);
   }
-  return avalanche(sum + mix_16(bytes + size - 16, 119, seed));
+  return avalanche(sum + mix_16(input, size - 16, 119, seed));
 }
 
-// Long inputs use a secret with the seed added to its even words and taken from its odd ones. It
-// is worked out word by word, since a copy in each thread would land in local memory.
-BLOOMLINE_HOST_DEVICE inline uint64_t seeded_word(size_t word, uint64_t seed) {
-  return read(secret() + 8 * word) + (word % 2 == 0 ? seed : 0 - seed);
-}
-
-BLOOMLINE_HOST_DEVICE inline uint64_t seeded_secret(size_t offset, uint64_t seed) {
-  const uint64_t low = seeded_word(offset / 8, seed);
-  const unsigned shift = 8 * (offset % 8);
-  return shift == 0 ? low : low >> shift | seeded_word(offset / 8 + 1, seed) << (64 - shift);
-}
-
-struct Accumulators {
-  uint64_t sums[kAccumulators] = {kSmallPrime3, kPrime1,      kPrime2, kPrime3,
-                                  kPrime4,      kSmallPrime2, kPrime5, kSmallPrime1};
-
-  BLOOMLINE_HOST_DEVICE void take(const char* stripe, size_t offset, uint64_t seed) {
-    for (size_t i = 0; i < kAccumulators; ++i) {
-      const uint64_t word = read(stripe + 8 * i);
-      const uint64_t keyed = word ^ seeded_secret(offset + 8 * i, seed);
+// XXH3's eight accumulators meet only in pairs, each of which takes its own 16 bytes of every
+// stripe. A pass for each pair needs a quarter of the registers, which all strings would pay for.
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_pair(const Input& input, size_t size, size_t pair,
+                                                uint64_t seed) {
+  static constexpr uint64_t kFirstSums[] = {kSmallPrime3, kPrime1,      kPrime2, kPrime3,
+                                            kPrime4,      kSmallPrime2, kPrime5, kSmallPrime1};
+  uint64_t sums[2] = {kFirstSums[2 * pair], kFirstSums[2 * pair + 1]};
+  const auto secret_for = [&](size_t i, size_t offset) {
+    return secret(offset + 8 * (2 * pair + i), seed);
+  };
+  const auto take = [&](size_t stripe, size_t offset) {
+    for (size_t i = 0; i < 2; ++i) {
+      const uint64_t word = input.read(stripe + 8 * (2 * pair + i));
+      const uint64_t keyed = word ^ secret_for(i, offset);
       sums[i ^ 1] += word;
       sums[i] += (keyed & 0xffffffff) * (keyed >> 32);
     }
-  }
-
-  BLOOMLINE_HOST_DEVICE void scramble(uint64_t seed) {
-    for (size_t i = 0; i < kAccumulators; ++i) {
-      const uint64_t key = seeded_secret(kSecretBytes - kStripeBytes + 8 * i, seed);
+  };
+  for (size_t stripe = 0; stripe < (size - 1) / kStripeBytes; ++stripe) {
+    take(stripe * kStripeBytes, 8 * (stripe % kStripesPerBlock));
+    if ((stripe + 1) % kStripesPerBlock != 0) continue;
+    for (size_t i = 0; i < 2; ++i) {
+      const uint64_t key = secret_for(i, kSecretBytes - kStripeBytes);
       sums[i] = (sums[i] ^ sums[i] >> 47 ^ key) * kSmallPrime1;
     }
   }
+  take(size - kStripeBytes, kSecretBytes - kStripeBytes - 7);
+  return folded_product(sums[0] ^ secret_for(0, 11), sums[1] ^ secret_for(1, 11));
+}
 
-  BLOOMLINE_HOST_DEVICE uint64_t merge(uint64_t sum, uint64_t seed) const {
-    for (size_t i = 0; i < kAccumulators; i += 2) {
-      sum += folded_product(sums[i] ^ seeded_secret(11 + 8 * i, seed),
-                            sums[i + 1] ^ seeded_secret(19 + 8 * i, seed));
-    }
-    return avalanche(sum);
-  }
-};
-
-BLOOMLINE_HOST_DEVICE inline uint64_t hash_long(const char* bytes, size_t size, uint64_t seed) {
-  Accumulators accumulators;
-  for (size_t stripe = 0; stripe < (size - 1) / kStripeBytes; ++stripe) {
-    accumulators.take(bytes + stripe * kStripeBytes, 8 * (stripe % kStripesPerBlock), seed);
-    if ((stripe + 1) % kStripesPerBlock == 0) accumulators.scramble(seed);
-  }
-  accumulators.take(bytes + size - kStripeBytes, kSecretBytes - kStripeBytes - 7, seed);
-  return accumulators.merge(size * kPrime1, seed);
+BLOOMLINE_HOST_DEVICE inline uint64_t hash_long(const Input& input, size_t size, uint64_t seed) {
+  uint64_t sum = size * kPrime1;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+  for (size_t pair = 0; pair < kAccumulators / 2; ++pair) sum += hash_pair(input, size, pair, seed);
+  return avalanche(sum);
 }
 
 }  // namespace detail
 
 BLOOMLINE_HOST_DEVICE inline uint64_t hash(const char* bytes, size_t size, uint64_t seed) {
   if (size == 0) return detail::avalanche_of_xxh64(seed ^ detail::secret_pair(56));
-  if (size <= 3) return detail::hash_1_to_3(bytes, size, seed);
-  if (size <= 8) return detail::hash_4_to_8(bytes, size, seed);
-  if (size <= 16) return detail::hash_9_to_16(bytes, size, seed);
-  if (size <= 128) return detail::hash_17_to_128(bytes, size, seed);
-  if (size <= 240) return detail::hash_129_to_240(bytes, size, seed);
-  return detail::hash_long(bytes, size, seed);
+  const detail::Input input(bytes, size);
+  if (size <= 3) return detail::hash_1_to_3(input, size, seed);
+  if (size <= 8) return detail::hash_4_to_8(input, size, seed);
+  if (size <= 16) return detail::hash_9_to_16(input, size, seed);
+  if (size <= 128) return detail::hash_17_to_128(input, size, seed);
+  if (size <= 240) return detail::hash_129_to_240(input, size, seed);
+  return detail::hash_long(input, size, seed);
 }
 
 }  // namespace bloomline::cuda::xxh3

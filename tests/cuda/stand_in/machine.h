@@ -28,6 +28,8 @@ struct Machine {
   size_t calls = 0;
   size_t launches = 0;
   size_t pinned_allocations = 0;
+  size_t pools = 0;
+  uint64_t pool_kept_bytes = 0;
 };
 
 /// Change it only while no other thread is in the runtime.

@@ -298,11 +298,15 @@ cudaError_t cudaMallocHost(void** block, size_t bytes) {
 cudaError_t cudaFreeHost(void* block) { return cudaFree(block); }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return call([&] { return create(pool, new CUmemPoolHandle_st{properties->location.id}); });
+  return call([&] {
+    ++machine.pools;
+    return create(pool, new CUmemPoolHandle_st{properties->location.id});
+  });
 }
 
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*attribute*/, void* /*value*/) {
-  return call([] { return cudaSuccess; });
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*attribute*/, void* value) {
+  return call(
+      [&] { return machine.pool_kept_bytes = *static_cast<uint64_t*>(value), cudaSuccess; });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
