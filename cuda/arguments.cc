@@ -35,9 +35,13 @@ DeviceKeys DeviceKeys::with_validity(DeviceSpan<const uint8_t> bitmap, size_t fi
   return DeviceKeys(layout);
 }
 
-void check_keys(const Batch& keys, int device, uint64_t seed) {
+void check_keys(const DeviceBatch& keys, int device, uint64_t seed) {
   if (keys.encoding == DeviceKeys::Encoding::kHash) {
-    cpu::check_seed(Keys::hashed({}, keys.hash_seed, keys.kind), seed);
+    // A hash of the same seed and kind in host memory is refused for the same reasons.
+    const uint64_t any_hash = 0;
+    const Keys on_host = Keys::hashed({&any_hash, 1}, keys.hash_seed, keys.kind);
+    const Batch batch(on_host, {}, Batch::Use::kQuery);
+    const BatchHasher checked(batch, seed);
   }
   if (keys.size == 0) return;
   check_address("the keys", keys.elements, keys.element_bytes, device);

@@ -10,7 +10,7 @@
 namespace bloomline::cuda {
 
 /// Throws `ArgumentError` unless `device` can read the keys, and a filter with `seed` can use them.
-void check_keys(const Batch& keys, int device, uint64_t seed);
+void check_keys(const DeviceBatch& keys, int device, uint64_t seed);
 
 inline Answers answers_in(bloomline::Answers::Form form, uint8_t* bytes) {
   return {.flags = form == bloomline::Answers::Form::kFlags ? bytes : nullptr,

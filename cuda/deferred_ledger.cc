@@ -1,94 +1,143 @@
 #include "cuda/deferred_ledger.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "bloomline/errors.h"
+#include "common/message.h"
 
 namespace bloomline::cuda {
 namespace {
 
 using Encoding = DeviceKeys::Encoding;
-using detail::kKindCount;
 
 // More than any filter holds.
 constexpr uint64_t kCountlessAdds = uint64_t{1} << 62;
 
-constexpr uint32_t bit_of(KeyKind kind) { return 1U << static_cast<unsigned>(kind); }
+constexpr KeyKind kPlainKinds[] = {KeyKind::kBytes, KeyKind::kIntegers, KeyKind::kFloats,
+                                   KeyKind::kLargeFloats};
 
-// The kinds that `combine` refuses beside `held`, one bit for each.
-uint32_t refused_kinds(KeyKind held) {
-  static const auto table = [] {
-    std::array<uint32_t, kKindCount> refused{};
-    for (unsigned row = 0; row < kKindCount; ++row) {
-      for (unsigned given = 0; given < kKindCount; ++given) {
-        try {
-          combine(static_cast<KeyKind>(row), static_cast<KeyKind>(given));
-        } catch (const KeyKindError&) {
-          refused[row] |= 1U << given;
-        }
-      }
-    }
-    return refused;
-  }();
-  return table[static_cast<unsigned>(held)];
-}
-
-// The kinds that the keys may turn out to have.
-uint32_t possible_kinds(const Batch& keys) {
-  return bit_of(keys.kind) |
-         (keys.encoding == Encoding::kFloat ? bit_of(KeyKind::kLargeFloats) : 0);
-}
+constexpr const char* kBadOffsets =
+    "string offsets must ascend and stay within the bytes, but some on the GPU did not";
+constexpr const char* kStartAgain = "clear it and add all keys again";
 
 }  // namespace
 
-void DeferredLedger::admit(const Batch& keys) {
-  assumed_kind_ = combine(assumed_kind_, keys.kind);
+void DeferredLedger::admit(const DeviceBatch& keys) {
+  check_hashable(keys.kind);
+  assumed_type_ = combine(assumed_type_, keys.kind);
   if (keys.validity == nullptr) ledger_.admit(keys.kind);
   if (keys.encoding == Encoding::kFloat && ledger_.kind() != KeyKind::kLargeFloats) {
-    may_have_large_float_ = true;
+    may_hold_large_float_ = true;
   }
-  expects_notes_ = expects_notes_ || may_have_large_float_ || assumed_kind_ != ledger_.kind() ||
-                   keys.encoding == Encoding::kOffset;
+  if (keys.encoding == Encoding::kOffset) may_lack_keys_ = true;
 }
 
-void DeferredLedger::check(const Batch& keys) {
-  combine(assumed_kind_, keys.kind);
-  expects_notes_ = expects_notes_ || keys.encoding == Encoding::kOffset ||
-                   (possible_kinds(keys) & refused_kinds(assumed_kind_)) != 0;
+void DeferredLedger::check(const DeviceBatch& keys) {
+  check_hashable(keys.kind);
+  combine(assumed_type_, keys.kind);
+  if (may_refuse(keys)) may_have_failed_query_ = true;
+}
+
+void DeferredLedger::admit(const KeyType& type) {
+  ledger_.admit(type);
+  assumed_type_ = ledger_.key_type();
 }
 
 void DeferredLedger::admit(const DeferredLedger& other, Merge merge, bool allow_overfill) {
-  Ledger merged(ledger_.parameters(), ledger_.kind());  // Its fill is unknown.
+  check_unspoiled();
+  other.check_unspoiled();
+  Ledger merged = Ledger::of_unknown_fill(ledger_.parameters(), ledger_.key_type());
   merged.admit(other.ledger_);
-  assumed_kind_ = combine(assumed_kind_, other.assumed_kind_);
+  assumed_type_ = combine(assumed_type_, other.assumed_type_);
   ledger_ = merged;
-  may_have_large_float_ = may_have_large_float_ || other.may_have_large_float_;
-  expects_notes_ = expects_notes_ || may_have_large_float_ || assumed_kind_ != ledger_.kind();
+  may_hold_large_float_ = may_hold_large_float_ || other.may_hold_large_float_;
+  may_lack_keys_ = may_lack_keys_ || other.may_lack_keys_;
   // So that a count from before the merge vouches for nothing after it.
   record_adds(kCountlessAdds, allow_overfill || merge == Merge::kIntersect);
 }
 
-detail::KindGuard DeferredLedger::guard(detail::Notes* notes) const {
-  return {notes, refused_kinds(assumed_kind_),
-          may_have_large_float_ ? refused_kinds(KeyKind::kLargeFloats) : 0};
+void DeferredLedger::check_view() const {
+  const bool holds_numbers = assumed_type_.column(0).family == Family::kNumbers;
+  check_hashable(holds_numbers ? KeyKind::kIntegers : KeyKind::kBytes);
+}
+
+void DeferredLedger::check_unspoiled() const {
+  if (spoiled_by_) std::rethrow_exception(spoiled_by_);
+}
+
+void DeferredLedger::check_hashable(KeyKind kind) const {
+  check_unspoiled();
+  const KeyKind held = assumed_type_.kind();
+  const bool changes_text = kind == KeyKind::kBytes && assumed_type_.text().any();
+  if (!changes_text && (held == KeyKind::kNone || is_plain(held))) return;
+  throw KeyKindError(message("the keys held are ", to_string(assumed_type_),
+                             ", which only the CPU can hash, so neither keys in GPU memory nor a "
+                             "view can be used with this filter; pass the keys in host memory"));
+}
+
+bool DeferredLedger::may_refuse(const DeviceBatch& keys) const {
+  if (keys.encoding == Encoding::kFloat) return !assumed_type_.takes_as_is(KeyKind::kLargeFloats);
+  return keys.encoding == Encoding::kOffset ||
+         (keys.kind == KeyKind::kIntegers && may_hold_large_float_);
+}
+
+detail::Guard DeferredLedger::guard(detail::Notes* notes) const {
+  uint32_t refused_kinds = 0;
+  for (const KeyKind kind : kPlainKinds) {
+    if (!assumed_type_.takes_as_is(kind)) refused_kinds |= 1U << static_cast<unsigned>(kind);
+  }
+  return {notes, refused_kinds, may_hold_large_float_, may_lack_keys_};
+}
+
+bool DeferredLedger::expects_errors() const {
+  return may_have_failed_query_ || may_lack_keys_ ||
+         (may_hold_large_float_ && !assumed_type_.takes_as_is(KeyKind::kLargeFloats));
+}
+
+bool DeferredLedger::expects_notes() const {
+  return expects_errors() || may_hold_large_float_ || assumed_type_ != ledger_.key_type();
 }
 
 void DeferredLedger::take_notes(const detail::Notes& notes) {
-  may_have_large_float_ = expects_notes_ = false;
-  for (unsigned kind = 0; kind < kKindCount; ++kind) {
-    if (notes.added[kind] != 0) ledger_.admit(static_cast<KeyKind>(kind));
-    assumed_kind_ = ledger_.kind();  // Each time, since the next may throw.
+  may_hold_large_float_ = may_lack_keys_ = may_have_failed_query_ = false;
+  if (notes.lost_keys != 0) {
+    spoil(std::make_exception_ptr(
+        ArgumentError(message(kBadOffsets, ", so the filter lacks keys; ", kStartAgain))));
   }
-  for (unsigned kind = 0; kind < kKindCount; ++kind) {
-    if (notes.refused[kind] != 0) ledger_.check(static_cast<KeyKind>(kind));
+  for (const KeyKind kind : kPlainKinds) {
+    try {
+      if (notes.added[static_cast<unsigned>(kind)] != 0) ledger_.admit(kind);
+    } catch (const KeyKindError& error) {
+      spoil(std::make_exception_ptr(
+          KeyKindError(message(error.what(), ". The filter holds both by now, so ", kStartAgain))));
+    }
   }
-  if (notes.bad_offsets != 0) {
-    throw ArgumentError(
-        "string offsets must ascend and stay within the bytes, but some on the GPU did not; those "
-        "strings were not added, and were answered as present");
+  assumed_type_ = ledger_.key_type();
+
+  for (const KeyKind kind : kPlainKinds) {
+    try {
+      if (notes.refused[static_cast<unsigned>(kind)] != 0) ledger_.check(kind);
+    } catch (const KeyKindError&) {
+      errors_.push_back(std::current_exception());
+    }
   }
+  if (notes.unread_queries != 0) {
+    errors_.push_back(std::make_exception_ptr(
+        ArgumentError(message(kBadOffsets, "; those strings were answered as present"))));
+  }
+}
+
+void DeferredLedger::spoil(const std::exception_ptr& error) {
+  errors_.push_back(error);
+  spoiled_by_ = error;
+}
+
+void DeferredLedger::throw_next_error() {
+  if (errors_.empty()) return check_unspoiled();
+  const std::exception_ptr error = errors_.front();
+  errors_.pop_front();
+  std::rethrow_exception(error);
 }
 
 void DeferredLedger::record_adds(uint64_t count, bool allow_overfill) {
@@ -97,17 +146,13 @@ void DeferredLedger::record_adds(uint64_t count, bool allow_overfill) {
 }
 
 void DeferredLedger::review_adds(const std::function<void()>& start_count) {
-  ledger_.record_adds(std::exchange(allowed_adds_, 0), /*allow_overfill=*/true,
-                      [] { return uint64_t{0}; });  // It does not measure.
+  ledger_.count_adds(std::exchange(allowed_adds_, 0));
   if (checked_adds_ == 0) return;
-  const uint64_t adds = std::exchange(checked_adds_, 0);
-  ledger_.record_adds(adds, /*allow_overfill=*/false, [&] {
-    checked_adds_ = adds;  // They are still to be reviewed if the count fails to start.
-    start_count();
-    checked_adds_ = 0;
-    expects_count_ = true;
-    return uint64_t{0};  // Until `take_count` brings the true number.
-  });
+  const bool is_count_due = ledger_.count_adds(checked_adds_);
+  if (is_count_due) start_count();  // Should it throw, the adds are reviewed again.
+  checked_adds_ = 0;
+  expects_count_ = is_count_due;
+  if (!is_count_due) ledger_.check_fill();
 }
 
 void DeferredLedger::take_count(uint64_t bits_set) {

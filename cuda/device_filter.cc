@@ -15,6 +15,13 @@ namespace bloomline::cuda {
 
 using Form = bloomline::Answers::Form;
 
+namespace {
+
+// How much a call needs to know of the work so far. It waits for the device only to learn that.
+enum class Need { kErrors, kKeyType, kEverything };
+
+}  // namespace
+
 // Made while its device is the current one. Its methods take the lock, unless they say otherwise.
 struct DeviceFilter::State {
   State(const Ledger& initial, int ordinal)
@@ -30,16 +37,23 @@ struct DeviceFilter::State {
     return {lines.data().get(), parameters.shape, notes.data().get()};
   }
 
-  // These two need the lock held, and leave the ledger to the caller.
+  // These three need the lock held, and leave the ledger to the caller.
 
-  void enqueue_add(const Batch& keys, Stream stream) {
+  void wipe(Stream stream) {
+    sequencer.write(stream, [&] {
+      set_to_zero(target().lines, size_in_bytes(parameters.shape), stream);
+      set_to_zero(target().notes, sizeof(detail::Notes), stream);
+    });
+  }
+
+  void enqueue_add(const DeviceBatch& keys, Stream stream) {
     sequencer.write(stream, [&] { run_add(device, stream, tuning.add, target(), keys); });
   }
 
-  void enqueue_query(const Batch& keys, const Answers& answers, Stream stream) {
+  void enqueue_query(const DeviceBatch& keys, const detail::Guard& guard, const Answers& answers,
+                     Stream stream) {
     sequencer.read(stream, [&] {
-      launch_query(device.queue(stream), tuning.query, target(), ledger.guard(target().notes), keys,
-                   answers);
+      launch_query(device.queue(stream), tuning.query, target(), guard, keys, answers);
     });
   }
 
@@ -54,16 +68,16 @@ struct DeviceFilter::State {
     ledger.review_adds([&] { bit_count.start(device, sequencer.after_all(), target()); });
   }
 
-  void query(const Batch& keys, const Answers& answers, Stream stream) {
+  void query(const DeviceBatch& keys, const Answers& answers, Stream stream) {
     check_keys(keys, ordinal(), parameters.shape.seed);
     if (keys.size == 0) return;
     const std::lock_guard lock(mutex);
     ledger.check(keys);
-    enqueue_query(keys, answers, stream);
+    enqueue_query(keys, ledger.guard(target().notes), answers, stream);
     watch_fill();
   }
 
-  DeviceBuffer compact(const Batch& keys, bool positions, Stream stream) {
+  DeviceBuffer compact(const DeviceBatch& keys, bool positions, Stream stream) {
     const OnDevice on_device(ordinal());
     const Compaction compaction(device, stream, keys);
     query(keys, compaction.answers(), stream);
@@ -76,15 +90,14 @@ struct DeviceFilter::State {
                          const Options& options) {
     const OnDevice on_device(ordinal());
     HostPipeline::check_keys(keys);
-    cpu::check_seed(keys, parameters.shape.seed);
-    const Ledger settled = settle();
-    settled.check(cpu::kind_to_check(keys, settled.kind(), options.threads));
-    return pipeline.run({keys, parameters.shape.seed, &answers, tuning.host_chunk_keys,
-                         options.threads,
-                         [&](const Batch& chunk, const Answers& chunk_answers, Stream stream) {
-                           const std::lock_guard lock(mutex);
-                           enqueue_query(chunk, chunk_answers, stream);
-                         }});
+    const Batch batch(keys, settle().key_type(), Batch::Use::kQuery, options.threads);
+    const BatchHasher hasher(batch, parameters.shape.seed);
+    return pipeline.run(
+        {hasher, &answers, tuning.host_chunk_keys, options.threads,
+         [&](const DeviceBatch& chunk, const Answers& chunk_answers, Stream stream) {
+           const std::lock_guard lock(mutex);
+           enqueue_query(chunk, {}, chunk_answers, stream);
+         }});
   }
 
   void merge(State& other, Merge how, Stream stream, bool allow_overfill) {
@@ -93,7 +106,10 @@ struct DeviceFilter::State {
       throw ArgumentError(message("the filters are on GPUs ", ordinal(), " and ", other.ordinal(),
                                   "; copy one to the other's, through to_filter"));
     }
-    if (&other == this) return;
+    if (&other == this) {
+      const std::lock_guard lock(mutex);
+      return ledger.check_unspoiled();
+    }
     const std::scoped_lock lock(mutex, other.mutex);
     ledger.admit(other.ledger, how, allow_overfill);
     sequencer.write(stream, [&] {
@@ -103,21 +119,22 @@ struct DeviceFilter::State {
     watch_fill();
   }
 
-  // Waits if kernels may have left notes, or if `always`, and throws what they call for.
-  KeyKind settle_notes(bool always = false) {
+  // Reads the kernels' notes if they may hold what is needed, and throws the next error.
+  void settle_notes(Need need = Need::kKeyType) {
     const std::lock_guard lock(mutex);
-    if (always || ledger.expects_notes()) {
+    if (need == Need::kEverything ||
+        (need == Need::kErrors ? ledger.expects_errors() : ledger.expects_notes())) {
       Stream stream = sequencer.after_all();
       const detail::Notes left = fetch(target().notes, stream);
       sequencer.write(stream, [&] { set_to_zero(target().notes, sizeof left, stream); });
       ledger.take_notes(left);
     }
-    return ledger.ledger().kind();
+    ledger.throw_next_error();
   }
 
-  // The same for the fill too. Returns the ledger, which is then exact.
-  Ledger settle(bool always = false) {
-    settle_notes(always);
+  // The same for the fill too. Returns the ledger, which is exact unless only errors were needed.
+  Ledger settle(Need need = Need::kKeyType) {
+    settle_notes(need);
     const std::lock_guard lock(mutex);
     for (watch_fill(); ledger.expects_count(); watch_fill()) finish(sequencer.after_all());
     return ledger.ledger();
@@ -139,7 +156,7 @@ struct DeviceFilter::State {
 DeviceFilter::DeviceFilter(const Ledger& ledger, int device) {
   const OnDevice on_device(device);
   state_ = std::make_unique<State>(ledger, on_device.ordinal());
-  clear(state_->sequencer.after_all());
+  state_->wipe(state_->sequencer.after_all());
 }
 
 DeviceFilter::DeviceFilter(const Filter& filter, int device)
@@ -148,7 +165,12 @@ DeviceFilter::DeviceFilter(const Filter& filter, int device)
   Stream stream = state_->sequencer.after_all();
   copy(state_->target().lines, filter.lines().data(), size_bytes(), stream);
   finish(stream);
-  state_->ledger = DeferredLedger(filter.storage().ledger());
+}
+
+DeviceFilter DeviceFilter::like(const DeviceFilter& other) {
+  const std::lock_guard lock(other.state_->mutex);
+  return like(other.parameters(), other.state_->ledger.ledger().key_type().emptied(),
+              other.device());
 }
 
 DeviceFilter::DeviceFilter(DeviceFilter&& other) noexcept = default;
@@ -201,12 +223,13 @@ void DeviceFilter::add(const Keys& keys, const Options& options) {
   const OnDevice on_device(device());
   State& state = *state_;
   HostPipeline::check_keys(keys);
-  cpu::check_seed(keys, shape().seed);
-  const KeyKind kind = cpu::kind_to_record(keys, state.settle_notes(), options.threads);
-  state.ledger.admit({.kind = kind});
-  state.ledger.record_adds(keys.valid_count(), options.allow_overfill);
-  state.pipeline.run({keys, shape().seed, nullptr, state.tuning.host_chunk_keys, options.threads,
-                      [&](const Batch& chunk, const Answers& /*none*/, Stream stream) {
+  state.settle_notes();
+  const Batch batch(keys, state.ledger.ledger().key_type(), Batch::Use::kAdd, options.threads);
+  const BatchHasher hasher(batch, shape().seed);
+  state.ledger.admit(batch.type());
+  state.ledger.record_adds(batch.keys().valid_count(), options.allow_overfill);
+  state.pipeline.run({hasher, nullptr, state.tuning.host_chunk_keys, options.threads,
+                      [&](const DeviceBatch& chunk, const Answers& /*none*/, Stream stream) {
                         const std::lock_guard lock(state.mutex);
                         state.enqueue_add(chunk, stream);
                       }});
@@ -245,31 +268,34 @@ void DeviceFilter::intersect(const DeviceFilter& other, Stream stream) {
 void DeviceFilter::clear(Stream stream) {
   const OnDevice on_device(device());
   const std::lock_guard lock(state_->mutex);
-  const Target target = state_->target();
-  state_->sequencer.write(stream, [&] {
-    set_to_zero(target.lines, size_bytes(), stream);
-    set_to_zero(target.notes, sizeof(detail::Notes), stream);
-  });
-  state_->ledger = DeferredLedger(Ledger(parameters()));
+  state_->wipe(stream);
+  state_->ledger =
+      DeferredLedger(Ledger(parameters(), state_->ledger.ledger().key_type().emptied()));
 }
 
 DeviceView DeviceFilter::view(Stream stream) const {
   const OnDevice on_device(device());
-  state_->settle_notes();  // The view keeps the kind that it is given, so that must be exact.
+  state_->settle_notes();  // The view keeps the type that it is given, so that must be exact.
   const std::lock_guard lock(state_->mutex);
+  state_->ledger.check_view();
   const Target target = state_->target();
   state_->sequencer.read(stream, [] {});
   return {target.lines, shape(), state_->ledger.guard(target.notes)};
 }
 
+bool DeviceFilter::may_refuse_later(const DeviceKeys& keys) const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->ledger.may_refuse(keys.layout());
+}
+
 void DeviceFilter::check() const {
   const OnDevice on_device(device());
-  state_->settle();
+  state_->settle(Need::kErrors);
 }
 
 void DeviceFilter::synchronize() const {
   const OnDevice on_device(device());
-  state_->settle(/*always=*/true);
+  state_->settle(Need::kEverything);
 }
 
 Filter DeviceFilter::to_filter() const {
@@ -288,9 +314,9 @@ Fill DeviceFilter::fill() const {
                        count_bits(state_->device, state_->sequencer.after_all(), state_->target()));
 }
 
-KeyKind DeviceFilter::key_kind() const {
+KeyType DeviceFilter::key_type() const {
   const OnDevice on_device(device());
-  return state_->settle().kind();
+  return state_->settle().key_type();
 }
 
 const Parameters& DeviceFilter::parameters() const { return state_->parameters; }

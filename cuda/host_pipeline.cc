@@ -4,13 +4,11 @@
 #include <array>
 #include <atomic>
 #include <cstring>
-#include <exception>
 #include <optional>
 #include <type_traits>
 #include <utility>
 #include <variant>
 
-#include "bloomline/hashing.h"
 #include "bloomline/parallel.h"
 #include "cuda/arguments.h"
 #include "cuda/runtime.h"
@@ -25,9 +23,9 @@ constexpr unsigned kMostThreads = 8;
 constexpr double kStagingNanosecondsPerKey = 0.8;
 
 // Numbers and hashes cross as they are. Other keys are hashed first, which also sends fewer bytes.
-std::optional<Batch> as_array(const Keys& keys) {
+std::optional<DeviceBatch> as_array(const Keys& keys) {
   return std::visit(
-      [&]<class Data>(const Data& data) -> std::optional<Batch> {
+      [&]<class Data>(const Data& data) -> std::optional<DeviceBatch> {
         if constexpr (Number<Pointee<Data>>) {
           return DeviceKeys(DeviceSpan(data, keys.size())).layout();
         } else if constexpr (std::is_same_v<Data, Hashes>) {
@@ -40,7 +38,7 @@ std::optional<Batch> as_array(const Keys& keys) {
 }
 
 // Whether the device can copy the array without help. Part of an array can be pinned on its own.
-bool is_pinned(const Batch& array) {
+bool is_pinned(const DeviceBatch& array) {
   const auto* first = static_cast<const std::byte*>(array.elements);
   return locate(first).type == cudaMemoryTypeHost &&
          locate(first + array.size * array.element_bytes - 1).type == cudaMemoryTypeHost;
@@ -82,20 +80,21 @@ class HostPipeline::Slot {
   [[nodiscard]] size_t capacity() const { return capacity_; }
 
   // `array` is the whole batch, if it is one.
-  void start(const Job& job, const std::optional<Batch>& array, bool pinned, Range chunk) {
-    Batch batch = array.value_or(Batch{.encoding = DeviceKeys::Encoding::kHash});
+  void start(const Job& job, const std::optional<DeviceBatch>& array, bool pinned, Range chunk) {
+    DeviceBatch batch = array.value_or(DeviceBatch{.encoding = DeviceKeys::Encoding::kHash});
     const size_t bytes = chunk.size() * batch.element_bytes;
     const void* source = host_.elements;
     if (array) {
       source = static_cast<const std::byte*>(array->elements) + chunk.begin * batch.element_bytes;
       if (!pinned) source = std::memcpy(host_.elements, source, bytes);
     } else {
-      hash_keys(job.keys, job.seed, {host_.elements, chunk.size()}, chunk.begin);
+      job.hasher.hash(chunk.begin, {host_.elements, chunk.size()});
     }
     copy(device_.elements, source, bytes, stream());
     batch.elements = device_.elements;
     batch.size = chunk.size();
-    if (job.keys.has_validity()) batch.validity = send_validity(job.keys, chunk);
+    batch.kind = KeyKind::kNone;
+    if (job.keys().has_validity()) batch.validity = send_validity(job.keys(), chunk);
 
     if (job.answers == nullptr) {
       job.enqueue(batch, {}, stream());
@@ -129,7 +128,7 @@ class HostPipeline::Slot {
     return reinterpret_cast<const uint8_t*>(device_.validity);
   }
 
-  void ask(const Job& job, const Batch& batch) {
+  void ask(const Job& job, const DeviceBatch& batch) {
     const Form form = job.answers->form;
     set_to_zero(device_.total, sizeof(uint64_t), stream());
     Answers answers = answers_in(form, device_.answers);
@@ -153,29 +152,26 @@ class HostPipeline::Run {
   Run(HostPipeline& pipeline, const Job& job)
       : pipeline_(pipeline),
         job_(job),
-        array_(as_array(job.keys)),
+        array_(as_array(job.keys())),
         pinned_(array_ && is_pinned(*array_)) {}
 
-  void work() noexcept {
+  void work() {
     try {
       take_chunks();
     } catch (...) {
-      next_key_ = job_.keys.size();
-      if (!failed_.exchange(true)) failure_ = std::current_exception();
+      next_key_ = job_.keys().size();
+      throw;
     }
   }
 
-  [[nodiscard]] size_t result() const {
-    if (failure_) std::rethrow_exception(failure_);
-    return hits_;
-  }
+  [[nodiscard]] size_t hits() const { return hits_; }
 
  private:
   // After a failure the slots are destroyed, which waits for whatever still reads the caller's
   // keys.
   void take_chunks() {
     const OnDevice on_device(pipeline_.device_);
-    const size_t size = job_.keys.size();
+    const size_t size = job_.keys().size();
     std::array<std::unique_ptr<Slot>, 2> slots;
     for (size_t turn = 0, first = 0; (first = next_key_.fetch_add(job_.chunk_keys)) < size;
          ++turn) {
@@ -193,32 +189,34 @@ class HostPipeline::Run {
 
   HostPipeline& pipeline_;
   const Job& job_;
-  std::optional<Batch> array_;
+  std::optional<DeviceBatch> array_;
   bool pinned_;
   std::atomic<size_t> next_key_ = 0;
   std::atomic<size_t> hits_ = 0;
-  std::atomic<bool> failed_ = false;
-  std::exception_ptr failure_;
 };
 
 HostPipeline::HostPipeline(int device) : device_(device) {}
 HostPipeline::~HostPipeline() = default;
 
 void HostPipeline::check_keys(const Keys& keys) {
-  const std::optional<Batch> array = as_array(keys);
-  if (array && array->size > 0 && locate(array->elements).type == cudaMemoryTypeDevice) {
-    throw ArgumentError("the keys are in GPU memory; pass them as a DeviceSpan");
+  for (const Keys& column : keys.columns()) {
+    const std::optional<DeviceBatch> array = as_array(column);
+    if (array && array->size > 0 && locate(array->elements).type == cudaMemoryTypeDevice) {
+      throw ArgumentError(keys.columns().size() == 1
+                              ? "the keys are in GPU memory; pass them as a DeviceSpan"
+                              : "a column of the keys is in GPU memory; copy it to the host");
+    }
   }
 }
 
 size_t HostPipeline::run(const Job& job) {
-  if (job.keys.size() == 0) return 0;
-  const auto threads =
-      std::min<size_t>({threads_for(kStagingNanosecondsPerKey * job.keys.size(), job.thread_limit),
-                        kMostThreads, divide_up(job.keys.size(), job.chunk_keys)});
+  if (job.keys().size() == 0) return 0;
+  const auto threads = std::min<size_t>(
+      {threads_for(kStagingNanosecondsPerKey * job.keys().size(), job.thread_limit), kMostThreads,
+       divide_up(job.keys().size(), job.chunk_keys)});
   Run shared(*this, job);
   run_workers(threads, [&] { shared.work(); });
-  return shared.result();
+  return shared.hits();
 }
 
 std::unique_ptr<HostPipeline::Slot> HostPipeline::take_slot(size_t chunk_keys) {

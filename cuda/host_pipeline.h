@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "bloomline/answers.h"
-#include "bloomline/keys.h"
+#include "bloomline/batch.h"
 #include "bloomline/parallel.h"
 #include "cuda/kernels.h"
 
@@ -20,16 +20,17 @@ namespace bloomline::cuda {
 class HostPipeline {
  public:
   /// Puts the work for one chunk on a stream. Called from several threads at once.
-  using Enqueue = std::function<void(const Batch&, const Answers&, Stream)>;
+  using Enqueue = std::function<void(const DeviceBatch&, const Answers&, Stream)>;
 
   struct Job {
-    const Keys& keys;
-    uint64_t seed;
+    const BatchHasher& hasher;
     /// Where the answers go on the host; null for an add.
     const bloomline::Answers* answers;
     size_t chunk_keys;
     unsigned thread_limit;
     Enqueue enqueue;
+
+    [[nodiscard]] const Keys& keys() const { return hasher.keys(); }
   };
 
   explicit HostPipeline(int device);

@@ -10,10 +10,13 @@ namespace {
 // Whole-filter passes take 128 bits to a thread.
 constexpr size_t kPairsPerLine = kWordsPerLine / 2;
 
-bool holds_strings(const Batch& keys) { return keys.encoding == DeviceKeys::Encoding::kOffset; }
+bool holds_strings(const DeviceBatch& keys) {
+  return keys.encoding == DeviceKeys::Encoding::kOffset;
+}
 
 template <class Source, class Add>
-__global__ void __launch_bounds__(kBlockThreads) add_kernel(const Target target, const Batch keys) {
+__global__ void __launch_bounds__(kBlockThreads)
+    add_kernel(const Target target, const DeviceBatch keys) {
   for_each_tile(keys.size, [&](size_t i) {
     const HashedKey key = admit_key<Source>(keys, i, target);
     Add::add(target, key.hash, key.state == HashedKey::State::kRead);
@@ -21,14 +24,15 @@ __global__ void __launch_bounds__(kBlockThreads) add_kernel(const Target target,
 }
 
 template <class Add>
-void launch_add(const Queue& queue, const Target& target, const Batch& keys) {
+void launch_add(const Queue& queue, const Target& target, const DeviceBatch& keys) {
   launch(queue, Grid::kInOrder, keys.size,
          holds_strings(keys) ? add_kernel<StringSource, Add> : add_kernel<NumberSource, Add>,
          target, keys);
 }
 
 __global__ void __launch_bounds__(kBlockThreads)
-    line_hash_kernel(const Target target, const Batch keys, unsigned nth, uint64_t* line_hashes) {
+    line_hash_kernel(const Target target, const DeviceBatch keys, unsigned nth,
+                     uint64_t* line_hashes) {
   for_each_tile(keys.size, [&](size_t i) {
     if (i >= keys.size) return;
     line_hashes[i] = spec::line_hash(admit_key<NumberSource>(keys, i, target).hash, nth);
@@ -49,13 +53,16 @@ __device__ void write_answers(const Answers& answers, size_t key_count, size_t i
 
 template <class Source, class Query>
 __global__ void __launch_bounds__(kBlockThreads)
-    query_kernel(const Target target, const detail::KindGuard guard, const Batch keys,
+    query_kernel(const Target target, const detail::Guard guard, const DeviceBatch keys,
                  const Answers answers) {
   uint64_t hit_count = 0;
   for_each_tile(keys.size, [&](size_t i) {
     const HashedKey key = read_key<Source>(keys, i, target);
-    const bool unknown = key.state == HashedKey::State::kUnreadable || guard.refuses(key.kind);
-    const bool found = Query::contains(target, key.hash, key.state == HashedKey::State::kRead);
+    const bool is_read = key.state == HashedKey::State::kRead;
+    const bool is_unreadable = key.state == HashedKey::State::kUnreadable;
+    if (is_unreadable) target.notes->unread_queries = 1;
+    const bool unknown = is_unreadable || (is_read && guard.could_miss(key.kind));
+    const bool found = Query::contains(target, key.hash, is_read);
     write_answers(answers, keys.size, i, found || unknown);
     hit_count += found || unknown ? 1 : 0;
   });
@@ -63,7 +70,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 }
 
 template <class Query>
-auto query_kernel_for(const Batch& keys) {
+auto query_kernel_for(const DeviceBatch& keys) {
   return holds_strings(keys) ? query_kernel<StringSource, Query>
                              : query_kernel<NumberSource, Query>;
 }
@@ -93,6 +100,7 @@ __global__ void __launch_bounds__(kBlockThreads)
     ours[i] = merge == Merge::kUnite ? ulonglong2{a.x | b.x, a.y | b.y}
                                      : ulonglong2{a.x & b.x, a.y & b.y};
     if (i != 0) return;
+    target.notes->lost_keys |= other.notes->lost_keys;
     for (unsigned kind = 0; kind < detail::kKindCount; ++kind) {
       target.notes->added[kind] |= other.notes->added[kind];
     }
@@ -117,21 +125,21 @@ void require_kernels() {
   require(cudaFuncGetAttributes(&attributes, count_bits_kernel), "use the GPU");
 }
 
-void launch_plain_add(const Queue& queue, const Target& target, const Batch& keys) {
+void launch_plain_add(const Queue& queue, const Target& target, const DeviceBatch& keys) {
   launch_add<PlainAdd>(queue, target, keys);
 }
 
-void launch_cooperative_add(const Queue& queue, const Target& target, const Batch& keys) {
+void launch_cooperative_add(const Queue& queue, const Target& target, const DeviceBatch& keys) {
   launch_add<CooperativeAdd>(queue, target, keys);
 }
 
-void launch_line_hashes(const Queue& queue, const Target& target, const Batch& keys, unsigned nth,
-                        uint64_t* line_hashes) {
+void launch_line_hashes(const Queue& queue, const Target& target, const DeviceBatch& keys,
+                        unsigned nth, uint64_t* line_hashes) {
   launch(queue, Grid::kResident, keys.size, line_hash_kernel, target, keys, nth, line_hashes);
 }
 
 void launch_query(const Queue& queue, QueryKernel kernel, const Target& target,
-                  const detail::KindGuard& guard, const Batch& keys, const Answers& answers) {
+                  const detail::Guard& guard, const DeviceBatch& keys, const Answers& answers) {
   const auto chosen = kernel == QueryKernel::kPlain ? query_kernel_for<PlainQuery>(keys)
                       : kernel == QueryKernel::kTwoLanes
                           ? query_kernel_for<CooperativeQuery<2>>(keys)
@@ -139,8 +147,8 @@ void launch_query(const Queue& queue, QueryKernel kernel, const Target& target,
   launch(queue, Grid::kResident, keys.size, chosen, target, guard, keys, answers);
 }
 
-void launch_gather(const Queue& queue, const Batch& keys, bool positions, const uint8_t* bitmap,
-                   const uint64_t* tile_starts, void* selected) {
+void launch_gather(const Queue& queue, const DeviceBatch& keys, bool positions,
+                   const uint8_t* bitmap, const uint64_t* tile_starts, void* selected) {
   const auto kernel = positions || keys.element_bytes == 8 ? gather_kernel<uint64_t>
                       : keys.element_bytes == 4            ? gather_kernel<uint32_t>
                       : keys.element_bytes == 2            ? gather_kernel<uint16_t>

@@ -11,7 +11,7 @@ namespace bloomline::cuda {
 /// A warp takes this many keys at a time, a tile, and their answers fill one word.
 inline constexpr unsigned kWarpLanes = 32;
 
-using Batch = DeviceKeys::Layout;
+using DeviceBatch = DeviceKeys::Layout;
 
 /// Where kernels go.
 struct Queue {
@@ -39,21 +39,21 @@ enum class Merge { kUnite, kIntersect };
 /// Throws `DeviceError` unless the current device can run the kernels.
 void require_kernels();
 
-void launch_plain_add(const Queue& queue, const Target& target, const Batch& keys);
-void launch_cooperative_add(const Queue& queue, const Target& target, const Batch& keys);
+void launch_plain_add(const Queue& queue, const Target& target, const DeviceBatch& keys);
+void launch_cooperative_add(const Queue& queue, const Target& target, const DeviceBatch& keys);
 
 /// Writes `spec::line_hash` number `nth` of each key. The keys must be numbers or hashes, none
 /// null.
-void launch_line_hashes(const Queue& queue, const Target& target, const Batch& keys, unsigned nth,
-                        uint64_t* line_hashes);
+void launch_line_hashes(const Queue& queue, const Target& target, const DeviceBatch& keys,
+                        unsigned nth, uint64_t* line_hashes);
 
 void launch_query(const Queue& queue, QueryKernel kernel, const Target& target,
-                  const detail::KindGuard& guard, const Batch& keys, const Answers& answers);
+                  const detail::Guard& guard, const DeviceBatch& keys, const Answers& answers);
 
 /// Writes the positions of the set bits of `bitmap`, or else the keys at them, to `selected`. Each
 /// tile's go from its entry in `tile_starts` on.
-void launch_gather(const Queue& queue, const Batch& keys, bool positions, const uint8_t* bitmap,
-                   const uint64_t* tile_starts, void* selected);
+void launch_gather(const Queue& queue, const DeviceBatch& keys, bool positions,
+                   const uint8_t* bitmap, const uint64_t* tile_starts, void* selected);
 
 void launch_merge(const Queue& queue, Merge merge, const Target& target, const Target& other);
 

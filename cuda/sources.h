@@ -20,14 +20,14 @@ struct HashedKey {
 
 /// Keys are read once, so they are marked to leave the cache first and spare the filter's lines.
 template <class T>
-__device__ T load_element(const Batch& keys, size_t i) {
+__device__ T load_element(const DeviceBatch& keys, size_t i) {
   return __ldcs(static_cast<const T*>(keys.elements) + i);
 }
 
 /// Numbers of any type, and hashes. All lanes branch alike on the type, which costs a few
 /// instructions where a kernel for each type would cost eleven times the code.
 struct NumberSource {
-  __device__ static HashedKey read(const Batch& keys, size_t i, const Target& target) {
+  __device__ static HashedKey read(const DeviceBatch& keys, size_t i, const Target& target) {
     using Encoding = DeviceKeys::Encoding;
     const uint64_t seed = target.shape.seed;
     if (keys.encoding == Encoding::kHash) {
@@ -54,7 +54,7 @@ struct NumberSource {
   }
 
   template <class OneByte, class TwoBytes, class FourBytes>
-  __device__ static int64_t widened(const Batch& keys, size_t i) {
+  __device__ static int64_t widened(const DeviceBatch& keys, size_t i) {
     if (keys.element_bytes == 4) return load_element<FourBytes>(keys, i);
     if (keys.element_bytes == 2) return load_element<TwoBytes>(keys, i);
     return load_element<OneByte>(keys, i);
@@ -62,11 +62,10 @@ struct NumberSource {
 };
 
 struct StringSource {
-  __device__ static HashedKey read(const Batch& keys, size_t i, const Target& target) {
+  __device__ static HashedKey read(const DeviceBatch& keys, size_t i, const Target& target) {
     const uint64_t begin = offset(keys, i);
     const uint64_t end = offset(keys, i + 1);
     if (begin > end || end > keys.byte_count) {
-      target.notes->bad_offsets = 1;
       return {0, KeyKind::kBytes, HashedKey::State::kUnreadable};
     }
     return {xxh3::hash(keys.bytes + begin, end - begin, target.shape.seed), KeyKind::kBytes,
@@ -74,7 +73,7 @@ struct StringSource {
   }
 
  private:
-  __device__ static uint64_t offset(const Batch& keys, size_t i) {
+  __device__ static uint64_t offset(const DeviceBatch& keys, size_t i) {
     return keys.element_bytes == 8 ? load_element<uint64_t>(keys, i)
                                    : load_element<uint32_t>(keys, i);
   }
@@ -82,7 +81,7 @@ struct StringSource {
 
 /// Key number `i`, which counts as null if it is past the last.
 template <class Source>
-__device__ HashedKey read_key(const Batch& keys, size_t i, const Target& target) {
+__device__ HashedKey read_key(const DeviceBatch& keys, size_t i, const Target& target) {
   if (i >= keys.size) return {};
   const size_t bit = keys.first_bit + i;
   if (keys.validity != nullptr && (keys.validity[bit / 8] >> (bit % 8) & 1) == 0) return {};
@@ -91,9 +90,11 @@ __device__ HashedKey read_key(const Batch& keys, size_t i, const Target& target)
 
 /// The same for a key that is being added, whose kind the filter must come to know.
 template <class Source>
-__device__ HashedKey admit_key(const Batch& keys, size_t i, const Target& target) {
+__device__ HashedKey admit_key(const DeviceBatch& keys, size_t i, const Target& target) {
   const HashedKey key = read_key<Source>(keys, i, target);
-  if (key.kind == KeyKind::kLargeFloats || keys.validity != nullptr) {
+  if (key.state == HashedKey::State::kUnreadable) target.notes->lost_keys = 1;
+  if (keys.kind != KeyKind::kNone &&
+      (key.kind == KeyKind::kLargeFloats || keys.validity != nullptr)) {
     // Reading first spares the one word a store from every warp.
     uint32_t& added = target.notes->added[static_cast<unsigned>(key.kind)];
     if (added == 0) added = 1;

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kRoundKeysPerLine = 8;
 constexpr size_t kMostRoundKeys = size_t{1} << 28;
 
-bool can_partition(const Batch& keys) {
+bool can_partition(const DeviceBatch& keys) {
   return keys.validity == nullptr && keys.encoding != DeviceKeys::Encoding::kOffset;
 }
 
@@ -21,7 +21,7 @@ size_t full_round_keys(const Shape& shape) {
   return std::min(kRoundKeysPerLine * shape.line_count, kMostRoundKeys);
 }
 
-Batch part_of(Batch keys, size_t first, size_t count) {
+DeviceBatch part_of(DeviceBatch keys, size_t first, size_t count) {
   keys.elements = static_cast<const std::byte*>(keys.elements) + first * keys.element_bytes;
   keys.size = count;
   return keys;
@@ -29,14 +29,15 @@ Batch part_of(Batch keys, size_t first, size_t count) {
 
 // A line's index rises with its hash, so the top byte of the hash is one of 256 slices of the
 // filter. Each of a key's lines is partitioned on its own, and added as a key with one line.
-void add_partitioned(const Device& device, Stream stream, const Target& target, const Batch& keys) {
+void add_partitioned(const Device& device, Stream stream, const Target& target,
+                     const DeviceBatch& keys) {
   const size_t round_keys = std::min(keys.size, full_round_keys(target.shape));
   const auto arrays = device.scratch->take<uint64_t>(2 * round_keys, stream);
   Target one_line_each = target;
   one_line_each.shape.lines_per_key = 1;
 
   for (size_t first = 0; first < keys.size; first += round_keys) {
-    const Batch round = part_of(keys, first, std::min(round_keys, keys.size - first));
+    const DeviceBatch round = part_of(keys, first, std::min(round_keys, keys.size - first));
     for (unsigned nth = 0; nth < target.shape.lines_per_key; ++nth) {
       launch_line_hashes(device.queue(stream), target, round, nth, arrays.get());
       const uint64_t* sorted = sort_by_top_byte(arrays.get(), arrays.get() + round_keys, round.size,
@@ -61,13 +62,13 @@ size_t keys_worth_partitioning(const DeviceInfo& info, const Shape& shape, size_
 }
 
 void run_add(const Device& device, Stream stream, AddKernel kernel, const Target& target,
-             const Batch& keys) {
+             const DeviceBatch& keys) {
   if (kernel == AddKernel::kPlain) return launch_plain_add(device.queue(stream), target, keys);
   const size_t partitioned = kernel == AddKernel::kCooperative || !can_partition(keys) ? 0
                              : kernel == AddKernel::kPartitioned
                                  ? keys.size
                                  : keys_worth_partitioning(device.info, target.shape, keys.size);
-  Batch rest = keys;
+  DeviceBatch rest = keys;
   if (partitioned > 0) {
     try {
       add_partitioned(device, stream, target, part_of(keys, 0, partitioned));
@@ -102,7 +103,7 @@ std::optional<uint64_t> BackgroundCount::result() const {
   return *static_cast<const uint64_t*>(bits_.get());
 }
 
-Compaction::Compaction(const Device& device, Stream stream, const Batch& keys)
+Compaction::Compaction(const Device& device, Stream stream, const DeviceBatch& keys)
     : device_(device),
       stream_(stream),
       keys_(keys),

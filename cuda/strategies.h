@@ -26,7 +26,7 @@ size_t keys_worth_partitioning(const DeviceInfo& info, const Shape& shape, size_
 /// Puts the add on the stream. Partitioning gives way to the cooperative kernel for strings, for
 /// batches with nulls, and when there is no room for it.
 void run_add(const Device& device, Stream stream, AddKernel kernel, const Target& target,
-             const Batch& keys);
+             const DeviceBatch& keys);
 
 /// A sum on the device, which starts at 0.
 class Total {
@@ -60,7 +60,7 @@ class BackgroundCount {
 /// Turns a query's answers into a dense array.
 class Compaction {
  public:
-  Compaction(const Device& device, Stream stream, const Batch& keys);
+  Compaction(const Device& device, Stream stream, const DeviceBatch& keys);
 
   /// For the query, which must go on the stream before `gather` is called.
   [[nodiscard]] Answers answers() const {
@@ -73,7 +73,7 @@ class Compaction {
  private:
   const Device& device_;
   Stream stream_;
-  Batch keys_;
+  DeviceBatch keys_;
   size_t tiles_;
   ScratchPool::Block<uint8_t> bitmap_;
   ScratchPool::Block<uint64_t> tile_counts_;  // With one more, which the scan makes their sum.

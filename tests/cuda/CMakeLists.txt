@@ -1,7 +1,7 @@
 # One set of tests, linked twice: to the real backend (label gpu), and to the backend's own sources
 # compiled for the host against stand_in/ (label cuda-host), which needs neither a card nor nvcc.
 add_library(cuda_tests OBJECT EXCLUDE_FROM_ALL
-  device_filter_test.cc error_test.cc host_keys_test.cc kernel_test.cc support.cc)
+  device_filter_test.cc error_test.cc host_keys_test.cc kernel_test.cc key_type_test.cc support.cc)
 target_include_directories(cuda_tests PUBLIC ${PROJECT_SOURCE_DIR}/cuda/include)
 target_link_libraries(cuda_tests PUBLIC bloomline GTest::gmock)
 target_compile_options(cuda_tests PRIVATE -O0)

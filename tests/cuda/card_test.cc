@@ -44,13 +44,14 @@ TEST_F(Huge, AFilterOver4GiBMatchesTheCpu) {
 TEST_F(Huge, ABatchOver2To32MatchesTheCpu) {
   // Even numbers, which spread the atomics over many lines, and past 2^32 the only odd ones.
   constexpr size_t kEven = size_t{1} << 32;
-  std::vector<uint8_t> keys(kEven + 77);
-  for (size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<uint8_t>(2 * i + i / kEven);
-  const auto device_keys = on_device(keys);
+  std::vector<uint8_t> bytes(kEven + 77);
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<uint8_t>(2 * i + i / kEven);
+  const Keys keys = on_host(bytes);
+  const auto device_keys = on_device(bytes);
   Filter all = filter_of_shape({.line_count = 1U << 22});
   Filter last = all;
   all.add(keys);
-  last.add(std::span(keys).subspan(kEven));
+  last.add(on_host(std::span(bytes).subspan(kEven)));
 
   const auto expected = bitmap_of(last, keys);
   for (const cuda::Tuning& tuning : kTunings) {

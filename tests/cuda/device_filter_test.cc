@@ -77,6 +77,10 @@ TEST_F(TheDeviceFilter, DeviceCallsDoNotWait) {
   TestStream stream;
   const auto make_calls = [&] {
     gpu.clear(stream);
+    gpu.add(floats, stream);
+    gpu.contains(floats, answers, stream);
+    gpu.check();  // Floats alone cannot be refused.
+    gpu.clear(stream);
     gpu.add(integers, stream);
     gpu.check();  // Integers within the capacity leave nothing to wait for.
     static_cast<void>(gpu.view(stream));

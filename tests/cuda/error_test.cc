@@ -1,4 +1,6 @@
 // What is refused, when, and that nothing misses meanwhile.
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,18 @@ using testing::ElementsAre;
 constexpr int64_t kId = (int64_t{1} << 60) + 1;
 constexpr auto kRoundedId = static_cast<double>(kId);
 
+// The bytes "abcd", cut at these offsets.
+class CutBytes {
+ public:
+  explicit CutBytes(const std::vector<int32_t>& offsets) : offsets_(on_device(offsets)) {}
+
+  [[nodiscard]] DeviceKeys keys() const { return DeviceKeys::packed(offsets_, bytes_); }
+
+ private:
+  DeviceArray<int32_t> offsets_;
+  DeviceArray<char> bytes_ = on_device(std::string("abcd"));
+};
+
 class Errors : public OnTheDevice {
  protected:
   static DeviceFilter empty() { return DeviceFilter({.capacity = 100, .fpr = 1e-6}); }
@@ -22,6 +36,7 @@ class Errors : public OnTheDevice {
     return filter;
   }
   static auto rounded_id_error() { return throws<KeyKindError>("rounded integers"); }
+  static auto lacks_keys_error() { return throws<ArgumentError>("offsets", "lacks keys", "clear"); }
 
   const std::vector<int64_t> ids{kId, 7};
   const std::vector<double> rounded_ids{kRoundedId, 7};
@@ -108,7 +123,7 @@ TEST_F(Errors, IntegersAskedOfAnUnseenLargeFloatArePresentUntilTheError) {
   }
 }
 
-TEST_F(Errors, AddingBothIntegersAndLargeFloatsThrowsInEitherOrder) {
+TEST_F(Errors, AddingBothIntegersAndLargeFloatsSpoilsTheFilter) {
   DeviceFilter integers_first = holding(ids);
   integers_first.add(on_device(rounded_ids));
   EXPECT_THAT([&] { return integers_first.to_filter(); }, rounded_id_error());
@@ -116,6 +131,7 @@ TEST_F(Errors, AddingBothIntegersAndLargeFloatsThrowsInEitherOrder) {
   DeviceFilter floats_first = holding(rounded_ids);
   floats_first.add(on_device(ids));
   EXPECT_THAT([&] { floats_first.check(); }, rounded_id_error());
+  EXPECT_THAT([&] { return floats_first.to_filter(); }, throws<KeyKindError>("holds both"));
 
   EXPECT_THAT([&] { holding(rounded_ids).add(ids); }, rounded_id_error());
   EXPECT_THAT([&] { holding(ids).add(rounded_ids); }, rounded_id_error());
@@ -203,17 +219,87 @@ TEST_F(Errors, OverfillCanBeAllowedAndRepeatsAreNoOverfill) {
 }
 
 TEST_F(Errors, BadOffsetsAreNotFollowed) {
-  const auto bytes = on_device(std::string("abcd"));
   for (const std::vector<int32_t>& bad : {std::vector{0, 2, 5}, {0, 2, 1}, {0, 2, -1}}) {
-    const auto offsets = on_device(bad);
-    const auto strings = DeviceKeys::packed(offsets, bytes);
+    const CutBytes strings(bad);
     DeviceFilter gpu = empty();
-    EXPECT_THAT(flags_of(gpu, strings), ElementsAre(0, 1));
-    EXPECT_THAT([&] { gpu.check(); }, throws<ArgumentError>("offsets"));
-    gpu.add(strings);
-    EXPECT_THAT([&] { gpu.check(); }, throws<ArgumentError>("offsets"));
-    EXPECT_TRUE(gpu.to_filter().contains("ab"));
+    EXPECT_THAT(flags_of(gpu, strings.keys()), ElementsAre(0, 1));
+    EXPECT_THAT([&] { gpu.check(); }, throws<ArgumentError>("offsets", "answered as present"));
+    EXPECT_NO_THROW(gpu.check());
+    gpu.add(strings.keys());
+    EXPECT_THAT([&] { gpu.check(); }, lacks_keys_error());
   }
+}
+
+TEST_F(Errors, AFilterThatLacksKeysIsOfNoUseUntilItIsCleared) {
+  const CutBytes good({0, 2, 4});
+  const CutBytes bad({0, 2, 5});
+  const ScratchFolder folder;
+  DeviceFilter gpu = empty();
+  DeviceFilter other = empty();
+  gpu.add(bad.keys());
+  EXPECT_THAT(flags_of(gpu, good.keys()), Each(1));  // The host does not know yet.
+  for (const std::function<void()>& use : std::vector<std::function<void()>>{
+           [&] { gpu.save(folder / "filter"); }, [&] { gpu.save(folder / "filter"); },
+           [&] { gpu.check(); }, [&] { gpu.add(good.keys()); }, [&] { flags_of(gpu, good.keys()); },
+           [&] { flags_of(gpu, std::vector<std::string>{"cd"}); },
+           [&] { static_cast<void>(gpu.view()); }, [&] { other.unite(gpu); },
+           [&] { other.intersect(gpu); }, [&] { gpu.unite(other); }}) {
+    EXPECT_THAT(use, lacks_keys_error());
+  }
+  EXPECT_FALSE(std::filesystem::exists(folder / "filter"));
+  expect_same_filter(other, Filter::like(other.parameters()));
+
+  gpu.clear();
+  gpu.add(good.keys());
+  EXPECT_TRUE(gpu.to_filter().contains("cd"));
+}
+
+TEST_F(Errors, MergesCarryAnUnseenLackOfKeys) {
+  const CutBytes good({0, 2, 4});
+  const CutBytes bad({0, 2, 5});
+  DeviceFilter part = empty();
+  DeviceFilter total = empty();
+  DeviceFilter common = empty();
+  part.add(bad.keys());
+  total.unite(part);
+  common.add(good.keys());
+  common.intersect(total);
+  for (const DeviceFilter* gpu : {&part, &total, &common}) {
+    EXPECT_THAT(flags_of(*gpu, good.keys()), Each(1));
+    EXPECT_THAT([&] { return gpu->to_filter(); }, lacks_keys_error());
+  }
+}
+
+TEST_F(Errors, AMergeLeavesAQuerysErrorWithItsOwnFilter) {
+  const DeviceFilter part = empty();
+  flags_of(part, CutBytes({0, 2, 5}).keys());
+  DeviceFilter total = empty();
+  total.unite(part);
+  EXPECT_NO_THROW(total.synchronize());
+  EXPECT_THROW(part.check(), ArgumentError);
+}
+
+TEST_F(Errors, PendingErrorsAreAllThrownInTurn) {
+  DeviceFilter gpu = empty();
+  flags_of(gpu, CutBytes({0, 2, 5}).keys());
+  gpu.add(on_device(ids));
+  auto answers = room_for(rounded_ids.size());
+  const auto floats = on_device(rounded_ids);
+  gpu.contains(floats, answers);
+  gpu.add(on_device(random_keys(1000)));
+  EXPECT_THAT([&] { gpu.check(); }, rounded_id_error());
+  EXPECT_THROW(gpu.check(), ArgumentError);
+  EXPECT_THROW(gpu.check(), OverfillError);
+  EXPECT_NO_THROW(gpu.check());
+}
+
+TEST_F(Errors, ACountKeepsAnAddFromSpoilingTheFilter) {
+  DeviceFilter gpu = holding(rounded_ids);
+  const auto integers = on_device(ids);
+  EXPECT_FALSE(gpu.may_refuse_later(on_device(rounded_ids)));
+  ASSERT_TRUE(gpu.may_refuse_later(integers));
+  EXPECT_THAT([&] { return gpu.count(integers); }, rounded_id_error());
+  EXPECT_EQ(gpu.to_filter().key_kind(), KeyKind::kLargeFloats);
 }
 
 TEST_F(Errors, BadArraysAreRefusedBeforeAnyKernel) {

@@ -23,7 +23,7 @@ void expect_parity(const Keys& keys, const Keys& queries, size_t chunk_keys = 12
 template <class T>
 void expect_parity_of(size_t count) {
   const std::vector<T> queries = varied_keys<T>(count);
-  expect_parity(std::span(queries).last(count / 2), queries);
+  expect_parity(on_host(std::span(queries).last(count / 2)), on_host(queries));
 }
 
 TEST_F(HostKeys, CrossInAnyNumberOfChunks) {

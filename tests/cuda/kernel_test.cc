@@ -36,8 +36,8 @@ template <class T>
 void expect_parity_of_numbers(size_t count, uint32_t lines_per_key) {
   const std::vector<T> queries = varied_keys<T>(count);
   const std::span<const T> keys = std::span(queries).last((count + 1) / 2);
-  expect_parity(shape_for(keys.size(), lines_per_key), keys, on_device(keys), queries,
-                on_device(queries));
+  expect_parity(shape_for(keys.size(), lines_per_key), on_host(keys), on_device(keys),
+                on_host(queries), on_device(queries));
 }
 
 template <class T>
@@ -54,9 +54,9 @@ TYPED_TEST(NumberKernels, MatchTheCpuForEveryNumberOfLines) {
 
 TYPED_TEST(NumberKernels, SelectKeepsTheHitsInOrder) {
   const auto queries = varied_keys<TypeParam>(601);
-  const Filter cpu = Filter::from_keys(std::span(queries).first(60));
+  const Filter cpu = Filter::from_keys(on_host(std::span(queries).first(60)));
   std::vector<TypeParam> hits;
-  for (const uint64_t i : cpu.indices(queries)) hits.push_back(queries[i]);
+  for (const uint64_t i : cpu.indices(on_host(queries))) hits.push_back(queries[i]);
   const auto selected = DeviceFilter(cpu).select(on_device(queries)).to_host();
   // As bytes, since some are NaN.
   EXPECT_TRUE(
@@ -136,12 +136,12 @@ TEST_F(Kernels, NeitherAddNorFindNulls) {
 
 TEST_F(Kernels, TouchNothingAroundUnalignedArrays) {
   const std::vector<uint8_t> keys = varied_keys<uint8_t>(44);
-  const Filter cpu = Filter::from_keys(std::span(keys).first(20));
+  const Filter cpu = Filter::from_keys(on_host(std::span(keys).first(20)));
   const auto device_keys = on_device(keys);
   auto room = room_for(8);
   DeviceFilter(cpu).contains_bitmap(DeviceSpan(device_keys.data().get() + 1, 43),
                                     {room.data().get() + 1, 7});
-  std::vector<uint8_t> expected = bitmap_of(cpu, std::span(keys).subspan(1));
+  std::vector<uint8_t> expected = bitmap_of(cpu, on_host(std::span(keys).subspan(1)));
   expected.insert(expected.begin(), 0xa5);
   expected.push_back(0xa5);
   EXPECT_EQ(room.to_host(), expected);

@@ -201,7 +201,9 @@ TEST_F(StandIn, AViewAnswersInItsStreamAndReportsAWrongKind) {
   });
   reader.finish();
   EXPECT_THAT(answers, testing::ElementsAre(true, false, true, true));
-  EXPECT_THROW(gpu.synchronize(), KeyKindError);
+  EXPECT_THAT([&] { gpu.synchronize(); }, throws<KeyKindError>("bytes"));
+  EXPECT_THAT([&] { gpu.synchronize(); }, throws<KeyKindError>("large floats"));
+  EXPECT_NO_THROW(gpu.synchronize());
 }
 
 TEST_F(StandIn, LinesPast4GiBAreWhereTheSpecificationPutsThem) {
@@ -222,7 +224,7 @@ TEST_F(StandIn, KeysPast2To32AreReadAndAnswered) {
   machine = {.multiprocessors = 1 << 20, .first_block = kSkipped / 256};
   const auto last = varied_keys<uint8_t>(77);
   Filter cpu = filter_of_shape({.line_count = 9});
-  cpu.add(last);
+  cpu.add(on_host(last));
   DeviceArray<uint8_t> batch(kSkipped + last.size());
   DeviceArray<uint8_t> flags(batch.size());
   DeviceArray<uint8_t> bitmap(batch.size() / 8 + 1);

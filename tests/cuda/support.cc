@@ -26,7 +26,7 @@ std::vector<uint8_t> random_validity(size_t bits) {
 void expect_same_filter(const DeviceFilter& actual, const Filter& expected) {
   const Filter copy = actual.to_filter();
   EXPECT_TRUE(copy == expected) << "the lines differ";
-  EXPECT_EQ(copy.key_kind(), expected.key_kind());
+  EXPECT_TRUE(copy.key_type() == expected.key_type()) << to_string(copy.key_type());
   EXPECT_TRUE(copy.parameters() == expected.parameters());
 }
 

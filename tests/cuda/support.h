@@ -70,6 +70,16 @@ auto on_device(const Range& values, int device = cuda::kCurrentDevice) {
   return DeviceArray<std::ranges::range_value_t<Range>>::from_host(values, device);
 }
 
+/// Numbers of any type, or strings.
+template <class Range>
+Keys on_host(const Range& values) {
+  if constexpr (Number<std::ranges::range_value_t<Range>>) {
+    return Keys::numbers(values);
+  } else {
+    return values;
+  }
+}
+
 /// Room for answers, filled with what no answer is.
 inline DeviceArray<uint8_t> room_for(size_t bytes) {
   return on_device(std::vector<uint8_t>(bytes, 0xa5));
@@ -103,7 +113,7 @@ inline std::vector<uint8_t> bitmap_of(const DeviceFilter& filter, const DeviceKe
 /// A validity bitmap with about a quarter of its bits clear.
 std::vector<uint8_t> random_validity(size_t bits);
 
-/// The lines, the kind and the parameters.
+/// The lines, the key type and the parameters.
 void expect_same_filter(const DeviceFilter& actual, const Filter& expected);
 
 /// In every form that answers have.

@@ -43,31 +43,43 @@ struct Tuning {
 /// result. Calls with host `Keys` return when they are done. Whatever their streams, calls take
 /// effect in the order in which they were made. Any number of threads may read, or one may write.
 ///
+/// Host keys may be of every type. The device hashes only numbers and plain strings, so a filter
+/// that folds or trims text, or holds times, UUIDs, hex or compound keys, throws `KeyKindError` for
+/// `DeviceKeys` and for a view.
+///
 /// Three errors show only once the device has read the keys: `OverfillError`, the `KeyKindError`
-/// of large floats against integers, and the `ArgumentError` of bad string offsets. They are
-/// thrown once, by `check` or by the next call that waits, and meanwhile nothing misses: an add
-/// keeps every key it can read, and a key that cannot be matched answers "present". An add, query
-/// or merge that does not wait also throws an `OverfillError` that the device has already found,
-/// after putting its own work on the stream.
+/// of large floats against integers, and the `ArgumentError` of bad string offsets. `check` and the
+/// calls that wait throw them, one error a call, and meanwhile a key that could miss answers
+/// "present". An add, query or merge that does not wait also throws an `OverfillError` that the
+/// device has already found, after putting its own work on the stream.
+///
+/// An add that meets one of the last two errors spoils the filter, and any that it is merged into:
+/// every later call that reads or changes the keys throws that error, until `clear`.
 ///
 /// Any call may throw `DeviceError`, or `MemoryError` if the device is out of memory.
 class DeviceFilter {
  public:
   /// An empty filter. Throws as `choose_parameters` does.
   explicit DeviceFilter(const Sizing& sizing, int device = kCurrentDevice)
-      : DeviceFilter(Ledger(choose_parameters(sizing)), device) {}
+      : DeviceFilter(sizing, KeyOptions{}, device) {}
+  DeviceFilter(const Sizing& sizing, const KeyOptions& key_options, int device = kCurrentDevice)
+      : DeviceFilter(Ledger(choose_parameters(sizing), KeyType(key_options)), device) {}
   /// A copy of a filter.
   explicit DeviceFilter(const Filter& filter, int device = kCurrentDevice);
 
-  /// An empty filter with the shape, capacity and error rate of another, so that the two can merge.
+  /// An empty filter with the shape, capacity, error rate and key options of another, so that the
+  /// two can merge.
+  static DeviceFilter like(const DeviceFilter& other);
   static DeviceFilter like(const Parameters& other, int device = kCurrentDevice) {
     return {Ledger(other), device};
   }
-  static DeviceFilter like(const DeviceFilter& other) {
-    return like(other.parameters(), other.device());
+  static DeviceFilter like(const Parameters& other, const KeyType& key_type,
+                           int device = kCurrentDevice) {
+    return {Ledger(other, key_type), device};
   }
 
-  /// Verifies every byte. Throws `FileError`, or `FormatError` with the cause.
+  /// Verifies every byte. Throws `FileError`, or `FormatError` with the cause. The file of a
+  /// `GrowingFilter` is one such cause.
   static DeviceFilter load(const std::filesystem::path& path, int device = kCurrentDevice) {
     return DeviceFilter(Filter::load(path), device);
   }
@@ -116,7 +128,7 @@ class DeviceFilter {
 
   void unite(const DeviceFilter& other, Stream stream = nullptr, const Options& options = {});
   void intersect(const DeviceFilter& other, Stream stream = nullptr);
-  /// Removes all keys, and forgets their kind and any error not yet thrown.
+  /// Removes all keys, and forgets their type and all errors. The `KeyOptions` stay.
   void clear(Stream stream = nullptr);
 
   /// For kernels that you launch on `stream`, which is made to wait for the writes so far. They
@@ -124,15 +136,21 @@ class DeviceFilter {
   /// The host waits only for calls with floats, strings or nulls that have not been checked yet.
   [[nodiscard]] DeviceView view(Stream stream = nullptr) const;
 
-  /// Throws what the calls so far have run into. It waits only if there may be something: not for
-  /// integers within the capacity, for instance. Call it after each call to get `Filter`'s timing.
+  /// Whether only the device can tell if these keys are refused: strings, whose offsets may be bad,
+  /// and floats that meet integers. If so, a `count` of them throws before an add can spoil the
+  /// filter.
+  [[nodiscard]] bool may_refuse_later(const DeviceKeys& keys) const;
+
+  /// Throws the next error that the calls so far have run into. It waits only if there may be one:
+  /// not for integers alone or floats alone within the capacity, for instance.
   void check() const;
 
   /// Waits for all calls so far, on whichever stream, and throws as `check` does.
   void synchronize() const;
 
-  /// Waits and throws as `check` does.
-  [[nodiscard]] KeyKind key_kind() const;
+  /// These throw as `check` does, and also wait for adds of floats or nulls.
+  [[nodiscard]] KeyType key_type() const;
+  [[nodiscard]] KeyKind key_kind() const { return key_type().kind(); }
 
   // These wait for all calls so far, and throw as `check` does.
 

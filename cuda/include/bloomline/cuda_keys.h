@@ -23,7 +23,8 @@ class DeviceKeys {
     size_t size = 0;
     Encoding encoding = Encoding::kUnsigned;
     uint8_t element_bytes = 8;
-    KeyKind kind = KeyKind::kNone;  // `kFloats` for all floats: only reading them tells more.
+    // `kFloats` for all floats, as only reading them tells more. `kNone` if the host has read them.
+    KeyKind kind = KeyKind::kNone;
     uint64_t hash_seed = 0;
     const char* bytes = nullptr;
     size_t byte_count = 0;
@@ -58,7 +59,7 @@ class DeviceKeys {
                              .byte_count = bytes.size()});
   }
 
-  /// Keys of kind `kind`, hashed with `seed`. A filter with another seed refuses them.
+  /// Plain keys of kind `kind`, hashed with `seed`. A filter with another seed refuses them.
   static DeviceKeys hashed(DeviceSpan<const uint64_t> hashes, uint64_t seed, KeyKind kind) {
     return DeviceKeys(Layout{.elements = hashes.get(),
                              .size = hashes.size(),

@@ -11,32 +11,36 @@
 namespace bloomline::cuda {
 namespace detail {
 
+/// The device reads only plain keys, and these kinds come first.
 inline constexpr unsigned kKindCount = static_cast<unsigned>(KeyKind::kLargeFloats) + 1;
 
 /// Device code cannot throw, so it leaves these in device memory for the host to act on. It only
 /// ever stores 1, and so needs no atomics.
 struct Notes {
-  uint32_t bad_offsets;
-  // By `KeyKind`.
-  uint32_t added[kKindCount];  // Only where the batch's type does not tell.
-  uint32_t refused[kKindCount];
+  // Of adds. A merge passes them on.
+  uint32_t lost_keys;          // Strings with bad offsets.
+  uint32_t added[kKindCount];  // By `KeyKind`, and only where the batch's type does not tell.
+  // Of queries.
+  uint32_t unread_queries;       // Strings with bad offsets.
+  uint32_t refused[kKindCount];  // By `KeyKind`.
 };
 
-/// Keeps a query from missing in silence. The host works out the sets of kinds, with `combine`.
-struct KindGuard {
-  Notes* notes;
-  uint32_t refused_kinds;  // One bit for each `KeyKind`.
-  // The same, should an add that the host has not seen the end of bring a large float.
-  uint32_t refused_kinds_after_large_float;
+/// Keeps a query from missing in silence. A guard with no fields set lets every key pass.
+struct Guard {
+  Notes* notes = nullptr;
+  uint32_t refused_kinds = 0;  // One bit for each `KeyKind`.
+  // What the adds whose notes the host has not read yet may have done.
+  bool may_hold_large_float = false;
+  bool may_lack_keys = false;
 
   /// Whether a key of this kind could miss its match. If so it must answer "present".
-  BLOOMLINE_HOST_DEVICE bool refuses(KeyKind kind) const {
+  BLOOMLINE_HOST_DEVICE bool could_miss(KeyKind kind) const {
     const auto number = static_cast<unsigned>(kind);
     const bool refused = (refused_kinds >> number & 1) != 0 ||
-                         ((refused_kinds_after_large_float >> number & 1) != 0 &&
+                         (may_hold_large_float && kind == KeyKind::kIntegers &&
                           notes->added[static_cast<unsigned>(KeyKind::kLargeFloats)] != 0);
     if (refused) notes->refused[number] = 1;
-    return refused;
+    return refused || (may_lack_keys && notes->lost_keys != 0);
   }
 };
 
@@ -48,16 +52,16 @@ struct KindGuard {
 /// filter's next `synchronize` throws `KeyKindError`.
 class DeviceView {
  public:
-  DeviceView(const Line* lines, const Shape& shape, const detail::KindGuard& guard)
+  DeviceView(const Line* lines, const Shape& shape, const detail::Guard& guard)
       : lines_(lines), shape_(shape), guard_(guard) {}
 
   template <Number T>
   BLOOMLINE_HOST_DEVICE bool contains(T key) const {
-    return guard_.refuses(kind_of(key)) || has_bits_of(spec::hash(key, shape_.seed));
+    return guard_.could_miss(kind_of(key)) || has_bits_of(spec::hash(key, shape_.seed));
   }
 
   BLOOMLINE_HOST_DEVICE bool contains(const char* bytes, size_t size) const {
-    return guard_.refuses(KeyKind::kBytes) || has_bits_of(xxh3::hash(bytes, size, shape_.seed));
+    return guard_.could_miss(KeyKind::kBytes) || has_bits_of(xxh3::hash(bytes, size, shape_.seed));
   }
 
   /// `contains`, so that the view is a predicate.
@@ -79,7 +83,7 @@ class DeviceView {
 
   const Line* lines_;
   Shape shape_;
-  detail::KindGuard guard_;
+  detail::Guard guard_;
 };
 
 }  // namespace bloomline::cuda
