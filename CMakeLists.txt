@@ -41,6 +41,7 @@ target_include_directories(bloomline SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR} ${XX
 target_link_libraries(bloomline PRIVATE hwy::hwy ${UTF8PROC_LIBRARY} Threads::Threads)
 add_subdirectory(common)
 add_subdirectory(cpu)
+add_subdirectory(exact)
 
 if(BLOOMLINE_CUDA)
   include(CheckLanguage)

@@ -12,7 +12,7 @@ function(bloomline_install_library target)
   endforeach()
 endfunction()
 
-bloomline_install_library(bloomline common cpu)
+bloomline_install_library(bloomline common cpu exact)
 if(TARGET bloomline_cuda)
   bloomline_install_library(bloomline_cuda cuda)
 endif()

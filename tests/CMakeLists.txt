@@ -14,6 +14,7 @@ function(bloomline_test name)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(exact)
 add_subdirectory(reference)
 add_subdirectory(cuda)
 if(BLOOMLINE_INSTALL)

@@ -45,7 +45,7 @@ def test_python_samples_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", pages_with("cpp"))
 def test_cpp_samples_compile_and_run(page, tmp_path):
-    includes = [f"-I{ROOT / folder / 'include'}" for folder in ("common", "cpu", "cuda")]
+    includes = [f"-I{ROOT / folder / 'include'}" for folder in ("common", "cpu", "cuda", "exact")]
     cuda_library = BUILD / "cuda" / "libbloomline_cuda.a"
     for source in blocks(page, "cpp"):
         if "<bloomline/cuda" not in source:

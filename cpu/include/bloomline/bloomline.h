@@ -9,6 +9,8 @@
 #include "bloomline/filter.h"
 #include "bloomline/growing_filter.h"
 #include "bloomline/hashing.h"
+#include "bloomline/isin.h"
 #include "bloomline/keys.h"
 #include "bloomline/machine.h"
+#include "bloomline/set.h"
 #include "bloomline/sizing.h"

@@ -1,0 +1,4 @@
+target_sources(bloomline PRIVATE
+  bitmap.cc crew.cc dense.cc entry_reader.cc input.cc isin.cc key_encoder.cc key_table.cc
+  narrow.cc pass.cc probes.cc round.cc set.cc set_file.cc table.cc tables.cc)
+target_include_directories(bloomline PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

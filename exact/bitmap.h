@@ -1,0 +1,67 @@
+// One bit for each row of an input. Every answer is gathered in this form first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "bloomline/answers.h"
+#include "bloomline/memory.h"
+#include "bloomline/parallel.h"
+#include "exact/crew.h"
+#include "exact/table.h"
+#include "exact/tuning.h"
+
+namespace bloomline::exact {
+
+class Bitmap {
+ public:
+  /// All bits are clear.
+  explicit Bitmap(size_t size) : size_(size), memory_(divide_up(size, 64) * sizeof(uint64_t)) {
+    memory_.claim_pages();
+  }
+
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] std::span<uint64_t> words() const { return memory_.as<uint64_t>(); }
+  [[nodiscard]] std::span<uint8_t> bytes() const { return memory_.as<uint8_t>(); }
+
+  void set(size_t row) { words()[row / 64] |= uint64_t{1} << row % 64; }
+  void invert();
+
+  /// Writes the bits in the caller's form, and returns the number that are set. It cannot fail.
+  size_t deliver(Answers answers, const Crew& crew) const;
+  [[nodiscard]] size_t count(const Crew& crew) const { return deliver({}, crew); }
+  /// For rows that start at a multiple of 64, and end at one or at the end of the bitmap.
+  [[nodiscard]] size_t count_in(Range rows) const;
+
+ private:
+  size_t size_;
+  Memory memory_;
+};
+
+/// Which rows to mark, and where. With no bitmap, none is.
+struct Marks {
+  Bitmap* bitmap = nullptr;
+  Outcome outcome = kPresent;
+};
+
+/// Collects the marks of one block of rows as bytes, which are quicker to set than bits.
+class BlockMarks {
+ public:
+  BlockMarks(Marks marks, Range block);
+
+  /// `rows[i]` is the row of entry `i`, counted from the start of the block.
+  void mark(const Entries& entries, const uint16_t* rows);
+  /// The same, for entries whose rows ascend.
+  void mark_in_order(const Entries& entries, const uint16_t* rows);
+
+  /// Sets the marked rows' bits, and leaves the others as they are.
+  void flush();
+
+ private:
+  Marks marks_;
+  Range block_;
+  alignas(64) uint8_t flags_[kMostBlockRows];
+};
+
+}  // namespace bloomline::exact

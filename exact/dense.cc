@@ -1,0 +1,142 @@
+#include "exact/dense.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "exact/entry_reader.h"
+#include "exact/tuning.h"
+
+namespace bloomline::exact {
+namespace {
+
+constexpr double kNanosecondsPerKey = 0.7;
+
+// Calls `take(run, words, reader)` for the runs of a block, until that returns false.
+template <class Take>
+bool for_each_run(const Input& input, Range rows, const Take& take) {
+  const Selection all(input);
+  Selection::Picks picks;
+  WordReader reader;
+  while (rows.size() > 0) {
+    const Run run = all.take(rows, picks);
+    if (run.rows.count > 0 && !take(run, reader.read(run, 0), reader)) return false;
+  }
+  return true;
+}
+
+// The least and the greatest key, with the sign bit flipped so that they compare as unsigned.
+struct Bounds {
+  uint64_t least = UINT64_MAX;
+  uint64_t greatest = 0;
+
+  void cover(const Bounds& other) {
+    least = std::min(least, other.least);
+    greatest = std::max(greatest, other.greatest);
+  }
+  [[nodiscard]] uint64_t width() const { return greatest - std::min(least, greatest); }
+};
+
+// Nothing if a key is not of `Form::kSigned`, or if two are `most_width` apart.
+std::optional<Bounds> find_bounds(const Input& keys, uint64_t most_width, Crew& crew) {
+  const Blocks blocks({0, keys.size()});
+  const Probes& simd = probes();
+  std::mutex mutex;
+  Bounds all;
+  std::atomic<bool> is_dense = true;
+  const auto read_block = [&](Range rows) {
+    Bounds bounds;
+    const bool is_narrow =
+        for_each_run(keys, rows, [&](const Run& run, const uint64_t* words, const WordReader&) {
+          if (words == nullptr) return false;
+          const auto [least, greatest] = simd.bounds({words, run.rows.count});
+          bounds.cover({least ^ spec::kSignBit, greatest ^ spec::kSignBit});
+          return bounds.width() < most_width;
+        });
+    const std::lock_guard lock(mutex);
+    all.cover(bounds);
+    if (!is_narrow || all.width() >= most_width) is_dense = false;
+  };
+  // A few rows at each end rule out most inputs, sorted ones too, before any thread is started.
+  const size_t few = std::min<size_t>(keys.size(), 16);
+  read_block({0, few});
+  read_block({keys.size() - few, keys.size()});
+  if (!is_dense) return std::nullopt;
+  crew.run(blocks.size(), crew.threads_for(0.3 * keys.size()), [&](size_t block, unsigned) {
+    if (is_dense) read_block(blocks[block]);
+  });
+  return is_dense && all.least <= all.greatest ? std::optional(all) : std::nullopt;
+}
+
+// Bit i tells whether `least + i` is a key. The last bit is spare, and clear.
+Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
+  // Each thread fills a bitmap of its own. Together they take no more than a table would.
+  const unsigned threads = std::clamp<size_t>(keys.size() * 128 / size, 1,
+                                              crew.threads_for(kNanosecondsPerKey * keys.size()));
+  std::vector<std::optional<Bitmap>> bitmaps(threads);
+  const Blocks blocks({0, keys.size()});
+  crew.run(blocks.size(), threads, [&](size_t block, unsigned worker) {
+    if (!bitmaps[worker]) bitmaps[worker].emplace(size);
+    uint64_t* const bits = bitmaps[worker]->words().data();
+    for_each_run(keys, blocks[block], [&](const Run& run, const uint64_t* words, const auto&) {
+      for (const uint64_t word : std::span(words, run.rows.count)) {
+        // The bound holds anyway, unless another thread changes the caller's array.
+        const uint64_t bit = std::min<uint64_t>(word - least, size - 2);
+        bits[bit / 64] |= uint64_t{1} << bit % 64;
+      }
+      return true;
+    });
+  });
+  std::erase_if(bitmaps, [](const auto& bitmap) { return !bitmap; });
+  const std::span united = bitmaps[0]->words();
+  for (const std::optional<Bitmap>& bitmap : std::span(bitmaps).subspan(1)) {
+    std::ranges::transform(united, bitmap->words(), united.begin(), std::bit_or());
+  }
+  return std::move(*bitmaps[0]);
+}
+
+}  // namespace
+
+bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& crew) {
+  if (keys.size() == 0 || layout_of(keys.type()) != Layout::kNumber) return false;
+  // A table takes 128 bits for each key. Past the last cache, only a much smaller bitmap is faster.
+  const size_t cache_bits = 8 * tuning().level3_bytes / 2;
+  const size_t small_bits = std::min(8 * tuning().level2_bytes, 8 * queries.size());
+  const uint64_t most_width =
+      std::max({16 * keys.size(), std::min(128 * keys.size(), cache_bits), small_bits});
+  const std::optional<Bounds> bounds = find_bounds(keys, most_width, crew);
+  if (!bounds) return false;
+
+  const uint64_t least = bounds->least ^ spec::kSignBit;
+  const uint64_t spare_bit = bounds->width() + 1;
+  const Bitmap members = map_keys(keys, least, spare_bit + 1, crew);
+  const Probes& simd = probes();
+  const Blocks blocks({0, queries.size()});
+  const unsigned threads = crew.threads_for(kNanosecondsPerKey * queries.size());
+  crew.run(blocks.size(), threads, [&](size_t block, unsigned /*worker*/) {
+    const Range rows = blocks[block];
+    BlockMarks marks({&hits, kPresent}, rows);
+    std::array<uint8_t, Values::kMost> outcomes;
+    std::array<uint16_t, Values::kMost> block_rows;
+    for_each_run(
+        queries, rows, [&](const Run& run, const uint64_t* words, const WordReader& reader) {
+          const size_t count = run.rows.count;
+          simd.test_bits({words != nullptr ? words : reader.values().words, count}, least,
+                         spare_bit, members.words().data(), outcomes.data());
+          for (size_t i = 0; words == nullptr && i < count; ++i) {
+            if (reader.values().forms[i] != Form::kSigned) outcomes[i] = kAbsent;
+          }
+          run.write_rows(block_rows.data());
+          marks.mark_in_order({.outcomes = outcomes.data(), .size = count}, block_rows.data());
+          return true;
+        });
+    marks.flush();
+  });
+  return true;
+}
+
+}  // namespace bloomline::exact

@@ -1,0 +1,189 @@
+#include "exact/entry_reader.h"
+
+#include <algorithm>
+#include <concepts>
+#include <variant>
+
+namespace bloomline::exact {
+namespace {
+
+// The processor's own prefetcher stops at each 4 KiB border, and competes with the probes.
+template <class T>
+void prefetch_after(const T* array, Rows rows) {
+  constexpr size_t kBytesAhead = 4096;
+  const uint64_t start = std::bit_cast<uint64_t>(array + rows.first) + kBytesAhead;
+  for (size_t byte = 0; byte < rows.count * sizeof(T); byte += sizeof(Line)) {
+    __builtin_prefetch(bytes_at(start + byte));
+  }
+}
+
+// Returns the array itself if that needs no change, and else `words`.
+template <std::integral T>
+const uint64_t* widen(const T* integers, Rows rows, uint64_t* __restrict words) {
+  if (rows.picks != nullptr) {
+    for (size_t i = 0; i < rows.count; ++i) words[i] = spec::canonical(integers[rows.picks[i]]);
+    return words;
+  }
+  prefetch_after(integers, rows);
+  if constexpr (sizeof(T) == sizeof(uint64_t)) {
+    return reinterpret_cast<const uint64_t*>(integers + rows.first);
+  }
+  for (size_t i = 0; i < rows.count; ++i) words[i] = spec::canonical(integers[rows.first + i]);
+  return words;
+}
+
+// Null unless the data is an array of integers or times that all fit an `int64_t`.
+template <class Data>
+const uint64_t* signed_words(const Data& data, Rows rows, uint64_t* room) {
+  if constexpr (std::same_as<Data, const uint64_t*>) {
+    const uint64_t* words = widen(data, rows, room);
+    uint64_t any_bits = 0;
+    for (size_t i = 0; i < rows.count; ++i) any_bits |= words[i];
+    return any_bits < spec::kSignBit ? words : nullptr;
+  } else if constexpr (std::integral<Pointee<Data>>) {
+    return widen(data, rows, room);
+  } else if constexpr (OneOf<Data, Ticks<int32_t>, Ticks<int64_t>>) {
+    const uint64_t* counts = widen(data.counts, rows, room);
+    if (data.nanoseconds == 1) return counts;
+    bool overflows = false;
+    for (size_t i = 0; i < rows.count; ++i) {
+      int64_t time = 0;
+      overflows |= __builtin_mul_overflow(static_cast<int64_t>(counts[i]), data.nanoseconds, &time);
+      room[i] = time;
+    }
+    return overflows ? nullptr : room;
+  } else {
+    return nullptr;
+  }
+}
+
+// A key that is not null can still have a null part.
+bool may_have_nulls(const Run& run, size_t column) {
+  const Keys& keys = run.batch->columns()[column];
+  if (run.batch->columns().size() == 1 || !keys.has_validity()) return false;
+  if (run.rows.picks != nullptr) return true;
+  for (size_t done = 0; done < run.rows.count; done += 64) {
+    const size_t width = std::min<size_t>(64, run.rows.count - done);
+    if (keys.valid_bits(run.rows.first + done, width) != ~uint64_t{0} >> (64 - width)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+const uint64_t* WordReader::read(const Run& run, size_t column) {
+  if (!may_have_nulls(run, column)) {
+    const uint64_t* words =
+        std::visit([&](const auto& data) { return signed_words(data, run.rows, values_.words); },
+                   run.batch->columns()[column].data());
+    if (words != nullptr) return words;
+  }
+  run.batch->read(column, run.rows, values_);
+  return values_.form_bits == Values::bit_of(Form::kSigned) ? values_.words : nullptr;
+}
+
+EntryReader::EntryReader(const Selection& selection, Lane lane, uint64_t seed)
+    : selection_(selection),
+      lane_(lane),
+      layout_(layout_of(selection.input().type())),
+      seed_(seed) {
+  const size_t room = std::min(selection.count(), tuning().block_rows);
+  const bool has_seconds = slot_of(lane) != Slot::kWord;
+  words_ = std::make_unique_for_overwrite<uint64_t[]>(has_seconds ? 2 * room : room);
+  rows_ = std::make_unique_for_overwrite<uint16_t[]>(room);
+  outcomes_ = std::make_unique_for_overwrite<uint8_t[]>(room);
+  entries_ = {words_.get(), has_seconds ? words_.get() + room : nullptr, outcomes_.get()};
+}
+
+void EntryReader::read(Range& rows, size_t most) {
+  entries_.size = 0;
+  Selection::Picks picks;
+  while (rows.size() > 0 && entries_.size + Values::kMost <= most) {
+    const Run run = selection_.take(rows, picks);
+    if (run.rows.count > 0 && !read_words(run)) read_encoded(run);
+  }
+}
+
+void EntryReader::forget_strings() {
+  strings_.clear();
+  is_borrowing_ = true;
+}
+
+// Reads keys of one or two numbers without encoding them, or returns false.
+bool EntryReader::read_words(const Run& run) {
+  if (lane_ == kStringLane || selection_.input().is_encoded()) return false;
+  if (layout_ != Layout::kNumber && layout_ != Layout::kTwoColumns) return false;
+  const bool is_pair = layout_ == Layout::kTwoColumns;
+  const uint64_t* firsts = columns_[0].read(run, 0);
+  if (firsts == nullptr) {
+    if (!is_pair) read_mixed_words(run, columns_[0].values());
+    return !is_pair;
+  }
+  const uint64_t* seconds = is_pair ? columns_[1].read(run, 1) : nullptr;
+  if (is_pair && seconds == nullptr) return false;
+
+  const size_t count = run.rows.count;
+  if (!probes_.hash(firsts, seconds, seed_, {entries_.hashes + entries_.size, count})) return false;
+  const Lane lane = is_pair ? kPairLane : kSignedLane;
+  lanes_seen_ |= bit_of(lane);
+  if (lane != lane_) return true;
+  if (is_pair) std::copy_n(seconds, count, entries_.seconds + entries_.size);
+  append_rows(run);
+  return true;
+}
+
+void EntryReader::read_mixed_words(const Run& run, const Values& values) {
+  for (size_t i = 0; i < values.size; ++i) {
+    append(run, i, Route::of_word(values.forms[i], values.words[i], seed_));
+  }
+}
+
+void EntryReader::read_encoded(const Run& run) {
+  const Values& keys = encoder_.encode(*run.batch, run.rows);
+  if (lane_ != kStringLane) {
+    for (size_t i = 0; i < keys.size; ++i) {
+      append(run, i, Route::of_encoded(keys.bytes[i], layout_, seed_));
+    }
+    return;
+  }
+
+  std::array<uint64_t, Values::kMost> hashes;
+  hash_values(keys, seed_, std::span(hashes).first(keys.size));
+  const uint64_t hash_bits = tuning().string_hash_bits;
+  const size_t first = entries_.size;
+  const auto route_of = [&](size_t i) {
+    const std::string_view key = keys.bytes[i];
+    if (key.size() > kMostKeyBytes) throw_too_long(key.size());
+    return Route{kStringLane, string_hash(hashes[i] & hash_bits, key.size()),
+                 address_of(key.data())};
+  };
+  if (layout_ == Layout::kOther) {
+    for (size_t i = 0; i < keys.size; ++i) {
+      const Route route = route_of(i);
+      entries_.hashes[first + i] = route.hash;
+      entries_.seconds[first + i] = route.second;
+    }
+    lanes_seen_ |= bit_of(kStringLane);
+    append_rows(run);
+  } else {
+    for (size_t i = 0; i < keys.size; ++i) {
+      const Route route = Route::of_encoded(keys.bytes[i], layout_, seed_);
+      append(run, i, route.lane == kStringLane ? route_of(i) : route);
+    }
+  }
+
+  if (encoder_.is_borrowed()) return;
+  is_borrowing_ = false;
+  for (size_t i = first; i < entries_.size; ++i) {
+    const std::string_view key = string_of(entries_.hashes[i], entries_.seconds[i]);
+    entries_.seconds[i] = address_of(strings_.copy(key).data());
+  }
+}
+
+// Makes an entry of each row of the run. Their words are already in place.
+void EntryReader::append_rows(const Run& run) {
+  run.write_rows(rows_.get() + entries_.size);
+  entries_.size += run.rows.count;
+}
+
+}  // namespace bloomline::exact

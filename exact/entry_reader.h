@@ -1,0 +1,86 @@
+// From rows of an input to the entries of one lane.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "bloomline/key_encoder.h"
+#include "exact/input.h"
+#include "exact/lanes.h"
+#include "exact/probes.h"
+#include "exact/table.h"
+
+namespace bloomline::exact {
+
+/// Reads one column as 64-bit integers, straight from its array where it can. It is large.
+class WordReader {
+ public:
+  /// The words of the rows, which are good until the next call. Unless every value is of
+  /// `Form::kSigned`, it returns null, and `values()` has them.
+  const uint64_t* read(const Run& run, size_t column);
+
+  [[nodiscard]] const Values& values() const { return values_; }
+
+ private:
+  Values values_;
+};
+
+/// One thread's reader, with room for the entries of a block.
+class EntryReader {
+ public:
+  EntryReader(const Selection& selection, Lane lane, uint64_t seed);
+
+  /// Replaces the entries by those of the first rows of `rows`, which lie in one block, and takes
+  /// these rows off. It stops early where there might be over `most` entries, which must be at
+  /// least `Values::kMost`.
+  void read(Range& rows, size_t most);
+
+  [[nodiscard]] Entries entries() const { return entries_; }
+  /// The row of each entry, counted from the start of its block.
+  [[nodiscard]] uint16_t* rows() const { return rows_.get(); }
+
+  /// The lanes of all the keys that were read, whether or not they became entries.
+  [[nodiscard]] Lanes lanes_seen() const { return lanes_seen_; }
+
+  /// Whether the entries of all strings since `forget_strings` point into the caller's arrays.
+  [[nodiscard]] bool is_borrowing() const { return is_borrowing_; }
+  /// Frees the other strings, which this reader had to make.
+  void forget_strings();
+
+ private:
+  bool read_words(const Run& run);
+  void read_mixed_words(const Run& run, const Values& values);
+  void read_encoded(const Run& run);
+  void append_rows(const Run& run);
+
+  // Keeps the entry only if it is of this lane, without a branch.
+  void append(const Run& run, size_t i, const Route& route) {
+    entries_.hashes[entries_.size] = route.hash;
+    if (entries_.seconds != nullptr) entries_.seconds[entries_.size] = route.second;
+    rows_[entries_.size] = (run.chunk_start + run.rows[i]) & row_mask_;
+    entries_.size += route.lane == lane_ ? 1 : 0;
+    lanes_seen_ |= bit_of(route.lane);
+  }
+
+  const Selection& selection_;
+  const Probes& probes_ = probes();
+  Lane lane_;
+  Layout layout_;
+  uint64_t seed_;
+  size_t row_mask_ = tuning().block_rows - 1;
+
+  std::unique_ptr<uint64_t[]> words_;
+  std::unique_ptr<uint16_t[]> rows_;
+  std::unique_ptr<uint8_t[]> outcomes_;
+  Entries entries_;
+  Lanes lanes_seen_ = 0;
+  bool is_borrowing_ = true;
+
+  std::array<WordReader, 2> columns_;
+  KeyEncoder encoder_;
+  Arena strings_;
+};
+
+}  // namespace bloomline::exact

@@ -1,0 +1,52 @@
+// Keys of any type as strings of bytes, which are equal if and only if the keys are.
+//
+// A key of one column of strings (bytes, text, UUIDs or hex) is that string. Any other key is its
+// parts, each after a byte that tells its form. docs/exact.md has the layout, which saved sets use.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bloomline/batch.h"
+#include "bloomline/key_type.h"
+#include "bloomline/values.h"
+
+namespace bloomline {
+
+/// The longest encoded key. Tables refuse a longer one with an `ArgumentError`.
+inline constexpr size_t kMostKeyBytes = 0xfffffffe;
+
+/// Encodes runs of keys. It is large, so reuse one on each thread.
+class KeyEncoder {
+ public:
+  /// Encodes up to `Values::kMost` rows. In the result, key i is `bytes[i]`, unless `forms[i]` is
+  /// `Form::kNull`, and `hash_values` can hash it. It is good until the next call. The batch must
+  /// not be keys that `lacks_values()`.
+  const Values& encode(const Batch& batch, Rows rows);
+
+  /// Whether the last result lies in the batch's own arrays, and so is good for as long as they
+  /// are.
+  [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
+
+ private:
+  Values keys_;
+  std::vector<std::unique_ptr<Values>> parts_;
+  bool is_borrowed_ = false;
+};
+
+/// Whether `key` has the layout of an encoded key of this type.
+bool is_encoded_key(std::string_view key, const KeyType& type);
+
+/// Whether keys that were encoded under type `from` need `reencode` to meet those of `to`, a type
+/// that `combine` or a `Batch` made of it. That is so only where a column that had nothing but NaN
+/// has turned out not to be one column of numbers, which makes those NaNs nulls.
+bool needs_reencoding(const KeyType& from, const KeyType& to);
+
+/// The key under type `to`, or nothing if it is now null. Distinct keys may become equal.
+std::optional<std::string> reencode(std::string_view key, const KeyType& from, const KeyType& to);
+
+}  // namespace bloomline

@@ -1,0 +1,88 @@
+#include "exact/input.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "bloomline/errors.h"
+#include "bloomline/key_encoder.h"
+
+namespace bloomline::exact {
+
+Input::Input(std::span<const Keys> chunks, const KeyType& held, Batch::Use use, Crew& crew)
+    : type_(held) {
+  chunks_.reserve(chunks.size());
+  for (const Keys& keys : chunks) {
+    if (keys.lacks_values()) {
+      throw ArgumentError(
+          "exact answers compare values, but these keys are only hashes; pass the keys themselves, "
+          "or implement Column in place of KeySource");
+    }
+    crew.check_interrupt();
+    auto batch = std::make_unique<Batch>(keys, type_, use, crew.thread_limit());
+    type_ = batch->type();
+    const Range rows{size(), size() + keys.size()};
+    if (rows.size() > 0) chunks_.push_back({std::move(batch), rows, &keys});
+  }
+  if (chunks_.size() > 1) adopt(type_, crew);
+}
+
+Input::Input(std::span<const std::string_view> encoded, KeyType type)
+    : type_(std::move(type)), is_encoded_(true) {
+  if (encoded.empty()) return;
+  chunks_.push_back(
+      {std::make_unique<Batch>(encoded, KeyType(), Batch::Use::kQuery), {0, encoded.size()}});
+}
+
+void Input::adopt(const KeyType& type, Crew& crew) {
+  for (Chunk& chunk : chunks_) {
+    if (!needs_reencoding(chunk.batch->type(), type)) continue;
+    crew.check_interrupt();
+    chunk.batch =
+        std::make_unique<Batch>(*chunk.keys, type, Batch::Use::kQuery, crew.thread_limit());
+  }
+  type_ = type;
+}
+
+const Input::Chunk& Input::chunk_at(size_t row) const {
+  return *std::partition_point(chunks_.begin(), chunks_.end(),
+                               [&](const Chunk& chunk) { return chunk.rows.end <= row; });
+}
+
+void Run::write_rows(uint16_t* numbers) const {
+  const size_t mask = tuning().block_rows - 1;
+  if (rows.picks == nullptr) {
+    auto number = static_cast<uint16_t>((chunk_start + rows.first) & mask);
+    for (size_t i = 0; i < rows.count; ++i) numbers[i] = number++;
+  } else {
+    for (size_t i = 0; i < rows.count; ++i) numbers[i] = (chunk_start + rows.picks[i]) & mask;
+  }
+}
+
+Run Selection::take(Range& rows, Picks& picks) const {
+  const Input::Chunk& chunk = input_->chunk_at(rows.begin);
+  const Keys& keys = chunk.batch->keys();
+  const size_t start = chunk.rows.begin;
+  const size_t first = rows.begin;
+  const size_t end = std::min(rows.end, chunk.rows.end);
+  if (marked_ == nullptr && !keys.has_validity()) {
+    rows.begin = std::min(end, first + Values::kMost);
+    return {chunk.batch.get(), {first - start, rows.begin - first}, start};
+  }
+
+  const uint64_t* const marks = marked_ != nullptr ? marked_->words().data() : nullptr;
+  size_t count = 0;
+  size_t row = first;
+  while (row < end && count + 64 <= picks.size()) {
+    const size_t width = std::min(64 - row % 64, end - row);
+    uint64_t bits = marks != nullptr ? marks[row / 64] >> row % 64 : ~uint64_t{0};
+    if (bits != 0) bits &= keys.valid_bits(row - start, width);
+    for (; bits != 0; bits &= bits - 1) picks[count++] = row - start + std::countr_zero(bits);
+    row += width;
+  }
+  rows.begin = row;
+  const bool is_all = count == row - first;
+  return {chunk.batch.get(), {first - start, count, is_all ? nullptr : picks.data()}, start};
+}
+
+}  // namespace bloomline::exact

@@ -1,0 +1,108 @@
+// The keys of one call, checked and brought to one type, with their rows numbered across chunks.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "bloomline/batch.h"
+#include "bloomline/chunks.h"
+#include "bloomline/parallel.h"
+#include "exact/bitmap.h"
+#include "exact/crew.h"
+
+namespace bloomline::exact {
+
+/// It is a view of the chunks.
+class Input {
+ public:
+  /// Throws as `Batch` does, and `ArgumentError` for keys that are only hashes.
+  Input(std::span<const Keys> chunks, const KeyType& held, Batch::Use use, Crew& crew);
+
+  /// Keys of this type that are already encoded.
+  Input(std::span<const std::string_view> encoded, KeyType type);
+
+  /// The type of a set that holds both its own keys and these.
+  [[nodiscard]] const KeyType& type() const { return type_; }
+  [[nodiscard]] bool is_encoded() const { return is_encoded_; }
+  [[nodiscard]] size_t size() const { return chunks_.empty() ? 0 : chunks_.back().rows.end; }
+
+  /// From now on reads the keys as `type` says, which a later batch has made of `type()`. A column
+  /// of NaN may so become one of nulls.
+  void adopt(const KeyType& type, Crew& crew);
+
+  struct Chunk {
+    std::unique_ptr<Batch> batch;
+    Range rows;
+    const Keys* keys = nullptr;  ///< As they were given, unless they are encoded.
+  };
+
+  [[nodiscard]] std::span<const Chunk> chunks() const { return chunks_; }
+  [[nodiscard]] const Chunk& chunk_at(size_t row) const;
+
+ private:
+  std::vector<Chunk> chunks_;  // Without the empty ones.
+  KeyType type_;
+  bool is_encoded_ = false;
+};
+
+/// Rows of one chunk, none of them null.
+struct Run {
+  const Batch* batch;
+  Rows rows;
+  size_t chunk_start;
+
+  /// Writes the number of each row, counted from the start of its block.
+  void write_rows(uint16_t* numbers) const;
+};
+
+/// The rows of an input that a step looks at: all of them, or those that a bitmap marks.
+class Selection {
+ public:
+  Selection(const Input& input) : input_(&input), count_(input.size()) {}
+  Selection(const Input& input, const Bitmap& marked, const Crew& crew)
+      : input_(&input), marked_(&marked), count_(marked.count(crew)) {}
+
+  [[nodiscard]] const Input& input() const { return *input_; }
+  /// Null if all rows are selected.
+  [[nodiscard]] const Bitmap* marked() const { return marked_; }
+  /// The number of selected rows, nulls included.
+  [[nodiscard]] size_t count() const { return count_; }
+  /// The same, among rows that start and end at a block or at the end of the input.
+  [[nodiscard]] size_t count_in(Range rows) const {
+    return marked_ != nullptr ? marked_->count_in(rows) : rows.size();
+  }
+
+  using Picks = std::array<uint64_t, Values::kMost>;
+
+  /// Takes rows off the front of `rows`, which must have some, and returns those of them that are
+  /// selected and not null. The result may use `picks`, and may have no rows.
+  Run take(Range& rows, Picks& picks) const;
+
+ private:
+  const Input* input_;
+  const Bitmap* marked_ = nullptr;
+  size_t count_;
+};
+
+/// The blocks into which a range of rows is cut, each for one thread. The range starts at a block.
+class Blocks {
+ public:
+  explicit Blocks(Range rows) : rows_(rows) {}
+
+  [[nodiscard]] size_t size() const { return divide_up(rows_.size(), block_rows_); }
+  Range operator[](size_t block) const {
+    const size_t begin = rows_.begin + block * block_rows_;
+    return {begin, std::min(begin + block_rows_, rows_.end)};
+  }
+
+ private:
+  Range rows_;
+  size_t block_rows_ = tuning().block_rows;
+};
+
+}  // namespace bloomline::exact

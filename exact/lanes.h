@@ -1,0 +1,91 @@
+// Which of a set's tables a key goes in. Keys that fit one or two words need no bytes kept or
+// compared, which makes them several times faster than strings.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "bloomline/key_type.h"
+#include "exact/parts.h"
+#include "exact/probes.h"
+#include "exact/table.h"
+
+namespace bloomline::exact {
+
+/// The first three are the forms of words, kept apart since -1 and 2^64 - 1 have one word. All keys
+/// that suit no other lane, and the few whose hash would be 0 there, are encoded as strings.
+enum Lane : uint8_t { kSignedLane, kUnsignedLane, kFloatLane, kPairLane, kStringLane, kLaneCount };
+
+/// A set of lanes.
+using Lanes = unsigned;
+constexpr Lanes bit_of(Lane lane) { return 1U << lane; }
+
+constexpr Slot slot_of(Lane lane) {
+  return lane == kStringLane ? Slot::kString : lane == kPairLane ? Slot::kPair : Slot::kWord;
+}
+
+constexpr Lane lane_of(Form form) {
+  return is_word(form) ? static_cast<Lane>(static_cast<unsigned>(form) - 1) : kStringLane;
+}
+constexpr Form form_of(Lane word_lane) { return static_cast<Form>(word_lane + 1); }
+
+/// What a key type tells of the lanes of its keys.
+enum class Layout : uint8_t {
+  kNumber,        ///< One column of numbers or times.
+  kTwoColumns,    ///< A pair if both parts are of `Form::kSigned`.
+  kSixteenBytes,  ///< One column of UUIDs, or of hex keys as long: always a pair.
+  kOther,
+};
+
+inline Layout layout_of(const KeyType& type) {
+  if (type.columns().size() == 2) return Layout::kTwoColumns;
+  if (type.columns().size() != 1) return Layout::kOther;
+  const ColumnType column = type.column(0);
+  if (!holds_strings(column.family)) return Layout::kNumber;
+  const bool is_sixteen = column.family == Family::kUuids || column.hex_bytes == 16;
+  return is_sixteen ? Layout::kSixteenBytes : Layout::kOther;
+}
+
+/// The lane of most keys of this type.
+inline Lane usual_lane(const KeyType& type) {
+  const Layout layout = layout_of(type);
+  if (layout == Layout::kNumber) return kSignedLane;
+  const bool is_two_numbers = layout == Layout::kTwoColumns &&
+                              !holds_strings(type.column(0).family) &&
+                              !holds_strings(type.column(1).family);
+  return is_two_numbers || layout == Layout::kSixteenBytes ? kPairLane : kStringLane;
+}
+
+/// A key's lane and, unless that is the one of strings, its slot.
+struct Route {
+  Lane lane = kStringLane;
+  uint64_t hash = 0;
+  uint64_t second = 0;
+
+  static Route of_word(Form form, uint64_t word, uint64_t seed) {
+    const uint64_t hash = word_hash(word, seed);
+    return {hash != 0 ? lane_of(form) : kStringLane, hash};
+  }
+
+  static Route of_pair(uint64_t first, uint64_t second, uint64_t seed) {
+    const uint64_t hash = pair_hash(first, second, seed);
+    return {hash != 0 ? kPairLane : kStringLane, hash, second};
+  }
+
+  static Route of_encoded(std::string_view key, Layout layout, uint64_t seed) {
+    const auto form_at = [&](size_t at) { return static_cast<Form>(key[at]); };
+    const auto word_at = [&](size_t at) { return load_word(key.data() + at); };
+    if (layout == Layout::kNumber && is_word(form_at(0))) {
+      return of_word(form_at(0), word_at(1), seed);
+    }
+    if (layout == Layout::kSixteenBytes) return of_pair(word_at(0), word_at(8), seed);
+    if (layout == Layout::kTwoColumns && form_at(0) == Form::kSigned &&
+        form_at(kWordPartBytes) == Form::kSigned) {
+      return of_pair(word_at(1), word_at(kWordPartBytes + 1), seed);
+    }
+    return {};
+  }
+};
+
+}  // namespace bloomline::exact

@@ -1,0 +1,51 @@
+// The loops that are compiled once for each SIMD target. All run on the calling thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "bloomline/spec.h"
+#include "exact/table.h"
+
+namespace bloomline::exact {
+
+/// The most entries that `Probes::settle` takes. Each call starts by waiting for memory.
+inline constexpr size_t kMostProbed = 1024;
+
+/// The hash of a `Slot::kWord`. It is 0 for one word in 2^64, which such a slot cannot hold.
+constexpr uint64_t word_hash(uint64_t word, uint64_t seed) { return spec::mix(word + seed); }
+
+/// The hash of a `Slot::kPair`, of which the same holds.
+constexpr uint64_t pair_hash(uint64_t first, uint64_t second, uint64_t seed) {
+  return spec::mix(first + word_hash(second, seed));
+}
+
+struct Tally {
+  size_t absent = 0;
+  size_t unsettled = 0;
+};
+
+struct Probes {
+  /// Fills `hashes` with `word_hash` or, if there are `seconds`, with `pair_hash`. Returns whether
+  /// none is 0.
+  bool (*hash)(const uint64_t* firsts, const uint64_t* seconds, uint64_t seed,
+               std::span<uint64_t> hashes);
+
+  /// `Search::settle` for each entry, with the outcomes that it would give in that order. Only for
+  /// strings does it fill `places`, and only when it inserts does it return a tally.
+  Tally (*settle)(const Search& search, Entries entries, uint64_t** places);
+
+  /// The least and the greatest of some words, which are compared as signed.
+  std::pair<uint64_t, uint64_t> (*bounds)(std::span<const uint64_t> words);
+
+  /// Sets each outcome to bit `word - least` of `bits`, or to `spare_bit` if that comes first.
+  void (*test_bits)(std::span<const uint64_t> words, uint64_t least, uint64_t spare_bit,
+                    const uint64_t* bits, uint8_t* outcomes);
+};
+
+/// Those of the SIMD target in use.
+const Probes& probes();
+
+}  // namespace bloomline::exact

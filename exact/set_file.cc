@@ -1,0 +1,119 @@
+#include "bloomline/set_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "bloomline/errors.h"
+#include "bloomline/key_encoder.h"
+#include "exact/saved_keys.h"
+#include "exact/table.h"
+
+namespace bloomline {
+namespace {
+
+// Large enough that system calls cost little, and small enough to stay in the L2 cache.
+constexpr size_t kWriteBytes = 256 << 10;
+
+}  // namespace
+
+void SetWriter::append(std::string_view key) {
+  if (key.size() > kMostKeyBytes) exact::throw_too_long(key.size());
+  exact::append_saved_key(key, buffer_);
+  ++size_;
+  if (buffer_.size() >= kWriteBytes) flush();
+}
+
+void SetWriter::finish(const KeyType& key_type, std::string_view note) {
+  if (note.size() > kMostNoteBytes) {
+    throw ArgumentError("a saved set's note has at most " + std::to_string(kMostNoteBytes) +
+                        " bytes, not " + std::to_string(note.size()));
+  }
+  buffer_ += note;
+  flush();
+  writer_.finish(exact::saved_set_header(key_type, size_, note.size()));
+}
+
+void SetWriter::flush() {
+  writer_.append(std::as_bytes(std::span(buffer_)));
+  buffer_.clear();
+}
+
+SetReader::SetReader(format::Reader reader, size_t buffer_bytes)
+    : reader_(std::move(reader)), buffer_bytes_(std::max<size_t>(buffer_bytes, 16)) {
+  reader_.expect(format::Content::kSet);
+  const Parameters& numbers = reader_.header().parameters;
+  const uint64_t note_bytes = numbers.shape.seed;
+  if (note_bytes > kMostNoteBytes ||
+      numbers != exact::saved_set_header(key_type(), size(), note_bytes).parameters) {
+    fail("is invalid: its header has numbers that no set has");
+  }
+  if (note_bytes > reader_.body_bytes() || size() > reader_.body_bytes() - note_bytes) {
+    fail("is truncated: it is too short for its " + std::to_string(size()) + " keys");
+  }
+  unread_bytes_ = reader_.body_bytes() - note_bytes;
+}
+
+std::span<const std::string_view> SetReader::next() {
+  keys_.clear();
+  while (!is_finished_) {
+    split_keys();
+    if (!keys_.empty()) break;
+    unread_bytes_ > 0 ? refill() : finish();
+  }
+  return keys_;
+}
+
+void SetReader::refill() {
+  if (missing_bytes_ > unread_bytes_) refuse("a key is longer than the rest of the file");
+  buffer_.erase(0, split_bytes_);
+  split_bytes_ = 0;
+  const size_t kept = buffer_.size();
+  const size_t count = std::min(unread_bytes_, std::max<uint64_t>(buffer_bytes_, missing_bytes_));
+  buffer_.resize(kept + count);
+  reader_.read(std::as_writable_bytes(std::span(buffer_).subspan(kept)));
+  unread_bytes_ -= count;
+}
+
+void SetReader::split_keys() {
+  const size_t most_keys = buffer_bytes_ / sizeof(std::string_view);
+  missing_bytes_ = 0;
+  while (keys_.size() < most_keys) {
+    std::string_view rest = std::string_view(buffer_).substr(split_bytes_);
+    const std::optional<size_t> length = exact::take_length(rest);
+    if (length ? *length > kMostKeyBytes : rest.size() >= exact::kMostLengthBytes) {
+      refuse("a key's length is malformed");
+    }
+    if (!length || *length > rest.size()) {
+      missing_bytes_ = length ? *length - rest.size() : 0;
+      break;
+    }
+    keys_.push_back(rest.substr(0, *length));
+    if (!is_encoded_key(keys_.back(), key_type())) refuse("a key does not suit the key type");
+    split_bytes_ = buffer_.size() - (rest.size() - *length);
+  }
+  keys_read_ += keys_.size();
+}
+
+void SetReader::finish() {
+  if (split_bytes_ < buffer_.size() || keys_read_ != size()) {
+    refuse("it does not have the " + std::to_string(size()) + " keys that its header states");
+  }
+  note_.resize(reader_.header().parameters.shape.seed);
+  reader_.read(std::as_writable_bytes(std::span(note_)));
+  reader_.finish();
+  is_finished_ = true;
+}
+
+// Damage is by far the likelier cause, so the checksum gets its say first.
+void SetReader::refuse(std::string_view problem) {
+  buffer_.resize(buffer_bytes_);
+  for (uint64_t left = unread_bytes_ + reader_.header().parameters.shape.seed; left > 0;) {
+    const std::span part = std::span(buffer_).first(std::min<uint64_t>(left, buffer_.size()));
+    reader_.read(std::as_writable_bytes(part));
+    left -= part.size();
+  }
+  reader_.finish();
+  fail("is invalid: " + std::string(problem));
+}
+
+}  // namespace bloomline

@@ -1,0 +1,133 @@
+// The hash table behind every exact answer.
+//
+// It is an array of cache lines. A key's hash picks its home line, and the key goes in the first
+// free slot of that line or, if it is full, of a later one. So one vector comparison settles most
+// keys. Homes ascend with the hashes, so the keys whose hashes share their first bits all fall in
+// one slice of the table, which one thread can work on alone.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "bloomline/memory.h"
+#include "bloomline/spec.h"
+
+namespace bloomline::exact {
+
+class Crew;
+
+/// What a slot holds. Its first word is a hash, which is 0 only in a free slot. A line of slots of
+/// two words has the four hashes first, and then the four second words.
+enum class Slot : uint8_t {
+  kWord,    ///< The hash alone. It is a bijection of a 64-bit key, and so stands for it.
+  kPair,    ///< A hash of two words and the second of them, which together stand for both.
+  kString,  ///< `string_hash`, and the address of the bytes.
+};
+
+constexpr size_t slots_per_line(Slot slot) { return slot == Slot::kWord ? 8 : 4; }
+/// How many words after a slot's hash its second word lies.
+inline constexpr size_t kSecondWord = 4;
+
+/// The high half of a string's hash, then its length plus one.
+constexpr uint64_t string_hash(uint64_t hash, size_t length) {
+  return (hash & 0xffffffff00000000) | (length + 1);
+}
+constexpr size_t length_of(uint64_t hash) { return (hash & 0xffffffff) - 1; }
+
+inline uint64_t address_of(const char* bytes) { return std::bit_cast<uint64_t>(bytes); }
+inline char* bytes_at(uint64_t address) { return std::bit_cast<char*>(address); }
+inline std::string_view string_of(uint64_t hash, uint64_t address) {
+  return {bytes_at(address), length_of(hash)};
+}
+
+/// Throws `ArgumentError` for a key that is longer than `kMostKeyBytes`.
+[[noreturn]] void throw_too_long(size_t length);
+
+constexpr size_t home_of(uint64_t hash, size_t line_count) {
+  return static_cast<size_t>(__uint128_t{hash} * line_count >> 64);
+}
+
+/// What became of a key.
+enum Outcome : uint8_t {
+  kAbsent = 0,  ///< If it was to be inserted, it now is.
+  kPresent = 1,
+  kUnsettled = 2,  ///< Its search reached the fence.
+};
+
+/// Keys as slots hold them, with room for their outcomes.
+struct Entries {
+  uint64_t* hashes = nullptr;
+  uint64_t* seconds = nullptr;  ///< Null for `Slot::kWord`.
+  uint8_t* outcomes = nullptr;
+  size_t size = 0;
+
+  [[nodiscard]] Entries part(size_t first, size_t count) const {
+    return {hashes + first, seconds != nullptr ? seconds + first : nullptr, outcomes + first,
+            count};
+  }
+};
+
+/// How to search a table.
+struct Search {
+  Slot slot;
+  std::span<Line> lines;
+  bool inserts = false;
+  /// Whether the lines are likely to miss the L2 cache.
+  bool prefetches = false;
+  /// The line at which another thread's slice starts, if any. No search goes on into it.
+  const Line* fence = nullptr;
+
+  /// Searches for one key. Unless it is unsettled, or absent and not inserted, `place` becomes the
+  /// address of its slot.
+  Outcome settle(uint64_t hash, uint64_t second, uint64_t*& place) const;
+};
+
+class Table {
+ public:
+  /// The number of lines is a power of two or a multiple of this, so that slices are whole lines.
+  static constexpr size_t kMostSlices = 256;
+
+  explicit Table(Slot slot) : slot_(slot) {}
+  Table(const Table& other);
+  Table(Table&& other) noexcept = default;
+  Table& operator=(Table&& other) noexcept = default;
+
+  [[nodiscard]] Slot slot() const { return slot_; }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] std::span<Line> lines() const { return memory_.as<Line>(); }
+  [[nodiscard]] size_t size_bytes() const { return lines().size_bytes(); }
+
+  /// The most keys that the table should hold. Beyond, too many searches go past their home lines.
+  [[nodiscard]] size_t capacity() const { return lines().size() * slots_per_line(slot_) * 11 / 16; }
+  /// The number of lines in which `keys` keys take half of the slots.
+  [[nodiscard]] size_t lines_for(size_t keys) const;
+
+  /// Moves the keys to a new array of lines. If it throws, nothing has changed.
+  void resize(size_t line_count, Crew& crew);
+
+  /// A search of the whole table, which must have lines.
+  [[nodiscard]] Search search() const;
+
+  /// Whoever inserts keys through a `Search` reports their number.
+  void count_inserted(size_t keys) { size_ += keys; }
+
+  /// Calls `visit(hash, second_word)` for each key.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const Line& line : lines()) {
+      for (size_t i = 0; i < slots_per_line(slot_) && line.words[i] != 0; ++i) {
+        visit(line.words[i], slot_ == Slot::kWord ? 0 : line.words[kSecondWord + i]);
+      }
+    }
+  }
+
+ private:
+  Slot slot_;
+  Memory memory_;
+  size_t size_ = 0;
+};
+
+}  // namespace bloomline::exact

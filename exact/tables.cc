@@ -1,0 +1,189 @@
+#include "exact/tables.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <optional>
+#include <random>
+
+#include "exact/round.h"
+#include "exact/tuning.h"
+
+namespace bloomline::exact {
+namespace {
+
+// Each set has its own, or else the keys of one, taken in its order, would crowd the first lines of
+// another.
+uint64_t draw_seed() {
+  if (tuning().seed) return *tuning().seed;
+  static std::atomic<uint64_t> state = [] {
+    std::random_device device;
+    return std::uniform_int_distribution<uint64_t>()(device);
+  }();
+  return spec::mix(state += spec::kGoldenStep);
+}
+
+// The number whose product with an odd one is 1, modulo 2^64. Each step doubles the correct bits.
+constexpr uint64_t inverse_of(uint64_t odd) {
+  uint64_t inverse = odd;
+  for (int step = 0; step < 5; ++step) inverse *= 2 - odd * inverse;
+  return inverse;
+}
+
+constexpr uint64_t unmix(uint64_t x) {
+  constexpr uint64_t kFirst = inverse_of(spec::kMixFirst);
+  constexpr uint64_t kSecond = inverse_of(spec::kMixSecond);
+  x = (x ^ (x >> spec::kMixShift)) * kSecond;
+  x = (x ^ (x >> spec::kMixShift)) * kFirst;
+  return x ^ (x >> spec::kMixShift);
+}
+static_assert(unmix(spec::mix(spec::kGoldenStep)) == spec::kGoldenStep);
+
+// Calls `read(lane)`, which returns the lanes that it saw, for `first` and then for each of those.
+template <class Read>
+void for_each_lane(Lane first, const Read& read) {
+  for (Lanes left = read(first) & ~bit_of(first); left != 0; left &= left - 1) {
+    read(static_cast<Lane>(std::countr_zero(left)));
+  }
+}
+
+}  // namespace
+
+Tables::Tables()
+    : seed_(draw_seed()),
+      tables_{Table(slot_of(kSignedLane)), Table(slot_of(kUnsignedLane)),
+              Table(slot_of(kFloatLane)), Table(slot_of(kPairLane)), Table(slot_of(kStringLane))} {}
+
+size_t Tables::size() const {
+  size_t size = 0;
+  for (const Table& table : tables_) size += table.size();
+  return size;
+}
+
+size_t Tables::size_bytes() const {
+  size_t bytes = store_.size_bytes();
+  for (const Table& table : tables_) bytes += Memory::footprint(table.size_bytes());
+  return bytes;
+}
+
+void Tables::insert(const Selection& keys, Keeping keeping, Marks marks, Crew& crew) {
+  if (keys.count() == 0) return;
+  for_each_lane(usual_lane(keys.input().type()), [&](Lane lane) {
+    Pass pass(keys, lane, seed_, crew);
+    pass.insert(tables_[lane], store_, keeping, marks);
+    return pass.lanes_seen();
+  });
+}
+
+void Tables::insert_all_or_none(const Selection& keys, Marks marks, Crew& crew) {
+  if (keys.count() == 0) return;
+  // Beside this many keys, a copy of the tables costs little.
+  if (keys.count() > std::max(size() / 2, 2 * tuning().block_rows)) {
+    Tables copy(*this);
+    copy.insert(keys, Keeping::kCopied, marks, crew);
+    *this = std::move(copy);
+    return;
+  }
+
+  // Fewer keys go in one round for each lane, and all that can fail is done before any key goes in.
+  std::array<std::optional<Pass>, kLaneCount> passes;
+  std::array<std::optional<Round>, kLaneCount> rounds;
+  for_each_lane(usual_lane(keys.input().type()), [&](Lane lane) {
+    Table& table = tables_[lane];
+    Pass& pass = passes[lane].emplace(keys, lane, seed_, crew);
+    rounds[lane].emplace(pass, Range{0, keys.input().size()},
+                         table.lines_for(table.size() + keys.count()));
+    rounds[lane]->make_room(table, 0, store_, Keeping::kCopied);
+    return pass.lanes_seen();
+  });
+  for (size_t lane = 0; lane < kLaneCount; ++lane) {
+    if (!rounds[lane]) continue;
+    rounds[lane]->insert(tables_[lane]);
+    rounds[lane]->mark(marks);
+  }
+}
+
+void Tables::find(const Selection& keys, Bitmap& hits, Crew& crew) const {
+  Lanes possible = keys.count() > 0 ? ~Lanes{0} : 0;
+  for (size_t number = 0; number < kLaneCount; ++number) {
+    const auto lane = static_cast<Lane>(number);
+    if (tables_[lane].size() == 0 || (possible & bit_of(lane)) == 0) continue;
+    Pass pass(keys, lane, seed_, crew);
+    pass.find(tables_[lane], {&hits, kPresent});
+    possible = pass.lanes_seen();
+  }
+}
+
+Route Tables::route_of(const Value& value, WordPart& room) const {
+  std::string_view key = value.bytes;
+  if (is_word(value.form)) {
+    const Route route = Route::of_word(value.form, value.word, seed_);
+    if (route.lane != kStringLane) [[likely]] {
+      return route;
+    }
+    key = {room.data(), put_part(value, room.data())};
+  }
+  if (key.size() > kMostKeyBytes) throw_too_long(key.size());
+  const uint64_t hash = spec::hash(key, seed_) & tuning().string_hash_bits;
+  return {kStringLane, string_hash(hash, key.size()), address_of(key.data())};
+}
+
+bool Tables::insert_one(const Value& value) {
+  WordPart room;
+  const Route route = route_of(value, room);
+  Table& table = tables_[route.lane];
+  if (table.size() >= table.capacity()) {
+    Crew crew({.threads = 1});
+    table.resize(table.lines_for(2 * table.size() + 1), crew);
+  }
+  if (route.lane == kStringLane) store_.reserve(length_of(route.hash));
+
+  uint64_t* place = nullptr;
+  const Search search{.slot = table.slot(), .lines = table.lines(), .inserts = true};
+  if (search.settle(route.hash, route.second, place) == kPresent) return false;
+  table.count_inserted(1);
+  if (route.lane == kStringLane) {
+    const std::string_view key = string_of(route.hash, route.second);
+    char* const copy = store_.take(key.size());
+    key.copy(copy, key.size());
+    place[kSecondWord] = address_of(copy);
+  }
+  return true;
+}
+
+bool Tables::find_one(const Value& value) const {
+  WordPart room;
+  const Route route = route_of(value, room);
+  const Table& table = tables_[route.lane];
+  uint64_t* place = nullptr;
+  const Search search{.slot = table.slot(), .lines = table.lines()};
+  return table.size() > 0 && search.settle(route.hash, route.second, place) == kPresent;
+}
+
+void Tables::for_each(const KeyType& type,
+                      const std::function<void(std::string_view)>& visit) const {
+  std::array<char, 2 * kWordPartBytes> key;
+  for (const Lane lane : {kSignedLane, kUnsignedLane, kFloatLane}) {
+    tables_[lane].for_each([&](uint64_t hash, uint64_t /*second*/) {
+      visit({key.data(), put_part({form_of(lane), 0, unmix(hash) - seed_}, key.data())});
+    });
+  }
+  const bool has_parts = layout_of(type) == Layout::kTwoColumns;
+  tables_[kPairLane].for_each([&](uint64_t hash, uint64_t second) {
+    const std::array words = {unmix(hash) - word_hash(second, seed_), second};
+    if (!has_parts) return visit({reinterpret_cast<const char*>(words.data()), sizeof words});
+    char* const middle = put_part({Form::kSigned, 0, words[0]}, key.data());
+    visit({key.data(), put_part({Form::kSigned, 0, words[1]}, middle)});
+  });
+  // Each string is visited a few turns after it was asked for, so that their cache misses overlap.
+  std::array<std::string_view, 16> waiting;
+  size_t turn = 0;
+  tables_[kStringLane].for_each([&](uint64_t hash, uint64_t address) {
+    __builtin_prefetch(bytes_at(address));
+    if (turn >= waiting.size()) visit(waiting[turn % waiting.size()]);
+    waiting[turn++ % waiting.size()] = string_of(hash, address);
+  });
+  for (size_t i = 0; i < std::min(turn, waiting.size()); ++i) visit(waiting[i]);
+}
+
+}  // namespace bloomline::exact

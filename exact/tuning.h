@@ -1,0 +1,40 @@
+// The sizes at which exact calls change their strategy. They change the speed, and never an answer.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "bloomline/system.h"
+
+namespace bloomline::exact {
+
+inline constexpr size_t kMostBlockRows = size_t{1} << 15;
+
+struct Tuning {
+  /// The rows that one thread reads and sorts at a time: a power of two, from 64 to kMostBlockRows.
+  /// More make longer runs for each slice, but no longer fit the L2 cache.
+  size_t block_rows = kMostBlockRows;
+  /// The most numbers that a round takes, unless the table is larger still. Each round reads the
+  /// whole table, and takes 11 or 19 bytes of scratch memory for each key.
+  size_t round_rows = size_t{1} << 22;
+  /// From this many rows on, `isin` looks for ways to leave most of them out.
+  size_t least_rows_to_narrow = size_t{1} << 20;
+  /// Multiplies each estimate of time, and so the number of threads worth starting.
+  double slowness = 1;
+  size_t level2_bytes = Caches::of_this_machine().level2_bytes;
+  size_t level3_bytes = Caches::of_this_machine().level3_bytes;
+
+  /// The bits of a string's hash that count. With few, different strings collide all the time.
+  uint64_t string_hash_bits = ~uint64_t{0};
+  /// If there is none, each set draws its own, so that nobody can choose keys that collide.
+  std::optional<uint64_t> seed;
+};
+
+/// Only tests change it, to reach every strategy with a few thousand keys.
+inline Tuning& tuning() {
+  static Tuning current;
+  return current;
+}
+
+}  // namespace bloomline::exact
