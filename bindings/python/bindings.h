@@ -21,6 +21,7 @@
 namespace bloomline::python {
 
 void bind_filter(nb::module_& module);
+void bind_growing_filter(nb::module_& module);
 void bind_pieces(nb::module_& module);
 void bind_device_filter(nb::module_& module);
 

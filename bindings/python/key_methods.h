@@ -97,7 +97,7 @@ nb::class_<Shared<Holder>> define_class(nb::module_& module, const char* name, c
   return type;
 }
 
-/// Defines a filter's `add`, `add_new`, `contains`, `count` and `indices`.
+/// Defines a filter's `add`, `add_new`, `contains`, `count`, `indices` and `check_fill`.
 template <class AnyFilter>
 void bind_filter_keys(nb::class_<Shared<AnyFilter>>& type) {
   const auto keys = nb::arg("keys").none();
@@ -117,6 +117,12 @@ void bind_filter_keys(nb::class_<Shared<AnyFilter>>& type) {
            "The number of keys that may be present.");
   type.def("indices", indices<AnyFilter>, keys, nb::kw_only(), threads,
            "The positions of the keys that may be present, ascending, as in `numpy.flatnonzero`.");
+  type.def(
+      "check_fill",
+      [](Shared<AnyFilter>& self) {
+        self.write(self.every_line(), [](auto& f) { f.check_fill(); });
+      },
+      "Raises OverfillError if the filter is overfilled, as it may be after `allow_overfill`.");
 }
 
 }  // namespace bloomline::python

@@ -37,6 +37,7 @@ void define(nb::module_& module) {
   module.attr("HALF_REFUSAL") = kHalfFloatRefusal;
   bind_machine(module);
   bind_filter(module);
+  bind_growing_filter(module);
   bind_pieces(module);
 #ifdef BLOOMLINE_WITH_CUDA
   bind_device_filter(module);

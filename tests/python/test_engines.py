@@ -75,7 +75,9 @@ def remedy_for(message, kind):
     if 'key_type="uuid"' in message:
         return {"key_type": "uuid"}, {}
     if "as Int64" in message:
-        read = lambda path, names: pd.read_parquet(path, columns=names, dtype_backend="numpy_nullable")  # noqa: E731
+        read = lambda path, names: pd.read_parquet(
+            path, columns=names, dtype_backend="numpy_nullable"
+        )  # noqa: E731
         return {}, {"pandas": read}
     assert "convert one to the other" in message
     assert pa.types.is_duration(kind)  # Parquet has no such type, and DuckDB reads the integers.
@@ -101,7 +103,9 @@ def assert_pairs_agree(path, name, skip=()):
         except KeyKindError as error:
             refusals.add(str(error))
             options, readers = remedy_for(str(error), kind)
-            again = (readers.get(reader, READERS[reader])(path, [name]) for reader in (first, second))
+            again = (
+                readers.get(reader, READERS[reader])(path, [name]) for reader in (first, second)
+            )
             _, found = check(*again, options)
         if not pa.types.is_floating(kind):  # Among floats, pandas reads a null as NaN, a key.
             assert found.tolist() == column.is_valid().to_pylist(), (first, second)

@@ -120,6 +120,9 @@ def test_a_union_can_overfill(f):
         f | other
     f.unite(other, allow_overfill=True)
     assert f.count(np.arange(20_000)) == 20_000
+    other.check_fill()
+    with pytest.raises(OverfillError):
+        Filter.from_bytes(bytes(f)).check_fill()
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,9 @@ REMEDIES = [
 ]
 
 
-@pytest.mark.parametrize(("held", "keys", "advice", "follow"), REMEDIES, ids=[r[2] for r in REMEDIES])
+@pytest.mark.parametrize(
+    ("held", "keys", "advice", "follow"), REMEDIES, ids=[r[2] for r in REMEDIES]
+)
 def test_the_remedy_works(held, keys, advice, follow):
     f = Filter.from_keys(held, 1e-9)
     before = bytes(f)

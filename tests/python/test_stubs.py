@@ -14,7 +14,9 @@ CLASSES = [node for name, node in ALL_CLASSES.items() if hasattr(_core, name)]
 
 
 def body_with_bases(stub):
-    return [node for base in stub.bases for node in body_with_bases(ALL_CLASSES[base.id])] + stub.body
+    return [
+        node for base in stub.bases for node in body_with_bases(ALL_CLASSES[base.id])
+    ] + stub.body
 
 
 @pytest.mark.parametrize("stub", CLASSES, ids=lambda node: node.name)

@@ -8,6 +8,7 @@ array([ True, False, False])
 
 from bloomline._core import (
     Filter,
+    GrowingFilter,
     __version__,
     available_threads,
     release_scratch_memory,
@@ -21,6 +22,7 @@ __all__ = [
     "Error",
     "Filter",
     "FormatError",
+    "GrowingFilter",
     "KeyKindError",
     "OverfillError",
     "__version__",

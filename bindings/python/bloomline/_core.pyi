@@ -2,7 +2,18 @@ import datetime
 import os
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any, ClassVar, Literal, Protocol, Self, SupportsIndex, TypeAlias, final, overload
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NoReturn,
+    Protocol,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    final,
+    overload,
+)
 from uuid import UUID
 
 import numpy as np
@@ -114,6 +125,7 @@ class _HostFilter:
     def contains(self, keys: _Keys, *, threads: int | None = None) -> NDArray[np.bool_]: ...
     def count(self, keys: _Key | _Keys, *, threads: int | None = None) -> int: ...
     def indices(self, keys: _Key | _Keys, *, threads: int | None = None) -> NDArray[np.int64]: ...
+    def check_fill(self) -> None: ...
     def __contains__(self, key: object, /) -> bool: ...
     def __eq__(self, other: object, /) -> bool: ...
     __hash__: ClassVar[None]  # type: ignore[assignment]
@@ -173,6 +185,23 @@ class Filter(_HostFilter, _Described):
     def __and__(self, other: Filter, /) -> Filter: ...
     def __ior__(self, other: Filter, /) -> Filter: ...
     def __iand__(self, other: Filter, /) -> Filter: ...
+
+@final
+class GrowingFilter(_HostFilter, _Estimated):
+    def __init__(
+        self,
+        fpr: float = 0.01,
+        *,
+        max_bytes: _Count | None = None,
+        seed: SupportsIndex = 0,
+        ignore_case: bool = False,
+        trim: bool = False,
+        key_type: _KeyType = None,
+    ) -> None: ...
+    @property
+    def max_bytes(self) -> int | None: ...
+    def unite(self, other: object) -> NoReturn: ...
+    def intersect(self, other: object) -> NoReturn: ...
 
 # What follows exists only in a build with CUDA. bloomline/cuda.py is its public face.
 

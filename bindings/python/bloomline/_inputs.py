@@ -157,7 +157,9 @@ def _from_pandas_array(pandas: Any, values: Any) -> Source:
 
 
 def _from_pandas_series(pandas: Any, keys: Any) -> Source:
-    return _from_pandas_array(pandas, keys.values if isinstance(keys.dtype, np.dtype) else keys.array)
+    return _from_pandas_array(
+        pandas, keys.values if isinstance(keys.dtype, np.dtype) else keys.array
+    )
 
 
 def _from_pandas_frame(pandas: Any, frame: Any) -> Source:
