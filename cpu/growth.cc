@@ -10,6 +10,7 @@ namespace {
 
 // Small, so that a filter of a few keys is cheap to keep and to send.
 constexpr uint64_t kFirstStageBytes = uint64_t{64} << 10;
+constexpr uint64_t kMostStageBytes = uint64_t{UINT32_MAX} * sizeof(Line);
 
 // Each stage costs every later key a probe, so stages are as large as memory allows: a new one
 // brings the chain to this many times the size of a fixed filter of its keys...
@@ -29,9 +30,9 @@ uint64_t without_a_partial_page(uint64_t bytes) {
   return bytes < kHugePage ? bytes : bytes - bytes % kHugePage;
 }
 
-uint64_t wanted_bytes(double fpr, const Totals& held) {
+// `fixed` is the shape of a fixed filter for kLeastKeysToPlanFor keys.
+uint64_t wanted_bytes(const Shape& fixed, const Totals& held) {
   if (held.bytes == 0) return kFirstStageBytes;
-  const Shape fixed = choose_parameters({.capacity = kLeastKeysToPlanFor, .fpr = fpr}).shape;
   const double scale = std::max(1.0, static_cast<double>(held.keys) / kLeastKeysToPlanFor);
   const auto allowed = static_cast<uint64_t>(kMostTimesFixed * scale * size_in_bytes(fixed));
   // At a very high error rate a fixed filter is so small that the chain could not keep up with it.
@@ -42,6 +43,15 @@ uint64_t wanted_bytes(double fpr, const Totals& held) {
 bool has_room_for_a_stage(uint64_t max_bytes, uint64_t held_bytes) {
   constexpr uint64_t kLeastBytes = 1024;
   return held_bytes == 0 || max_bytes >= held_bytes + std::max(held_bytes / 8, kLeastBytes);
+}
+
+// The most keys that a filter of this shape holds at an error rate of `fpr`.
+uint64_t capacity_of(const Shape& shape, double fpr) {
+  uint64_t capacity = 0;
+  for (uint64_t step = uint64_t{1} << 48; step > 0; step /= 2) {
+    if (expected_fpr(shape, static_cast<double>(capacity + step)) <= fpr) capacity += step;
+  }
+  return capacity;
 }
 
 }  // namespace
@@ -72,8 +82,9 @@ std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const 
   const uint64_t max_bytes = growth.max_bytes.value_or(UINT64_MAX);
   if (stages.size() == kMostStages || !has_room_for_a_stage(max_bytes, held.bytes)) return {};
 
-  const uint64_t bytes =
-      without_a_partial_page(std::min(wanted_bytes(growth.fpr, held), max_bytes - held.bytes));
+  const Shape fixed = choose_parameters({.capacity = kLeastKeysToPlanFor, .fpr = growth.fpr}).shape;
+  const uint64_t bytes = without_a_partial_page(
+      std::min({wanted_bytes(fixed, held), max_bytes - held.bytes, kMostStageBytes}));
   const bool is_last = !has_room_for_a_stage(max_bytes, held.bytes + bytes);
   const double fpr = (growth.fpr - held.fpr) * (is_last ? kLastShare : kShare);
 
@@ -81,9 +92,14 @@ std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const 
   // and further memory would buy less and less.
   const auto most_keys = static_cast<uint64_t>(fpr * 0x1p63);
   if (most_keys == 0) return {};
-  const Parameters largest =
-      choose_parameters({.fpr = fpr, .max_bytes = bytes, .seed = growth.seed});
-  if (largest.capacity <= most_keys) return largest;
+
+  // At its lower error rate a stage could save memory with more lines for each key. But a stage is
+  // probed so often that this pays only where memory has run out.
+  const Shape shape{growth.seed, static_cast<uint32_t>(bytes / sizeof(Line)), fixed.lines_per_key};
+  const Parameters next =
+      is_last ? choose_parameters({.fpr = fpr, .max_bytes = bytes, .seed = growth.seed})
+              : Parameters{shape, capacity_of(shape, fpr), fpr};
+  if (next.capacity <= most_keys) return next;
   return choose_parameters(
       {.capacity = most_keys, .fpr = fpr, .max_bytes = bytes, .seed = growth.seed});
 }

@@ -12,7 +12,7 @@
 namespace bloomline::cpu {
 namespace {
 
-// Keys that go through all the small stages while their hashes are in the nearest caches.
+// Keys that go through several stages while their hashes are in the nearest caches.
 constexpr size_t kBlockKeys = 8192;
 
 size_t probe(Operation operation, const Stage& stage, const Keys& keys, Answers answers,
@@ -23,8 +23,12 @@ size_t probe(Operation operation, const Stage& stage, const Keys& keys, Answers 
   return run(job, choose_plan(job, thread_limit, Caches::of_this_machine()));
 }
 
-// How many stages, from the oldest on, stay in the cache together.
-size_t count_small(std::span<const Stage> stages) {
+// How many stages, from the oldest on, a round takes its keys through block by block. The others
+// get all of its keys in turn, so that each has the cache to itself.
+size_t count_blockwise(std::span<const Stage> stages, size_t key_count) {
+  // So few keys find no line of a large stage twice, and are not worth threads for one stage alone.
+  constexpr size_t kFewToReuseLines = size_t{1} << 17;
+  if (key_count <= kFewToReuseLines) return stages.size();
   const size_t room = Caches::of_this_machine().level3_bytes / 2;
   size_t count = 0;
   for (size_t bytes = 0; count < stages.size(); ++count) {
@@ -75,23 +79,22 @@ void Round::look_up(Range keys, std::span<const Stage> stages) {
   found_.assign(divide_up(keys.size(), kChunk), 0);
   spare_.resize(found_.size());
 
-  const std::span small = stages.first(count_small(stages));
+  const std::span blockwise = stages.first(count_blockwise(stages, keys.size()));
   const auto hash_and_look_up = [&](Range block) {
     if (integers_ == nullptr) {
       hasher_.hash(keys.begin + block.begin,
                    hashes_.as<uint64_t>().subspan(block.begin, block.size()));
     }
-    for (const Stage& stage : small) look_up_in(stage, block, 1);
+    for (const Stage& stage : blockwise) look_up_in(stage, block, 1);
     return 0;
   };
   // Rough costs, to choose the number of threads.
   const double nanoseconds =
-      (integers_ == nullptr ? 2 : 0) + 0.6 * static_cast<double>(small.size());
+      (integers_ == nullptr ? 2 : 0) + 0.8 * static_cast<double>(blockwise.size());
   sum_blocks(keys.size(), kBlockKeys,
              threads_for(nanoseconds * static_cast<double>(keys.size()), thread_limit_),
              hash_and_look_up);
-  // One large stage at a time, so that each has the cache to itself.
-  for (const Stage& stage : stages.subspan(small.size())) {
+  for (const Stage& stage : stages.subspan(blockwise.size())) {
     look_up_in(stage, {0, keys.size()}, thread_limit_);
   }
 }

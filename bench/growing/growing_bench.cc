@@ -1,6 +1,6 @@
 // A growing filter against a fixed one of the right capacity, on 64-bit integers.
 //
-//   growing_bench THREADS BATCH KEYS...
+//   growing_bench FPR THREADS BATCH KEYS...
 //
 // prints a row for each number of keys, and fails if one misses a target.
 
@@ -70,21 +70,22 @@ void measure(const Need& need, size_t keys, size_t batch_size, const bloomline::
 }
 
 // Returns whether the targets are met.
-bool compare(size_t keys, size_t batch_size, const bloomline::Options& options) {
+bool compare(double fpr, size_t keys, size_t batch_size, const bloomline::Options& options) {
   Result fixed;
   Result growing;
   for (int turn = 0; turn < (keys < 100'000'000 ? 5 : 2); ++turn) {
-    measure<bloomline::Filter>(bloomline::Sizing{.capacity = keys}, keys, batch_size, options,
-                               fixed);
-    measure<bloomline::GrowingFilter>(bloomline::Growth{}, keys, batch_size, options, growing);
+    measure<bloomline::Filter>(bloomline::Sizing{.capacity = keys, .fpr = fpr}, keys, batch_size,
+                               options, fixed);
+    measure<bloomline::GrowingFilter>(bloomline::Growth{.fpr = fpr}, keys, batch_size, options,
+                                      growing);
   }
   const double memory = growing.bytes / fixed.bytes;
   const double add = growing.add_nanoseconds / fixed.add_nanoseconds;
   const double query = growing.query_nanoseconds / fixed.query_nanoseconds;
   const bool is_met =
-      growing.fpr <= bloomline::kDefaultFpr &&
+      growing.fpr <= fpr &&
       (keys < 1'000'000 || (memory <= kMostMemory && std::max(add, query) <= kMostTime));
-  std::printf("| %zu | %.2f%% | %.1f MB, %.1fx | %.1f ns, %.1fx | %.1f ns, %.1fx |%s\n", keys,
+  std::printf("| %zu | %.2g%% | %.1f MB, %.1fx | %.1f ns, %.1fx | %.1f ns, %.1fx |%s\n", keys,
               100 * growing.fpr, growing.bytes / 1e6, memory, growing.add_nanoseconds, add,
               growing.query_nanoseconds, query, is_met ? "" : " target missed");
   return is_met;
@@ -94,11 +95,12 @@ bool compare(size_t keys, size_t batch_size, const bloomline::Options& options) 
 
 int main(int argc, char** argv) try {
   const auto number = [&](int at) { return static_cast<size_t>(std::stod(argv[at])); };
-  if (argc < 4 || number(2) == 0) throw std::invalid_argument("give THREADS BATCH KEYS...");
+  if (argc < 5 || number(3) == 0) throw std::invalid_argument("give FPR THREADS BATCH KEYS...");
   std::puts("| Keys | Error rate | Memory | Add | Query |\n|---|---|---|---|---|");
   bool is_met = true;
-  for (int at = 3; at < argc; ++at) {
-    is_met &= compare(number(at), number(2), {.threads = static_cast<unsigned>(number(1))});
+  for (int at = 4; at < argc; ++at) {
+    is_met &= compare(std::stod(argv[1]), number(at), number(3),
+                      {.threads = static_cast<unsigned>(number(2))});
   }
   return is_met ? 0 : 1;
 } catch (const std::exception& error) {

@@ -1,29 +1,57 @@
-// Any bytes are either refused with a FormatError, or are a filter that works and saves as it came.
+// Any bytes are either refused with a FormatError, or are a filter, fixed or growing, that works
+// and saves as it came.
 #include <bloomline/bloomline.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <string>
+#include <variant>
 
 namespace {
 
+using bloomline::KeyKind;
+using bloomline::Keys;
+
+constexpr size_t kVersionOffset = 8;
+
+uint64_t seed_of(const bloomline::Filter& filter) { return filter.shape().seed; }
+uint64_t seed_of(const bloomline::GrowingFilter& filter) { return filter.growth().seed; }
+
+template <class Filter>
+void exercise(Filter& filter, std::span<const std::byte> saved) {
+  // A file of an older version is saved in the current one, so only its filter stays the same.
+  const std::vector<std::byte> again = filter.to_bytes();
+  if (!(Filter::from_bytes(again) == filter)) std::abort();
+  if (again[kVersionOffset] == saved[kVersionOffset] && !std::ranges::equal(again, saved)) {
+    std::abort();
+  }
+
+  std::vector<uint64_t> hashes(100);
+  for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = bloomline::spec::hash(i, saved.size());
+  const bloomline::KeyType type =
+      filter.key_kind() != KeyKind::kNone
+          ? filter.key_type()
+          : bloomline::KeyType(bloomline::ColumnType::of(KeyKind::kBytes),
+                               filter.key_type().text());
+  const Keys keys = Keys::hashed(hashes, seed_of(filter), type);
+  try {
+    filter.add(keys);
+  } catch (const bloomline::OverfillError&) {
+    // The keys are in, all the same.
+  }
+  if (Filter::from_bytes(filter.to_bytes()).count(keys) != keys.size()) std::abort();
+}
+
 void open(const std::string& saved) {
   const std::span bytes = std::as_bytes(std::span(saved));
+  std::optional<bloomline::AnyFilter> any;
   try {
-    bloomline::Filter filter = bloomline::Filter::from_bytes(bytes);
-    if (!std::ranges::equal(filter.to_bytes(), bytes)) std::abort();
-    const std::vector<uint64_t> hashes(100, saved.size() * bloomline::spec::kGoldenStep);
-    const auto kind = std::max(filter.key_kind(), bloomline::KeyKind::kBytes);
-    const auto keys = bloomline::Keys::hashed(hashes, filter.shape().seed, kind);
-    try {
-      filter.add(keys);
-    } catch (const bloomline::OverfillError&) {
-      // The keys are in, all the same.
-    }
-    if (filter.count(keys) != keys.size()) std::abort();
+    any = bloomline::load_any_filter(bloomline::format::Reader(bytes));
   } catch (const bloomline::FormatError&) {
-    // The right answer to nearly every input.
+    return;  // The right answer to nearly every input.
   }
+  std::visit([&](auto& filter) { exercise(filter, bytes); }, *any);
 }
 
 void store_checksum(std::string& saved, size_t offset, size_t first, size_t size) {

@@ -267,6 +267,26 @@ TEST_F(GrowingFile, DamageAnywhereIsRefused) {
   }
 }
 
+TEST_F(GrowingFile, ImpossibleNumbersAreRefusedEvenWithRightChecksums) {
+  const auto forged = [&](size_t offset, auto value) {
+    std::string bytes = read_file(path);
+    std::memcpy(&bytes[offset], &value, sizeof value);
+    const auto store_checksum = [&](size_t at, std::string_view checked) {
+      const uint64_t checksum = spec::hash(checked, 0);
+      std::memcpy(&bytes[at], &checksum, sizeof checksum);
+    };
+    store_checksum(48, std::string_view(bytes).substr(64));
+    store_checksum(56, std::string_view(bytes).substr(0, 56));
+    return [bytes] { GrowingFilter::from_bytes(std::as_bytes(std::span(bytes))); };
+  };
+  EXPECT_THAT(forged(24, uint32_t{0}), throws<FormatError>("0 stages"));
+  EXPECT_THAT(forged(24, UINT32_MAX), throws<FormatError>("4294967295 stages"));
+  EXPECT_THAT(forged(64, UINT32_MAX), throws<FormatError>("truncated"));
+  EXPECT_THAT(forged(68, uint32_t{5}), throws<FormatError>("lines_per_key"));
+  EXPECT_THAT(forged(80, 0.02), throws<FormatError>("error rates"));
+  EXPECT_THAT(forged(88, UINT64_MAX), throws<FormatError>("more keys"));
+}
+
 // Files in tests/data/format-v2 open and answer rightly, for good.
 TEST(FrozenGrowingFile, OpensAnswersAndTakesAdds) {
   const std::filesystem::path folder = BLOOMLINE_SOURCE_DIR "/tests/data/format-v2";
