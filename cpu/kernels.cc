@@ -1,4 +1,4 @@
-// Compiles the kernels for each SIMD target, and lists the ones that this processor can run.
+// Compiles the kernels for each SIMD target.
 #include "cpu/kernels.h"
 
 // Everything that the kernels include, so that none of it is compiled for one target alone.
@@ -10,17 +10,10 @@
 #include <type_traits>
 #include <variant>
 
+#include "bloomline/simd.h"
 #include "cpu/hash_strings.h"
 #include "cpu/prefetch.h"
 #include "cpu/specialise.h"
-
-// Other targets add nothing that these loops use, or have vectors longer than a line. The bit after
-// HWY_NEON is the target without AES, which Highway 1.0.3 has neither a name nor code for.
-#define BLOOMLINE_NEON (HWY_NEON | HWY_NEON << 1)
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | BLOOMLINE_NEON | HWY_EMU128 | HWY_SCALAR))
-// Keep the scalar fallback even where the compiler's baseline is better.
-#define HWY_COMPILE_ALL_ATTAINABLE
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels.cc"
@@ -36,12 +29,7 @@
 namespace bloomline::cpu::HWY_NAMESPACE {
 
 const Kernels* target_kernels() {
-  static constexpr Kernels kKernels{.target = HWY_TARGET == HWY_AVX3               ? "avx512"
-                                              : HWY_TARGET == HWY_AVX2             ? "avx2"
-                                              : HWY_TARGET == HWY_SSE4             ? "sse4"
-                                              : (HWY_TARGET & BLOOMLINE_NEON) != 0 ? "neon"
-                                                                                   : "scalar",
-                                    .hash = hash,
+  static constexpr Kernels kKernels{.hash = hash,
                                     .chain = chain,
                                     .has_large_float = has_large_float,
                                     .test_and_add_one = test_and_add_one,
@@ -63,21 +51,9 @@ const Kernels* target_kernels() {
 #if HWY_ONCE
 namespace bloomline::cpu {
 
-HWY_EXPORT(target_kernels);
-
-const std::vector<const Kernels*>& supported_kernels() {
-  static const auto kSupported = [] {
-    const auto& table = HWY_DISPATCH_TABLE(target_kernels);
-    std::vector<const Kernels*> supported;
-    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-      hwy::ChosenTarget chosen;
-      chosen.Update(target);
-      const Kernels* next = table[std::size(table) == 1 ? 0 : chosen.GetIndex()]();
-      if (supported.empty() || next->target != supported.back()->target) supported.push_back(next);
-    }
-    return supported;
-  }();
-  return kSupported;
+const Kernels* compiled_kernels(size_t target_number) {
+  const auto instance = BLOOMLINE_INSTANCES(target_kernels).at(target_number);
+  return instance != nullptr ? instance() : nullptr;
 }
 
 }  // namespace bloomline::cpu

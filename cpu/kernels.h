@@ -5,8 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
-#include <vector>
 
 #include "cpu/buckets.h"
 #include "cpu/job.h"
@@ -23,8 +21,6 @@ inline constexpr size_t kFewKeys = 32;
 inline constexpr uint32_t kMostCachedLines = 1 << 14;
 
 struct Kernels {
-  std::string_view target;
-
   /// For keys whose data is `Hashable`, as all that a `BatchHasher` gives are.
   void (*hash)(const Keys& keys, size_t first, uint64_t seed, std::span<uint64_t> hashes);
   void (*chain)(std::span<uint64_t> hashes, const uint64_t* part_hashes);
@@ -54,8 +50,9 @@ struct Kernels {
   uint64_t (*intersect)(std::span<Line> lines, const Line* other);
 };
 
-/// One for each target that this processor can run, best first.
-const std::vector<const Kernels*>& supported_kernels();
+/// The kernels of one of `kSimdTargets`, which the processor must be able to run, or null if they
+/// were not compiled.
+const Kernels* compiled_kernels(size_t target_number);
 
 extern std::atomic<const Kernels*> chosen_kernels;
 const Kernels& choose_kernels();
