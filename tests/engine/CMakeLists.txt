@@ -1,6 +1,6 @@
 bloomline_test(engine_test LABEL engine SOURCES
-  batch_test.cc error_rate_test.cc filter_test.cc format_test.cc key_kind_test.cc overfill_test.cc
-  sizing_test.cc strategy_test.cc)
+  arrow_test.cc batch_test.cc error_rate_test.cc filter_test.cc format_test.cc key_kind_test.cc key_type_test.cc
+  overfill_test.cc sizing_test.cc strategy_test.cc)
 bloomline_test(scale_test LABEL slow SOURCES scale_test.cc)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -62,7 +62,13 @@ void expect_reference(const Shape& shape, std::span<const T> values, const AsKey
 
 template <class T>
 void expect_reference(const Shape& shape, std::span<const T> values) {
-  expect_reference(shape, values, [](std::span<const T> part) { return Keys(part); });
+  expect_reference(shape, values, [](std::span<const T> part) {
+    if constexpr (Number<T>) {
+      return Keys::numbers(part);
+    } else {
+      return Keys(part);
+    }
+  });
 }
 
 TEST_P(Batch, MatchesTheReferenceAtEveryLengthAndAlignment) {

@@ -66,6 +66,48 @@ TEST(ErrorRate, HoldsForStringsWithACommonPrefix) {
               [](uint64_t i) { return "https://example.org/catalogue/item/" + std::to_string(i); });
 }
 
+// Fills a filter with the even rows of some columns, and asks it for the odd ones.
+template <class... MakeColumn>
+void expect_rate_of_columns(Family family, const MakeColumn&... make) {
+  constexpr int64_t kRows = 1'000'000;
+  const auto hashes_of = [&](int64_t parity) {
+    std::vector<std::vector<int64_t>> arrays(sizeof...(make));
+    for (int64_t i = parity; i < 2 * kRows; i += 2) {
+      auto array = arrays.begin();
+      ((array++)->push_back(make(i)), ...);
+    }
+    std::vector<Keys> columns;
+    for (const std::vector<int64_t>& array : arrays) {
+      columns.push_back(family == Family::kNumbers
+                            ? Keys(array)
+                            : Keys::times(family, array, std::chrono::days(1)));
+    }
+    std::vector<uint64_t> hashes(kRows);
+    hash_keys(Keys::compound(columns), 0, hashes);
+    return hashes;
+  };
+  const Filter filter = Filter::from_keys(Keys::hashed(hashes_of(0), 0, KeyKind::kBytes));
+  const size_t hits = filter.count(Keys::hashed(hashes_of(1), 0, KeyKind::kBytes));
+  // Four deviations of the sampling noise and of the fill, as above.
+  EXPECT_NEAR(static_cast<double>(hits), kRows / 100.0, 570);
+}
+
+TEST(ErrorRate, HoldsForWholeDaysInNanoseconds) {
+  expect_rate_of_columns(Family::kTimestamps, [](int64_t i) { return i - 1'000'000; });
+}
+
+TEST(ErrorRate, HoldsForSmallPairsSwappedPairsAndTwins) {
+  const auto same = [](int64_t i) { return i; };
+  const auto high = [](int64_t i) { return i / 1000; };
+  const auto low = [](int64_t i) { return i % 1000; };
+  expect_rate_of_columns(Family::kNumbers, high, low);
+  expect_rate_of_columns(Family::kTimestamps, low, high);
+  expect_rate_of_columns(Family::kNumbers, same, same);
+  expect_rate_of_columns(Family::kNumbers, same, [](int64_t i) { return i ^ 1; });
+  expect_rate_of_columns(Family::kNumbers, same, [](int64_t i) { return -i; });
+  expect_rate_of_columns(Family::kNumbers, low, low, high);
+}
+
 // In the largest filter, all keys of a line share the high half of their hash.
 TEST(ErrorRate, HoldsWithinALineOfTheLargestFilter) {
   constexpr int kLoad = 40;

@@ -99,15 +99,39 @@ TEST_F(Format, EveryTruncationAndAnyExcessIsRefused) {
 }
 
 TEST_F(Format, ASoundHeaderWithImpossibleFieldsIsRefused) {
-  expect_refused(with_field(8, uint32_t{2}), "upgrade");
+  expect_refused(with_field(8, uint32_t{3}), "upgrade");
   expect_refused(with_field(8, uint32_t{0}), "version 0");
-  expect_refused(with_field(12, uint16_t{5}), "key kind 5");
-  expect_refused(with_field(14, uint16_t{5}), "lines_per_key");
-  expect_refused(with_field(24, uint64_t{0}), "line_count");
-  expect_refused(with_field(24, uint64_t{1} << 58), "over the limit");
+  expect_refused(with_field(12, uint8_t{4}), "content 4");
+  expect_refused(with_field(12, uint8_t{2}), "GrowingFilter");
+  expect_refused(with_field(12, uint8_t{3}), "holds a set");
+  expect_refused(with_field(13, uint8_t{5}), "lines_per_key");
+  expect_refused(with_field(14, uint8_t{4}), "key type");
+  expect_refused(with_field(15, uint8_t{0}), "key type");
+  expect_refused(with_field(15, uint8_t{2}), "key type");
+  expect_refused(with_field(24, uint32_t{0}), "line_count");
+  expect_refused(with_field(28, uint8_t{9}), "key type");
+  expect_refused(with_field(29, uint8_t{trait::kIntegers | trait::kLargeFloats}), "key type");
+  expect_refused(with_field(30, uint16_t{20}), "key type");
   expect_refused(with_field(40, 1.0), "fpr");
   // Allocating these 256 GiB would be a MemoryError.
-  expect_refused(with_field(24, uint64_t{UINT32_MAX}), "truncated");
+  expect_refused(with_field(24, UINT32_MAX), "truncated");
+
+  saved = read_file(BLOOMLINE_SOURCE_DIR "/tests/data/format-v1/bytes-1.bloom");
+  expect_refused(with_field(12, uint16_t{5}), "key kind 5");
+  expect_refused(with_field(14, uint16_t{257}), "lines_per_key");
+  expect_refused(with_field(24, uint64_t{1} << 58), "over the limit");
+}
+
+TEST_F(Format, DamageToTheTypeOfACompoundKeyIsRefused) {
+  const std::array<Keys, 2> columns{keys, keys};
+  Filter::from_keys(Keys::compound(columns)).save(path);
+  saved = read_file(path);
+  for (size_t i = 64; i < 128; ++i) {
+    std::string content = saved;
+    content[i] = static_cast<char>(content[i] ^ 1);
+    expect_refused(content, "damaged");
+    expect_refused(saved.substr(0, i), "truncated");
+  }
 }
 
 TEST_F(Format, APathThatIsNoFileIsNamed) {

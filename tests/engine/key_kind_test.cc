@@ -119,6 +119,9 @@ TEST(KeyKinds, AnEmptyBatchHasNoKindAndClearForgetsIt) {
 }
 
 static_assert(!std::convertible_to<std::string, Keys>, "text is one key, never a batch of chars");
+static_assert(!std::convertible_to<std::array<unsigned char, 20>, Keys> &&
+                  !Key<std::array<unsigned char, 20>>,
+              "a digest is neither a batch nor a key until the caller says which");
 static_assert(!Key<char> && !Key<bool> && !Key<std::nullptr_t>);
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Files that were saved in format version 1 open and answer rightly, for good.
+// Files that were saved in format version 1 open, answer, take adds and merge, for good.
 
 #include <cmath>
 #include <span>
@@ -35,6 +35,13 @@ class FormatV1 : public testing::TestWithParam<uint32_t> {
       EXPECT_EQ(filter.count(absent), 0);
       EXPECT_TRUE(filter == rebuilt);
     }
+
+    Filter grown = Filter::load(path);
+    Filter newer = Filter::like(parameters);
+    grown.add(std::span(absent).first(1));
+    newer.add(std::span(absent).subspan(1));
+    const Filter merged = Filter::from_bytes((grown | newer).to_bytes());
+    EXPECT_EQ(merged.count(present) + merged.count(absent), present.size() + absent.size());
   }
 };
 

@@ -5,63 +5,45 @@ It shares no code with the library, so where the two agree the page is enough to
 
 from __future__ import annotations
 
-import enum
-import math
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import xxhash
-
-Key = bytes | str | int | float
-
-MASK = 2**64 - 1
-GOLDEN_RATIO = 0x9E3779B97F4A7C15
-FLOAT_TAG = 0xA0761D6478BD642F
-QUIET_NAN = 0x7FF8000000000000
+from reference_keys import (
+    GOLDEN_RATIO,
+    MASK,
+    ColumnType,
+    Family,
+    Key,
+    KindError,
+    Option,
+    Trait,
+    hash_key,
+    mix,
+)
 
 WORDS_PER_LINE = 8
 LINE_BYTES = 64
 HEADER_BYTES = 64
 SIGNATURE = b"\x89BLOOM\r\n"
-VERSION = 1
-CHECKED_HEADER = struct.Struct("<8sIHHQQQdQ")  # All of the header but its own checksum.
+VERSION = 2
+FILTER_CONTENT = 1
+CHECKED_HEADER = struct.Struct("<8sIBBBBQI4sQdQ")  # All of the header but its own checksum.
+COLUMN_TYPE = struct.Struct("<BBH")
 
-
-class KindError(TypeError):
-    """A filter refuses this kind of key."""
+# What each key kind of version 1 stands for.
+VERSION_1_KINDS = [
+    [],
+    [ColumnType(Family.BYTES)],
+    [ColumnType(Family.NUMBERS, Trait.INTEGERS | Trait.FLOATS)],
+    [ColumnType(Family.NUMBERS, Trait.FLOATS)],
+    [ColumnType(Family.NUMBERS, Trait.FLOATS | Trait.LARGE_FLOATS)],
+]
 
 
 class FormatError(ValueError):
     """These bytes are not a filter that this reader can use."""
-
-
-def mix(x: int) -> int:
-    """The 64-bit finaliser of MurmurHash3."""
-    x = (x ^ (x >> 33)) * 0xFF51AFD7ED558CCD & MASK
-    x = (x ^ (x >> 33)) * 0xC4CEB9FE1A85EC53 & MASK
-    return x ^ (x >> 33)
-
-
-def canonical(number: float) -> int:
-    """The 64 bits that stand for a number's value, whatever its type."""
-    is_whole = isinstance(number, int) or number.is_integer()
-    if is_whole and -(2**63) <= number <= MASK:
-        return int(number) & MASK
-    if isinstance(number, int):
-        raise OverflowError(f"{number} is not a key: integers go from -2^63 to 2^64 - 1")
-    if math.isnan(number):
-        return QUIET_NAN ^ FLOAT_TAG
-    return int.from_bytes(struct.pack("<d", number), "little") ^ FLOAT_TAG
-
-
-def hash_key(key: Key, seed: int) -> int:
-    """The 64-bit hash of a key."""
-    if isinstance(key, str):
-        key = key.encode()
-    if isinstance(key, bytes):
-        return xxhash.xxh3_64_intdigest(key, seed)
-    return mix((canonical(key) + (seed + 1) * GOLDEN_RATIO) & MASK)
 
 
 @dataclass(frozen=True)
@@ -87,36 +69,6 @@ class Shape:
             yield (h * self.line_count) >> 64, bits
 
 
-class Kind(enum.IntEnum):
-    """What a filter holds."""
-
-    NONE = 0
-    BYTES = 1
-    INTEGERS = 2
-    FLOATS = 3
-    LARGE_FLOATS = 4
-
-    @staticmethod
-    def of(key: Key) -> Kind:
-        """The kind of a filter that holds only this key."""
-        if isinstance(key, bytes | str):
-            return Kind.BYTES
-        if isinstance(key, int):
-            return Kind.INTEGERS
-        return Kind.LARGE_FLOATS if 2**53 <= abs(key) <= 2**64 else Kind.FLOATS
-
-    def joined(self, other: Kind) -> Kind:
-        """The kind of a filter that holds both kinds. Raises KindError if one refuses the other."""
-        kinds = {self, other} - {Kind.NONE}
-        if len(kinds) < 2:
-            return max(self, other)
-        if kinds == {Kind.FLOATS, Kind.INTEGERS}:
-            return Kind.INTEGERS
-        if kinds == {Kind.FLOATS, Kind.LARGE_FLOATS}:
-            return Kind.LARGE_FLOATS
-        raise KindError(f"a filter of {self.name} refuses {other.name}")
-
-
 @dataclass
 class Filter:
     """A filter. Make one with `empty` or `from_bytes`."""
@@ -124,77 +76,97 @@ class Filter:
     shape: Shape
     capacity: int
     error_rate: float
-    kind: Kind
+    options: Option
+    columns: list[ColumnType]
     words: list[int]
 
     @staticmethod
-    def empty(shape: Shape, capacity: int, error_rate: float) -> Filter:
+    def empty(shape: Shape, capacity: int, error_rate: float, options: Option) -> Filter:
         """A filter with all bits clear. Capacity and error rate are only recorded."""
         words = [0] * (WORDS_PER_LINE * shape.line_count)
-        return Filter(shape, capacity, error_rate, Kind.NONE, words)
+        return Filter(shape, capacity, error_rate, options, [], words)
 
-    def add(self, key: Key | None) -> None:
+    def add(self, key: Key) -> None:
         """Sets the bits of a key. A null is skipped."""
-        if key is None:
-            return
-        masks = self._masks(key)
-        self.kind = self.kind.joined(Kind.of(key))
-        for index, mask in masks:
-            self.words[index] |= mask
+        if not is_null(key):
+            self.columns = self._columns_with(key)
+            for index, mask in self._masks(key):
+                self.words[index] |= mask
 
-    def __contains__(self, key: Key | None) -> bool:
-        if key is None:
+    def __contains__(self, key: Key) -> bool:
+        if is_null(key):
             return False
-        self.kind.joined(Kind.of(key))  # A query is refused where an add would be.
+        self._columns_with(key)  # A query is refused where an add would be.
         return all(self.words[index] & mask for index, mask in self._masks(key))
+
+    def _columns_with(self, key: Key) -> list[ColumnType]:
+        given = [ColumnType.of(part) for part in parts_of(key)]
+        if self.columns and len(self.columns) != len(given):
+            raise KindError("another number of columns")
+        return list(map(ColumnType.joined, self.columns, given)) or given
 
     def _masks(self, key: Key) -> list[tuple[int, int]]:
         """The bits of a key, each as an index into `words` and a mask."""
         return [
             (WORDS_PER_LINE * line + word, 1 << bit)
-            for line, bits in self.shape.probes(hash_key(key, self.shape.seed))
+            for line, bits in self.shape.probes(hash_key(key, self.shape.seed, self.options))
             for word, bit in enumerate(bits)
         ]
 
     def to_bytes(self) -> bytes:
         """The filter as a file."""
-        lines = struct.pack(f"<{len(self.words)}Q", *self.words)
+        types = b"".join(COLUMN_TYPE.pack(*astuple(column)) for column in self.columns)
+        is_compound = len(self.columns) > 1
+        rest = types + bytes(-len(types) % 64) if is_compound else b""
+        rest += struct.pack(f"<{len(self.words)}Q", *self.words)
         header = CHECKED_HEADER.pack(
             SIGNATURE,
             VERSION,
-            self.kind,
+            FILTER_CONTENT,
             self.shape.lines_per_key,
+            self.options,
+            len(self.columns),
             self.shape.seed,
             self.shape.line_count,
+            b"" if is_compound else types,
             self.capacity,
             self.error_rate,
-            xxhash.xxh3_64_intdigest(lines),
+            xxhash.xxh3_64_intdigest(rest),
         )
-        return header + struct.pack("<Q", xxhash.xxh3_64_intdigest(header)) + lines
+        return header + struct.pack("<Q", xxhash.xxh3_64_intdigest(header)) + rest
 
     @staticmethod
     def from_bytes(data: bytes) -> Filter:
-        """Reads a file, with the page's checks in the page's order. Raises FormatError."""
+        """Reads a file of version 1 or 2. Raises FormatError."""
         if not data.startswith(SIGNATURE):
             raise FormatError("wrong signature")
-        header, lines = data[: CHECKED_HEADER.size], data[HEADER_BYTES:]
+        header, rest = data[: CHECKED_HEADER.size], data[HEADER_BYTES:]
         header_checksum = data[CHECKED_HEADER.size : HEADER_BYTES]
         if header_checksum != struct.pack("<Q", xxhash.xxh3_64_intdigest(header)):
             raise FormatError("wrong header checksum")
-        _, version, kind, lines_per_key, seed, line_count, capacity, error_rate, checksum = (
-            CHECKED_HEADER.unpack(header)
-        )
-        if version != VERSION:
-            raise FormatError(f"unknown version {version}")
-        try:
-            shape, kind = Shape(line_count, lines_per_key, seed), Kind(kind)
-        except ValueError as error:
-            raise FormatError("a field is out of range") from error
-        if not 0 < error_rate < 1:
-            raise FormatError("a field is out of range")
+        _, version, content, lines_per_key, options, count, *fields = CHECKED_HEADER.unpack(header)
+        seed, line_count, only_type, capacity, error_rate, checksum = fields
+        if checksum != xxhash.xxh3_64_intdigest(rest):
+            raise FormatError("wrong checksum of the rest")
+        if version == 1:
+            kind, lines_per_key = struct.unpack_from("<HH", header, 12)
+            columns, options, lines = VERSION_1_KINDS[kind], 0, rest
+        elif (version, content) == (VERSION, FILTER_CONTENT):
+            listed = -(-count // 16) * 64 if count > 1 else 0
+            types, lines = rest[:listed] or only_type, rest[listed:]
+            columns = [ColumnType(*fields) for fields in COLUMN_TYPE.iter_unpack(types)][:count]
+        else:
+            raise FormatError("no filter of a known version")
         if len(lines) != LINE_BYTES * line_count:
             raise FormatError("wrong size")
-        if checksum != xxhash.xxh3_64_intdigest(lines):
-            raise FormatError("wrong checksum of the lines")
         words = [word for (word,) in struct.iter_unpack("<Q", lines)]
-        return Filter(shape, capacity, error_rate, kind, words)
+        shape = Shape(line_count, lines_per_key, seed)
+        return Filter(shape, capacity, error_rate, Option(options), columns, words)
+
+
+def parts_of(key: Key) -> tuple[Key, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def is_null(key: Key) -> bool:
+    return all(part is None for part in parts_of(key))

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 from make_vectors import vectors
-from reference import Filter, FormatError, Kind, KindError
+from reference import VERSION_1_KINDS, Filter, FormatError
+from reference_keys import KindError
 
 DATA = Path(__file__).parent.parent / "data"
 
@@ -18,12 +19,21 @@ def test_the_committed_vectors_are_what_the_reference_prints():
 
 
 @pytest.mark.parametrize("lines_per_key", [1, 2, 3, 4])
-@pytest.mark.parametrize("kind", Kind)
-def test_version_1_files_are_read_and_written_back(kind, lines_per_key):
-    data = saved(f"{kind.name.lower().replace('_', '-')}-{lines_per_key}")
+@pytest.mark.parametrize(
+    ("kind", "name"), list(enumerate(["none", "bytes", "integers", "floats", "large-floats"]))
+)
+def test_version_1_files_are_read_and_keep_their_lines(kind, name, lines_per_key):
+    data = saved(f"{name}-{lines_per_key}")
     bloom = Filter.from_bytes(data)
-    assert (bloom.kind, bloom.shape.lines_per_key) == (kind, lines_per_key)
-    assert bloom.to_bytes() == data
+    assert (bloom.columns, bloom.shape.lines_per_key) == (VERSION_1_KINDS[kind], lines_per_key)
+    assert bloom.to_bytes()[64:] == data[64:]
+
+
+def test_version_2_files_are_read_and_written_back():
+    files = sorted((DATA / "format-v2").glob("filter-*.bloom"))
+    assert len(files) >= 10
+    for file in files:
+        assert Filter.from_bytes(file.read_bytes()).to_bytes() == file.read_bytes()
 
 
 def test_queries_find_a_value_in_any_type_and_refuse_what_could_miss():

@@ -1,6 +1,5 @@
 // spec.h and `Filter` agree with the reference implementation. vectors.txt explains its own format.
 
-#include <bit>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -9,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "tests/reference/written_keys.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/keys.h"
 
@@ -16,7 +16,6 @@ namespace bloomline::test {
 namespace {
 
 using Fields = std::vector<std::string>;
-using AnyKey = std::variant<int64_t, uint64_t, float, double, std::string>;
 
 // A batch of one key would never reach the vector code, so each is repeated this often.
 constexpr size_t kCopies = 67;
@@ -35,27 +34,11 @@ std::vector<Fields> vectors(const std::string& tag) {
   return rows;
 }
 
-uint64_t hex(const std::string& digits) { return std::stoull(digits, nullptr, 16); }
-uint32_t decimal(const std::string& digits) { return std::stoul(digits); }
-std::string after_colon(const std::string& field) { return field.substr(field.find(':') + 1); }
-
 std::vector<std::byte> hex_bytes(const std::string& digits) {
   std::vector<std::byte> bytes(digits.size() / 2);
   for (size_t i = 0; i < bytes.size(); ++i) {
     bytes[i] = static_cast<std::byte>(hex(digits.substr(2 * i, 2)));
   }
-  return bytes;
-}
-
-AnyKey parse_key(const std::string& field) {
-  std::string value = after_colon(field);
-  if (field.starts_with("int:-")) return int64_t{std::stoll(value)};
-  if (field.starts_with("int:")) return uint64_t{std::stoull(value)};
-  if (field.starts_with("f32:")) return std::bit_cast<float>(static_cast<uint32_t>(hex(value)));
-  if (field.starts_with("f64:")) return std::bit_cast<double>(hex(value));
-  if (field.starts_with("text:")) return value;
-  std::string bytes(decimal(value), '\0');
-  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(i % 251);
   return bytes;
 }
 
@@ -132,24 +115,37 @@ TEST_P(FilterVectors, HashesSetTheListedBitsAndNoOthers) {
   }
 }
 
+TEST_P(FilterVectors, TypedKeysHashAsListed) {
+  const Fields seeds = vectors("seeds").at(0);
+  for (const Fields& row : vectors("typed")) {
+    const WrittenKeys keys(row.at(1), kCopies);
+    const Batch batch(keys, KeyType(keys.options(decimal(row[0]))), Batch::Use::kAdd);
+    for (size_t i = 0; i < seeds.size(); ++i) {
+      std::vector<uint64_t> hashes(kCopies);
+      BatchHasher(batch, hex(seeds[i])).hash(0, hashes);
+      EXPECT_EQ(hashes, std::vector(kCopies, hex(row.at(2 + i)))) << row[0] << ' ' << row[1];
+    }
+  }
+}
+
 TEST_P(FilterVectors, KeysMakeTheListedFiles) {
   for (const Fields& row : vectors("file")) {
-    const std::vector<std::byte> file = hex_bytes(row.at(5));
+    const std::vector<std::byte> file = hex_bytes(row.at(6));
+    const std::span written = std::span(row).subspan(7);
     const Filter loaded = Filter::from_bytes(file);
-    Filter in_batches = Filter::like(Parameters{.shape = {.seed = hex(row[0]),
-                                                          .line_count = decimal(row[1]),
-                                                          .lines_per_key = decimal(row[2])},
-                                                .capacity = decimal(row[3]),
-                                                .fpr = std::stod(row[4])});
-    Filter singly = in_batches;
-    const auto add = [&](const auto& key) {
-      singly.add(key);
-      in_batches.add(std::vector(kCopies, key));
-      EXPECT_TRUE(loaded.contains(key));
-    };
-    for (const std::string& key : std::span(row).subspan(6)) std::visit(add, parse_key(key));
-    EXPECT_EQ(singly.to_bytes(), file);
-    EXPECT_EQ(in_batches.to_bytes(), file);
+    const Parameters parameters{.shape = {hex(row[0]), decimal(row[1]), decimal(row[2])},
+                                .capacity = decimal(row[3]),
+                                .fpr = std::stod(row[4])};
+    const KeyOptions options =
+        written.empty() ? KeyOptions() : WrittenKeys(written[0], 1).options(decimal(row[5]));
+    for (const size_t copies : {size_t{1}, kCopies}) {
+      Filter filter = Filter::like(parameters, KeyType(options));
+      for (const std::string& key : written) {
+        filter.add(WrittenKeys(key, copies));
+        EXPECT_EQ(loaded.count(WrittenKeys(key, copies)), copies) << key;
+      }
+      EXPECT_EQ(filter.to_bytes(), file) << row.back();
+    }
   }
 }
 
