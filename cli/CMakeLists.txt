@@ -3,7 +3,7 @@ bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
 
 # All but the command line, so that tests can reach it.
 add_library(bloomline_jobs STATIC
-  exact/budget.cc exact/exact.cc exact/key_files.cc exact/key_table.cc exact/marks.cc exact/sieve.cc
+  exact/budget.cc exact/exact.cc exact/key_table.cc exact/marks.cc exact/sieve.cc
   exact/suspects.cc
   progress.cc report.cc units.cc)
 target_link_libraries(bloomline_jobs PUBLIC bloomline_records)

@@ -109,7 +109,8 @@ void register_command(const Manual& manual, std::unique_ptr<Command> command) {
   registry().push_back({manual, std::move(command)});
 }
 
-Status dispatch(int argc, char** argv) {
+// Null if the command line only asks for the help or the version.
+static Command* parse(int argc, char** argv) {
   CLI::App app(kSummary, "bloomline");
   app.set_version_flag("--version", fmt::format("bloomline {}", version()));
   app.require_subcommand(0, 1);  // After the first, a command's name is a file's.
@@ -133,14 +134,20 @@ Status dispatch(int argc, char** argv) {
     std::ostringstream text;
     app.exit(request, text, text);
     Output().write(text.str());
-    return Status::kSuccess;
+    return nullptr;
   } catch (const CLI::ParseError& error) {
     const std::vector commands = app.get_subcommands();
     throw ArgumentError(fmt::format("{}; see `bloomline {}--help`", error.what(),
                                     commands.empty() ? "" : commands[0]->get_name() + " "));
   }
   if (chosen == nullptr) throw ArgumentError("a command is needed\n\n" + app.help());
-  return chosen->run();
+  return chosen;
+}
+
+Status dispatch(int argc, char** argv) {
+  // The parser's copies of thousands of file names are freed before the work starts.
+  Command* command = parse(argc, argv);
+  return command != nullptr ? command->run() : Status::kSuccess;
 }
 
 }  // namespace bloomline::cli

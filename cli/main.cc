@@ -6,6 +6,7 @@
 #include <bloomline/errors.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <exception>
@@ -32,6 +33,12 @@ void prepare_process() {
   }
   std::signal(SIGPIPE, SIG_DFL);  // A reader that has had enough ends us quietly.
   std::signal(SIGXFSZ, SIG_IGN);  // A file that grows too large is an error like any other.
+
+  // Spilling takes a few hundred files. The soft limit is low only for programs that use select.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
 
   // A closed standard stream must fail when it is used, and not pass its number on to a file.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {

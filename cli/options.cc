@@ -1,19 +1,25 @@
 #include "cli/options.h"
 
 #include <bloomline/errors.h>
+#include <bloomline/system.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
+#include "cli/progress.h"
 #include "cli/units.h"
 
 namespace bloomline::cli {
 
 void InputArguments::declare(Arguments& arguments) {
-  const auto set_separator = [&](const std::string& text) {
-    const bool is_tab = text == "tab" || text == "\\t";
-    options_.separator = is_tab ? '\t' : text[0];
-    return is_tab || (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos);
+  const auto set_format = [&](const std::string& text) {
+    const std::map<std::string, Format> formats{{"lines", Format::kLines},
+                                                {"csv", Format::kCsv},
+                                                {"tsv", Format::kTsv},
+                                                {"jsonl", Format::kJsonLines}};
+    if (formats.contains(text)) options_.format = formats.at(text);
+    return formats.contains(text);
   };
   const auto set_type = [&](const std::string& text) {
     type_ = text == "int" ? Notation::kInteger : Notation::kText;
@@ -22,30 +28,59 @@ void InputArguments::declare(Arguments& arguments) {
 
   arguments.count("-j,--threads", threads_, "Use at most this many cores (default: all, up to 8)");
   arguments.section("Input");
-  arguments.files("files", options_.files,
-                  "Plain, gzip, zstd, xz or bzip2. None, or -, is standard input");
+  arguments.files("files", files_, "Plain, gzip, zstd, xz or bzip2. None, or -, is standard input");
   const Argument column =
-      arguments.text("--column", "NAME", options_.column,
-                     "The key is this field of CSV, TSV or JSON Lines, not the whole line");
-  arguments
-      .parsed("--separator", "CHAR", "one character, or \"tab\"", set_separator,
-              "Between fields (default: , ; | or tab, as in the header)")
-      .needs(column);
-  arguments
-      .flag("--no-quotes", options_.no_quotes, "A quote in a field is plain text, as in much TSV")
-      .needs(column);
+      arguments.text("--column", "NAME", column_,
+                     "The key is this field of CSV, TSV or JSON Lines, not the whole record");
+  const Argument format =
+      arguments.parsed("--format", "lines|csv|tsv|jsonl", "lines, csv, tsv or jsonl", set_format,
+                       "What the files hold (default: as their names or first rows show)");
   const Argument encoding =
       arguments.text("--encoding", "NAME", options_.encoding,
                      "Convert text without a byte order mark from this encoding");
   arguments.parsed("--keys", "text|int", "text or int", set_type,
                    "With int, keys are decimal integers (default: the filter's kind, or text)");
-  arguments.flag("--raw", options_.raw, "The files are arrays of little-endian 64-bit integers")
-      .excludes(column)
-      .excludes(encoding);
+  Argument raw = arguments.flag("--raw", options_.raw,
+                                "The files are arrays of little-endian 64-bit integers");
+  raw.excludes(column).excludes(format).excludes(encoding);
+  declare_table_options(arguments, raw);
+}
+
+void InputArguments::declare_table_options(Arguments& arguments, Argument& raw) {
+  const auto set_separator = [&](const std::string& text) {
+    const bool is_tab = text == "tab" || text == "\\t";
+    options_.separator = is_tab ? '\t' : text[0];
+    return is_tab || (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos);
+  };
+  arguments.section("CSV and TSV");
+  arguments
+      .parsed("--separator", "CHAR", "one character, or \"tab\"", set_separator,
+              "Between fields (default: , ; | or tab, as in the header)")
+      .excludes(raw);
+  const Argument no_header = arguments
+                                 .flag("--no-header", options_.no_header,
+                                       "Every row is data, and --column is a position from 1")
+                                 .excludes(raw);
+  arguments
+      .count("--header-row", options_.header_row,
+             "The header is this row (default: the first that is no title)")
+      .excludes(no_header)
+      .excludes(raw);
+  const Argument quotes =
+      arguments.flag("--quotes", quotes_, "A quote at the start of a field encloses it, as in CSV")
+          .excludes(raw);
+  arguments.flag("--no-quotes", no_quotes_, "Every quote is plain text, as in much TSV")
+      .excludes(quotes)
+      .excludes(raw);
 }
 
 InputOptions InputArguments::options(KeyKind held) const {
   InputOptions options = options_;
+  if (column_) options.columns = {*column_};
+  if (options.format == Format::kLines && !options.columns.empty()) {
+    throw ArgumentError("lines have no columns, so --format lines cannot go with --column");
+  }
+  if (quotes_ || no_quotes_) options.quoting = quotes_ ? Quoting::kAlways : Quoting::kNever;
   const Notation like_filter = held == KeyKind::kNone || held == KeyKind::kBytes ? Notation::kText
                                : held == KeyKind::kIntegers ? Notation::kInteger
                                                             : Notation::kFloat;
@@ -60,6 +95,16 @@ InputOptions InputArguments::options(KeyKind held) const {
   return options;
 }
 
+Input InputArguments::open(const Limits& limits, KeyKind held) const {
+  return {files_, options(held), limits, progress_bar()};
+}
+
+Input InputArguments::open_alone(const Limits& limits) const {
+  InputOptions alone = options();
+  alone.any_encoding = files_.size() <= 1;
+  return {files_, alone, limits, progress_bar()};
+}
+
 unsigned InputArguments::threads() const {
   return threads_ ? std::min<uint64_t>(*threads_, Limits::kMostThreads) : Limits().threads;
 }
@@ -71,30 +116,104 @@ Limits InputArguments::limits(Backend backend) const {
   return limits;
 }
 
-void MemoryArguments::declare(Arguments& arguments) {
-  const auto set_memory = [&](const std::string& text) {
-    return (memory_ = parse_size(text)) > 0U;
-  };
-  arguments.parsed("-m,--memory", "SIZE", "a size, such as 64M or 2G", set_memory,
-                   "Bound the peak resident memory; at least 16M (default: 1G)");
-  arguments.text("-T,--temp-dir", "FOLDER", temporary_folder_,
-                 "For work that exceeds the memory (default: $TMPDIR, or /tmp)");
+void KeyFileArguments::declare(Arguments& arguments, const Argument& key_files) {
+  const Argument column =
+      arguments
+          .repeated("--key-column", "NAME", columns_,
+                    "The column of KEYS that has the keys (default: as --column)")
+          .needs(key_files);
+  arguments.flag("--key-lines", are_lines_, "Each line of KEYS is a key, whatever it looks like")
+      .needs(key_files)
+      .excludes(column);
 }
 
-MemoryOptions MemoryArguments::options(const InputArguments& input, uint64_t filter_bytes) const {
-  MemoryOptions options{.threads = input.threads()};
-  options.memory = memory_.value_or(options.memory + filter_bytes / 4 * 5);
-  const char* usual_folder = std::getenv("TMPDIR");
-  if (temporary_folder_) {
-    options.temporary_folder = *temporary_folder_;
-  } else if (usual_folder != nullptr && *usual_folder != 0) {
-    options.temporary_folder = usual_folder;
+InputOptions KeyFileArguments::options(InputOptions others) const {
+  InputOptions options = std::move(others);
+  if (options.raw && (are_lines_ || !columns_.empty())) {
+    throw ArgumentError("with --raw the keys are raw too, and have neither columns nor lines");
+  }
+  if (are_lines_) {
+    options.columns.clear();
+    options.format = Format::kLines;
+  } else if (!columns_.empty()) {
+    if (columns_.size() != std::max<size_t>(1, options.columns.size())) {
+      throw ArgumentError("give --key-column once for each column of the key");
+    }
+    // A file with columns of its own has a header of its own, unless they are positions too.
+    options.no_header =
+        options.no_header && columns_[0].find_first_not_of("0123456789") == std::string::npos;
+    if (!options.no_header) options.separator.reset();
+    options.header_row.reset();
+    options.format.reset();
+    options.columns = columns_;
+  } else if (!options.columns.empty()) {
+    options.format.reset();
+    options.may_be_list = true;
   }
   return options;
 }
 
-void declare_output(Arguments& arguments, std::optional<std::string>& path) {
-  arguments.text("-o,--output", "FILE", path, "Replace this file atomically; it may be an input");
+void OutputArguments::declare_file(Arguments& arguments) { declare_path(arguments); }
+
+Argument OutputArguments::declare_file_or_folder(Arguments& arguments) {
+  const Argument path = declare_path(arguments);
+  return arguments
+      .text("--output-dir", "FOLDER", folder_,
+            "Write one file for each input, with its name, header and compression")
+      .excludes(path);
+}
+
+Argument OutputArguments::declare_path(Arguments& arguments) {
+  return arguments.text(
+      "-o,--output", "FILE", path_,
+      "Replace this file atomically, compressed as its name says; it may be an input");
+}
+
+std::unique_ptr<Output> OutputArguments::open_file() const {
+  return std::make_unique<Output>(path_, progress_bar());
+}
+
+std::unique_ptr<Destination> OutputArguments::open() const {
+  if (folder_) return std::make_unique<OutputFolder>(*folder_);
+  return open_file();
+}
+
+size_t OutputArguments::memory(const InputArguments& input) const {
+  if (!folder_) return compressor_bytes(compression_named(path_.value_or("")));
+  size_t most = 0;
+  for (const std::string& path : input.files())
+    most = std::max(most, compressor_bytes(OutputFolder::compression_for(path)));
+  return most;
+}
+
+void MemoryArguments::declare(Arguments& arguments) {
+  const auto set_memory = [&](const std::string& text) {
+    return (memory_ = parse_size(text)) > 0U;
+  };
+  arguments.parsed(
+      "-m,--memory", "SIZE", "a size, such as 64M or 2G", set_memory,
+      "Bound the peak resident memory; at least 16M (default: 1G, or half of what there is)");
+  arguments.text("-T,--temp-dir", "FOLDER", temporary_folder_,
+                 "For work that exceeds the memory (default: $TMPDIR, or /tmp)");
+}
+
+MemoryOptions MemoryArguments::options(const InputArguments& input, const OutputArguments& output,
+                                       uint64_t filter_bytes) const {
+  MemoryOptions options{.threads = input.threads(), .compressor_bytes = output.memory(input)};
+  // The other half is for the rest of a pipeline, and for pages that are yet to be written out.
+  const auto usual_memory = [&] {
+    return std::clamp(available_memory() / 2, MemoryOptions::kLeast + options.compressor_bytes,
+                      options.memory);
+  };
+  options.memory = memory_ ? *memory_ : usual_memory() + filter_bytes / 4 * 5;
+  const char* usual_folder = std::getenv("TMPDIR");
+  if (temporary_folder_) {
+    options.temporary_folder = *temporary_folder_;
+    Spool::check_folder(options.temporary_folder);
+  } else if (usual_folder != nullptr && *usual_folder != 0) {
+    options.temporary_folder = usual_folder;
+  }
+  return options;
 }
 
 void declare_backend(Arguments& arguments, Backend& backend) {

@@ -3,13 +3,14 @@
 
 #include <bloomline/key_kind.h>
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/backend.h"
 #include "cli/command.h"
 #include "cli/exact/budget.h"
-#include "cli/progress.h"
 #include "cli/records.h"
 
 namespace bloomline::cli {
@@ -24,14 +25,59 @@ class InputArguments {
   /// one. Throws `KeyKindError` if that could never match.
   [[nodiscard]] InputOptions options(KeyKind held = KeyKind::kNone) const;
 
+  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  /// The files, for a filter that holds keys of kind `held`.
+  [[nodiscard]] Input open(const Limits& limits, KeyKind held = KeyKind::kNone) const;
+  /// The files, whose keys are compared only with each other.
+  [[nodiscard]] Input open_alone(const Limits& limits) const;
+
   [[nodiscard]] unsigned threads() const;
   /// For work with no bound on its memory.
   [[nodiscard]] Limits limits(Backend backend = Backend::kCpu) const;
 
  private:
+  void declare_table_options(Arguments& arguments, Argument& raw);
+
+  std::vector<std::string> files_;
   InputOptions options_;
+  std::optional<std::string> column_;
+  bool quotes_ = false;
+  bool no_quotes_ = false;
   std::optional<Notation> type_;
   std::optional<uint64_t> threads_;
+};
+
+/// How to read the files of keys that the other input is matched against.
+class KeyFileArguments {
+ public:
+  void declare(Arguments& arguments, const Argument& key_files);
+
+  /// `others` are the options of the other input.
+  [[nodiscard]] InputOptions options(InputOptions others) const;
+
+ private:
+  std::vector<std::string> columns_;
+  bool are_lines_ = false;
+};
+
+/// -o, and for a command that prints records, --output-dir.
+class OutputArguments {
+ public:
+  void declare_file(Arguments& arguments);
+  /// Returns --output-dir.
+  Argument declare_file_or_folder(Arguments& arguments);
+
+  [[nodiscard]] std::unique_ptr<Output> open_file() const;
+  [[nodiscard]] std::unique_ptr<Destination> open() const;
+
+  /// The memory that compressing the output takes.
+  [[nodiscard]] size_t memory(const InputArguments& input) const;
+
+ private:
+  Argument declare_path(Arguments& arguments);
+
+  std::optional<std::string> path_;
+  std::optional<std::string> folder_;
 };
 
 /// --memory and --temp-dir.
@@ -40,16 +86,15 @@ class MemoryArguments {
   void declare(Arguments& arguments);
 
   [[nodiscard]] bool is_given() const { return memory_.has_value(); }
-  /// The default bound grows to take in a filter of `filter_bytes`.
-  [[nodiscard]] MemoryOptions options(const InputArguments& input, uint64_t filter_bytes = 0) const;
+  /// The default bound grows to take in a filter of `filter_bytes`. Throws if --temp-dir names a
+  /// folder in which no file can be made.
+  [[nodiscard]] MemoryOptions options(const InputArguments& input, const OutputArguments& output,
+                                      uint64_t filter_bytes = 0) const;
 
  private:
   std::optional<uint64_t> memory_;
   std::optional<std::string> temporary_folder_;
 };
-
-/// -o, for a command that prints by default.
-void declare_output(Arguments& arguments, std::optional<std::string>& path);
 
 void declare_backend(Arguments& arguments, Backend& backend);
 

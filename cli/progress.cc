@@ -10,8 +10,6 @@
 #include <string>
 #include <tuple>
 
-#include "cli/report.h"
-
 namespace bloomline::cli {
 namespace {
 
@@ -49,8 +47,6 @@ class ProgressBar final : public Observer {
     next_frame_ = Clock::time_point::max();
     erase_progress_bar();
   }
-
-  void warned(const std::string& message) override { warn(message); }
 
  private:
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;

@@ -1,7 +1,9 @@
 #include "cli/report.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <cstdio>
-#include <set>
 
 #include "cli/progress.h"
 
@@ -12,9 +14,10 @@ void report(std::string_view message) {
   std::fprintf(stderr, "bloomline: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
-void warn(const std::string& message) {
-  static std::set<std::string> given;
-  if (given.insert(message).second) report("warning: " + message);
+void report_totals(const Printer& printer) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  report(fmt::format("{} read, {} kept, {} dropped", printer.read_count(), printer.count(),
+                     printer.read_count() - printer.count()));
 }
 
 }  // namespace bloomline::cli

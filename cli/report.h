@@ -1,14 +1,15 @@
 // Messages on standard error.
 #pragma once
 
-#include <string>
 #include <string_view>
+
+#include "cli/records.h"
 
 namespace bloomline::cli {
 
 void report(std::string_view message);
 
-/// Reports a warning once, however many passes run into it. For one thread at a time.
-void warn(const std::string& message);
+/// Says how many records were read, kept and dropped, if standard error is a terminal.
+void report_totals(const Printer& printer);
 
 }  // namespace bloomline::cli

@@ -23,14 +23,33 @@ WriteLock::WriteLock(const std::string& path) {
     if (file_ && named.st_dev == locked.st_dev && named.st_ino == locked.st_ino) return;
     file_.reset();
     file_ = File::open(path, O_RDWR);  // NFS locks only what is open for writing.
-    if (flock(file_->descriptor(), LOCK_EX) != 0 || fstat(file_->descriptor(), &locked) != 0) {
+    is_locked_ = flock(file_->descriptor(), LOCK_EX) == 0;
+    const bool has_no_locks = errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP;
+    if ((!is_locked_ && !has_no_locks) || fstat(file_->descriptor(), &locked) != 0) {
       throw FileError("lock", path, errno);
     }
   }
 }
 
+Filter WriteLock::load(const std::string& path) const {
+  std::error_code error;
+  if (!file_ || !std::filesystem::equivalent(path, file_->name(), error)) return Filter::load(path);
+  if (!is_locked_) {
+    throw Error(fmt::format(
+        "cannot lock {}: its file system has no locks, so another writer's keys could be lost; "
+        "change a copy on a local disk, or merge into a new file",
+        path));
+  }
+  lseek(file_->descriptor(), 0, SEEK_SET);
+  return Filter::load(path);
+}
+
 void check_writable(const std::string& path) {
   if (path == "-") throw ArgumentError("a filter is saved to a file, and - is not one");
+  if (compression_named(path) != Compression::kNone) {
+    throw ArgumentError(fmt::format(
+        "a filter is saved uncompressed, so {} would be misnamed; name it as in keys.bloom", path));
+  }
   // Opening a pipe for a trial would end it for its reader.
   if (std::error_code error; !std::filesystem::is_fifo(path, error)) const AtomicFile trial(path);
 }

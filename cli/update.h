@@ -18,8 +18,14 @@ class WriteLock {
  public:
   explicit WriteLock(const std::string& path);
 
+  /// Loads a filter that will go into the new file. If it is the locked file itself, that is read
+  /// through the locked descriptor, as network file systems require, and it is an error if the file
+  /// system has no locks. Nothing is mapped: a mapped file that shrinks would kill the process.
+  [[nodiscard]] Filter load(const std::string& path) const;
+
  private:
   std::optional<File> file_;
+  bool is_locked_ = false;
 };
 
 /// Throws if `path` could not be saved to, so that no work is done in vain.

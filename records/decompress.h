@@ -1,22 +1,21 @@
-// Compressed input, through libarchive and zlib.
+// Compressed input, through ISA-L, zstd, liblzma and bzip2.
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
+#include "bloomline/records/compression.h"
+#include "bloomline/records/limits.h"
 #include "records/stream.h"
 
 namespace bloomline::records {
 
-/// Whether the stream starts as gzip, zstd, xz or bzip2 does. Only such streams are shown to
-/// libarchive, which reads ahead and so would hold back the lines of a slow pipe.
-bool may_be_compressed(Stream& stream);
+/// How the stream is compressed, by its first bytes.
+Compression compression_of(Stream& stream);
 
-/// The content of a compressed stream, or the stream itself if libarchive finds that it is not one.
-/// Reading throws if it is damaged or cut short, or if it takes the process near `memory` bytes.
+/// The content of a compressed stream, or else the stream itself. Reading throws if it is damaged
+/// or cut short, or if its window is larger than `limits.window_bytes`.
 std::unique_ptr<Stream> decompress(std::unique_ptr<Stream> stream, const std::string& name,
-                                   std::optional<uint64_t> memory);
+                                   const Limits& limits);
 
 }  // namespace bloomline::records

@@ -4,12 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
+#include <charconv>
 
+#include "bloomline/records/sizes.h"
 #include "bloomline/records/text.h"
 #include "records/line_ends.h"
-#include "records/row.h"
 #include "records/table.h"
+#include "records/top_row.h"
 
 namespace bloomline::records {
 namespace {
@@ -17,100 +18,61 @@ namespace {
 // How far down the header may be. Without a bound, a misspelt name would cost the whole input.
 constexpr size_t kMostRowsAboveHeader = 1000;
 constexpr size_t kMostHeaderBytes = 256 * kKiB;
-// A name takes 32 bytes, however short it is, and they must all fit in the least --memory.
-constexpr size_t kMostColumns = 40'000;
+// How many rows are looked at for a sign that a file is not what it was taken for.
+constexpr size_t kRowsToSample = 100;
 
-// One row, as read with one separator.
-struct Reading {
-  Dialect dialect;
-  std::vector<std::string> names;  // Empty if the row is malformed or past a limit.
-  bool is_past_limit = false;
-  size_t bytes = 0;
-  size_t spaced_fields = 0;
-  std::vector<size_t> matches;  // The fields that have the column's name.
+// A row, and where it is.
+struct Placed : TopRow {
+  size_t number = 0;  // From 1, as in a spreadsheet.
+  size_t start = 0;
 
-  [[nodiscard]] auto merit() const {
-    return std::tuple(!matches.empty(), is_past_limit, names.size());
-  }
+  [[nodiscard]] size_t end() const { return start + bytes; }
 };
-
-std::vector<size_t> find_matches(std::span<const std::string> names, std::string_view column) {
-  std::vector<size_t> exact;
-  std::vector<size_t> in_another_case;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (equal_ignoring_case(names[i], column)) {
-      (names[i] == column ? exact : in_another_case).push_back(i);
-    }
-  }
-  return exact.empty() ? in_another_case : exact;
-}
 
 // Reads the rows at the top of a stream, and leaves them in it.
 class Top {
  public:
-  Top(Stream& stream, std::string separators, bool has_quotes, std::string_view column)
-      : stream_(stream),
-        separators_(std::move(separators)),
-        has_quotes_(has_quotes),
-        column_(trim(column)) {}
+  // The writer of a pipe may wait for our answer, so only the rows that we cannot do without are
+  // waited for.
+  enum class Patience { kWait, kTakeWhatCame };
 
-  // The bytes of the rows read so far.
-  [[nodiscard]] std::string_view passed() const { return std::string_view(text_).substr(0, at_); }
+  Top(Stream& stream, RowSearch search) : stream_(stream), search_(std::move(search)) { fetch(); }
 
-  // The next row, by the separator that finds the column, or else the most fields.
-  std::optional<Reading> next() {
-    if (at_ == text_.size() && !fetch()) return std::nullopt;
-    Reading best = read(separators_[0]);
-    for (const char separator : separators_.substr(1)) {
-      if (Reading other = read(separator); other.merit() > best.merit()) best = std::move(other);
+  [[nodiscard]] const RowSearch& search() const { return search_; }
+  [[nodiscard]] std::string_view text() const { return text_; }
+  [[nodiscard]] size_t line_of(const Placed& row) const {
+    return 1 + count_line_ends(text().substr(0, row.start));
+  }
+
+  // Give `Placed{}` for the first row.
+  std::optional<Placed> after(const Placed& above, Patience patience) {
+    const bool waits = patience == Patience::kWait;
+    const size_t start = above.end();
+    if (start == text_.size() && !(waits && fetch())) return std::nullopt;
+    for (;;) {
+      Placed row{read_top_row(text().substr(start), search_), above.number + 1, start};
+      if (!row.is_cut_short) return row;
+      if (!waits) return std::nullopt;
+      if (fetch()) continue;
+      // The bound on bytes cuts some line of any large file, which is to blame only if it is long.
+      if (text_.find('\n', start) != std::string::npos) return row;
+      row.is_too_wide = true;
+      return row.bytes > kMostHeaderBytes / 2 ? std::optional(row) : std::nullopt;
     }
-    at_ = best.names.empty() ? std::min(text_.find('\n', at_), text_.size() - 1) + 1
-                             : at_ + best.bytes;
-    return best;
+  }
+
+  // The same, past any blank rows.
+  std::optional<Placed> filled_after(const Placed& above, Patience patience) {
+    std::optional row = after(above, patience);
+    while (row && row->filled == 0 && !row->is_too_wide) row = after(*row, patience);
+    return row;
   }
 
  private:
-  // Spaces are users' text, unless the header has one after every separator.
-  Reading read(char separator) {
-    Dialect dialect{.separator = separator, .has_quotes = has_quotes_};
-    Reading plain = read(dialect);
-    dialect.is_spaced = plain.names.size() > 1 && plain.spaced_fields + 1 == plain.names.size();
-    if (dialect.is_spaced) return read(dialect);
-    return plain;
-  }
-
-  Reading read(Dialect dialect) {
-    for (;;) {
-      Reading reading;
-      reading.dialect = dialect;
-      Row row(std::string_view(text_).substr(at_), dialect);
-      while (row.state() == Row::State::kMoreFields && reading.names.size() < kMostColumns) {
-        const Field field = row.next();
-        if (!reading.names.empty() && field.text.starts_with(' ')) ++reading.spaced_fields;
-        std::string name(field.text);
-        reading.names.emplace_back(trim(field.unescape(name.data())));
-      }
-      if (row.state() == Row::State::kIncomplete && fetch()) continue;
-      if (row.state() != Row::State::kComplete) {
-        Reading none;
-        none.is_past_limit = row.state() == Row::State::kMoreFields || is_in_long_line();
-        return none;
-      }
-      reading.bytes = row.end() - &text_[at_];
-      reading.matches = find_matches(reading.names, column_);
-      return reading;
-    }
-  }
-
-  // The bound on bytes cuts some line of any large file. This is for one that is itself to blame.
-  [[nodiscard]] bool is_in_long_line() const {
-    return text_.size() - at_ > kMostHeaderBytes / 2 && text_.find('\n', at_) == std::string::npos;
-  }
-
   bool fetch() {
     if (text_.size() > kMostHeaderBytes) return false;
     if (stream_.ahead().size() > text_.size() || stream_.fetch()) {
-      text_ += stream_.ahead().substr(text_.size());
+      text_ += stream_.ahead().substr(text_.size(), kMostHeaderBytes / 4);
       return true;
     }
     if (text_.empty() || text_.ends_with('\n')) return false;
@@ -119,73 +81,264 @@ class Top {
   }
 
   Stream& stream_;
-  std::string separators_;
-  bool has_quotes_;
-  std::string_view column_;
+  RowSearch search_;
   std::string text_;
-  size_t at_ = 0;
 };
 
-// The first wins a tie, as when there is only one column.
-std::string separators_to_try(const InputOptions& options, std::string_view name) {
-  if (options.separator) return {*options.separator};
-  return name.find(".tsv") != std::string_view::npos ? "\t,;|" : ",\t;|";
+constexpr auto kWait = Top::Patience::kWait;
+constexpr auto kTakeWhatCame = Top::Patience::kTakeWhatCame;
+
+RowSearch search_for(const InputOptions& options, Format format) {
+  RowSearch search{.separators = ",\t;|", .quoting = options.quoting};
+  if (format == Format::kTsv) {
+    search.separators = options.format ? "\t" : "\t,;|";
+    search.favours_first = true;
+  }
+  if (options.separator) search.separators = std::string(1, *options.separator);
+  if (!options.no_header) search.columns = options.columns;
+  return search;
 }
+
+// 0 unless the text is a whole number.
+size_t position_in(std::string_view text) {
+  size_t position = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, position).ptr == end ? position : 0;
+}
+
+bool is_number(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos &&
+         text.find_first_not_of("0123456789+-.,") == std::string_view::npos;
+}
+
+Heading heading_of(Heading::Kind kind, TopRow row) {
+  while (!row.fields.empty() && row.fields.back().empty()) row.fields.pop_back();
+  const bool has_several = row.fields.size() > 1;
+  return {.kind = kind,
+          .names = std::move(row.fields),
+          .separator = has_several ? std::optional(row.dialect.separator) : std::nullopt};
+}
+
+class Opener {
+ public:
+  Opener(Stream& stream, const InputOptions& options, Format format, const std::string& name)
+      : stream_(stream),
+        options_(options),
+        name_(name),
+        top_(stream, search_for(options, format)) {}
+
+  Opening open() {
+    if (options_.columns.empty()) return open_whole_rows();
+    return options_.no_header ? open_by_position() : open_by_name();
+  }
+
+ private:
+  // Every row is a record, so a title does no harm. The separator tells where quotes may open.
+  Opening open_whole_rows() {
+    const Placed row = options_.header_row ? row_at(*options_.header_row) : typical_row();
+    const auto kind =
+        options_.no_header ? Heading::Kind::kHeaderlessTable : Heading::Kind::kWholeRows;
+    return {table({.dialect = row.dialect, .width = row.fields.size()}), heading_of(kind, row)};
+  }
+
+  // The first row with several fields, and as many as the next. Failing that, the first of all.
+  Placed typical_row() {
+    std::optional row = top_.filled_after({}, kWait);
+    Placed first = row.value_or(Placed{read_top_row("\n", top_.search())});
+    while (row && row->number < kRowsToSample) {
+      std::optional next = top_.filled_after(*row, kTakeWhatCame);
+      if (next && row->filled > 1) {
+        const RowSearch same{{row->dialect.separator}, false, options_.quoting};
+        const TopRow below = read_top_row(top_.text().substr(next->start), same);
+        if (below.fields.size() == row->fields.size() && below.filled <= row->filled + 1)
+          return *row;
+      }
+      row = std::move(next);
+    }
+    return first;
+  }
+
+  Opening open_by_position() {
+    const Placed first = top_.filled_after({}, kWait).value_or(Placed{});
+    check_width(first);
+    for (const char other : top_.search().separators) {
+      if (other == first.dialect.separator || top_.search().favours_first) continue;
+      const RowSearch search{{other}, false, options_.quoting};
+      if (read_top_row(top_.text().substr(first.start), search).fields.size() < 2) continue;
+      fail(first,
+           fmt::format("either {:?} or {:?} may separate the fields; say which with --separator",
+                       first.dialect.separator, other));
+    }
+    TableShape shape{.dialect = first.dialect, .width = first.fields.size()};
+    for (const std::string& column : options_.columns) {
+      const size_t position = position_in(column);
+      if (position == 0) {
+        throw ArgumentError(fmt::format(
+            "with --no-header, a column is a position from 1 on, and {} is not", excerpt(column)));
+      }
+      shape.key_places.push_back(position - 1);
+    }
+    return {table(std::move(shape)), heading_of(Heading::Kind::kHeaderlessTable, first)};
+  }
+
+  Opening open_by_name() {
+    Placed header = options_.header_row ? row_at(*options_.header_row) : find_header();
+    const std::string_view text = top_.text().substr(header.start, header.bytes);
+    if (std::ranges::any_of(header.fields,
+                            [](auto& field) { return field.find('\r') < field.size(); }) &&
+        count_line_ends(text) == 1) {
+      fail(header,
+           "some lines end in a carriage return alone; pipe the file through `tr '\\r' '\\n'`");
+    }
+    if (!options_.quoting && text.starts_with('"') && !header.fields[0].starts_with('"')) {
+      header.dialect.quoting = Quoting::kAlways;
+    }
+
+    TableShape shape{.dialect = header.dialect,
+                     .width = header.fields.size(),
+                     .key_places = key_places_in(header),
+                     .header = TableShape::Header{.text = std::string(trim(text)),
+                                                  .search = top_.search(),
+                                                  .filled = header.filled,
+                                                  .row = header.number,
+                                                  .line = top_.line_of(header)}};
+    shape.header->may_be_title =
+        !options_.header_row && (shape.width == 1 || header.filled < shape.width);
+    std::string above(top_.text().substr(0, header.end()));
+    stream_.skip(std::min(above.size(), stream_.ahead().size()));
+    Opening opening{table(std::move(shape)), heading_of(Heading::Kind::kTable, std::move(header))};
+    opening.heading.text = std::move(above);
+    return opening;
+  }
+
+  Placed row_at(uint64_t number) {
+    std::optional row = top_.after({}, kWait);
+    while (row && row->number < number) row = top_.after(*row, kWait);
+    if (!row) {
+      throw Error(fmt::format("{} has no row {} in its first {}, the limit for a header", name_,
+                              number, format_size(kMostHeaderBytes)));
+    }
+    check_width(*row);
+    return *std::move(row);
+  }
+
+  Placed find_header() {
+    std::optional<Placed> fullest_title;
+    std::optional row = top_.filled_after({}, kWait);
+    for (; row && row->number <= kMostRowsAboveHeader + 1; row = top_.filled_after(*row, kWait)) {
+      check_width(*row);
+      if (row->is_full() || (has_columns(*row) && !is_above_fuller(*row))) {
+        if (fullest_title && !can_be_title(*fullest_title, *row)) refuse(*fullest_title);
+        check_not_positions(*row);
+        return *std::move(row);
+      }
+      if (!fullest_title || row->filled > fullest_title->filled) fullest_title = row;
+    }
+    refuse(fullest_title.value_or(Placed{}));
+  }
+
+  [[nodiscard]] bool has_columns(const TopRow& row) const {
+    return row.found == options_.columns.size();
+  }
+
+  // Below a single name, a value such as "Mozilla (X11; Linux)" is no fuller row.
+  bool is_above_fuller(const Placed& row) {
+    const std::optional next = top_.filled_after(row, kTakeWhatCame);
+    return next && next->filled > row.filled && (row.fields.size() > 1 || has_columns(*next));
+  }
+
+  // A row with a number in it is more likely data under a header that ends in a separator.
+  static bool can_be_title(const TopRow& title, const TopRow& header) {
+    return title.filled < header.filled &&
+           (title.filled == 1 || std::ranges::none_of(header.fields, is_number));
+  }
+
+  void check_width(const Placed& row) const {
+    if (!row.is_too_wide) return;
+    fail(row, fmt::format("the row is past the limit for a header, which is {} columns within the "
+                          "first {}; select fewer columns first",
+                          RowSearch::kMostFields, format_size(kMostHeaderBytes)));
+  }
+
+  // Under `--column 1`, the row "1,5" may be a header as pandas writes them, or data.
+  void check_not_positions(const Placed& row) const {
+    for (const std::string& column : options_.columns) {
+      const size_t position = position_in(column);
+      if (!has_columns(row) || position == 0 || position > row.fields.size()) continue;
+      fail(row, fmt::format("the column {} may be a position or a name; give --no-header if this "
+                            "row is data, or --header-row {} if it is the header",
+                            column, row.number));
+    }
+  }
+
+  std::vector<size_t> key_places_in(const Placed& header) {
+    if (!has_columns(header)) refuse(header);
+    std::vector<size_t> key_places;
+    for (const std::string& column : options_.columns) {
+      const std::vector places = places_of(column, header.fields);
+      if (places.size() > 1) {
+        fail(header, fmt::format("columns {} and {} are both named {}; rename one", places[0] + 1,
+                                 places[1] + 1, excerpt(column)));
+      }
+      key_places.push_back(places[0]);
+    }
+    return key_places;
+  }
+
+  // For a file whose header, by the rule, is `header`, and is not the row that has the columns.
+  [[noreturn]] void refuse(const Placed& header) {
+    std::optional other = top_.filled_after({}, kTakeWhatCame);
+    while (other && !(has_columns(*other) && other->number != header.number)) {
+      other = top_.filled_after(*other, kTakeWhatCame);
+    }
+    if (has_columns(header)) {
+      fail(header, fmt::format("this row may be the header or a title; if it is the header, give "
+                               "--header-row {}, and otherwise the header's own number",
+                               header.number));
+    }
+    const auto missing = std::ranges::find_if(options_.columns, [&](const std::string& column) {
+      return places_of(column, header.fields).empty();
+    });
+    std::string remedy =
+        other ? fmt::format("If the header is row {0}, give --header-row {0}", other->number)
+              : "If the header is another row, give --header-row N";
+    remedy += ". If there is none, give --no-header, and the column's position from 1";
+    if (!is_utf8(top_.text().substr(header.start, header.bytes))) {
+      remedy += ". The header is not UTF-8; name its encoding with --encoding";
+    }
+    throw Error(fmt::format("{} has no column {}; its columns are {}. {}{}", name_,
+                            excerpt(*missing), list_of(header.fields), remedy,
+                            key_file_remedy(options_)));
+  }
+
+  [[noreturn]] void fail(const Placed& row, std::string_view problem) const {
+    throw Error(fmt::format("{}, line {}: {}", name_, top_.line_of(row), problem));
+  }
+
+  Stream& stream_;
+  const InputOptions& options_;
+  const std::string& name_;
+  Top top_;
+};
 
 }  // namespace
 
-std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
-                                  const std::string& name) {
-  const std::string& column = options.column.value();
-  Top top(stream, separators_to_try(options, name), !options.no_quotes, column);
-  std::vector<std::string> likeliest_header;
-  size_t most_names = 0;
-  for (size_t row = 0; row <= kMostRowsAboveHeader; ++row) {
-    const size_t row_start = top.passed().size();
-    std::optional reading = top.next();
-    if (!reading) break;
-    if (has_only_returns(stream.ahead())) {
-      throw Error(fmt::format("{} {}", name, kOnlyReturns));
-    }
-    if (reading->is_past_limit) {
-      throw Error(fmt::format(
-          "{}, line {}: the row is past the limit for a header, which is {} columns within the "
-          "first {}{}",
-          name, 1 + count_line_ends(top.passed().substr(0, row_start)), kMostColumns,
-          format_size(kMostHeaderBytes),
-          likeliest_header.empty() ? "; select fewer columns first"
-                                   : fmt::format(", and the rows above have no column {}, only {}",
-                                                 excerpt(column), list_of(likeliest_header))));
-    }
-    if (reading->matches.size() > 1) {
-      throw Error(fmt::format("{}, line {}: columns {} and {} are both named {}; rename one", name,
-                              count_line_ends(top.passed()), reading->matches[0] + 1,
-                              reading->matches[1] + 1, excerpt(column)));
-    }
-    if (reading->matches.size() == 1) {
-      stream.skip(std::min(top.passed().size(), stream.ahead().size()));
-      return Opening{table(reading->dialect, reading->matches[0], reading->names.size()),
-                     std::string(top.passed()), std::move(reading->names)};
-    }
-    std::erase(reading->names, "");
-    if (reading->names.size() > most_names) {
-      most_names = reading->names.size();
-      likeliest_header = std::move(reading->names);
-    }
-  }
+Opening open_table(Stream& stream, const InputOptions& options, Format format,
+                   const std::string& name) {
+  return Opener(stream, options, format, name).open();
+}
 
-  if (options.column_is_optional) return std::nullopt;
-  if (trim(stream.ahead()).empty() && !stream.fetch()) {
-    stream.skip(stream.ahead().size());  // An empty file has no rows, whatever their columns.
-    return std::nullopt;
+void check_is_list(Stream& stream, const InputOptions& options, const std::string& name) {
+  RowSearch search = search_for(options, Format::kCsv);
+  search.separators += ",\t;|";
+  Top top(stream, std::move(search));
+  for (auto row = top.after({}, kWait); row && row->number <= kRowsToSample;
+       row = top.after(*row, kWait)) {
+    if (row->fields.size() < 2 && row->found == 0) continue;
+    throw Error(fmt::format("{} may be a list of keys or a table, since line {} holds {}{}", name,
+                            top.line_of(*row), row->found > 0 ? "the column's name" : "a separator",
+                            key_file_remedy(options)));
   }
-  const bool has_more = stream.ahead().size() > top.passed().size() || stream.fetch();
-  throw Error(fmt::format(
-      "{} has no column {}{}{}", name, excerpt(column),
-      has_more ? fmt::format(" in its first {} rows and {}, the limit for a header",
-                             kMostRowsAboveHeader, format_size(kMostHeaderBytes))
-               : "",
-      likeliest_header.empty() ? "" : "; its columns are " + list_of(likeliest_header)));
 }
 
 }  // namespace bloomline::records

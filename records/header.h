@@ -1,17 +1,21 @@
 // Finding the header of CSV or TSV.
+//
+// The header is the first row that is neither blank nor a title. A title is a row of one field, or
+// one padded with empty fields, above a fuller row. Where that leaves doubt, the user is asked.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "records/layout.h"
 
 namespace bloomline::records {
 
-/// Finds the header, which is the first row that has `options.column`, and with it the separator.
-/// Without one, throws an error that lists the columns found, unless the column is optional.
-/// A row that is too wide to be searched is an error either way.
-std::optional<Opening> open_table(Stream& stream, const InputOptions& options,
-                                  const std::string& name);
+/// Takes the titles and the header off a stream that is not blank, unless its keys are whole rows
+/// or it has no header. Throws if the header lacks a column or is in doubt.
+Opening open_table(Stream& stream, const InputOptions& options, Format format,
+                   const std::string& name);
+
+/// Throws if the first lines of a list of keys hold a separator or a column's name.
+void check_is_list(Stream& stream, const InputOptions& options, const std::string& name);
 
 }  // namespace bloomline::records

@@ -11,8 +11,12 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "records/binary.h"
 #include "records/decompress.h"
+#include "records/file_names.h"
+#include "records/layout.h"
 #include "records/line_ends.h"
+#include "records/returns.h"
 #include "records/transcode.h"
 
 namespace bloomline::records {
@@ -40,23 +44,6 @@ FileVersion version_of(const File& file) {
     return static_cast<int64_t>(uint64_t{1'000'000'000} * time.tv_sec + time.tv_nsec);
   };
   return {status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
-}
-
-// Any bytes can be read as lines, so a file that is not text would give wrong keys without a word.
-// This looks only at what has been fetched, which for converted text is nothing.
-void check_is_text(std::string_view start, const std::string& name, Observer& observer) {
-  if (start.find('\0') == std::string_view::npos) return;
-  constexpr size_t kTarMagicOffset = 257;
-  const bool is_tar =
-      start.size() > kTarMagicOffset && start.substr(kTarMagicOffset).starts_with("ustar");
-  if (is_tar || start.starts_with("PK\3\4")) {
-    throw Error(fmt::format("{} is a {} archive, not text; `{}` pipes out the files in it", name,
-                            is_tar ? "tar" : "zip", is_tar ? "tar -xOf" : "unzip -p"));
-  }
-  observer.warned(
-      name +
-      " has null bytes, and is read as lines all the same; --raw reads 64-bit keys, and "
-      "--encoding reads UTF-16 without a byte order mark");
 }
 
 // A regular file. With a `version`, no byte is passed on unless the file still has that version.
@@ -101,6 +88,12 @@ class PipeSource final : public ByteSource {
     throw FileError("read", file_.name(), ECANCELED);
   }
 
+  [[nodiscard]] bool is_idle() const override {
+    constexpr int kMillisecondsToCatchUp = 5;
+    pollfd readable{.fd = file_.descriptor(), .events = POLLIN, .revents = 0};
+    return poll(&readable, 1, kMillisecondsToCatchUp) == 0;
+  }
+
  private:
   File file_;
   Stage& stage_;
@@ -129,27 +122,37 @@ class SpoolSource final : public ByteSource {
 
 }  // namespace
 
-Input::Input(InputOptions options, const Limits& limits, Observer& observer)
-    : options_(std::move(options)), limits_(limits), observer_(&observer) {
-  if (options_.files.empty()) options_.files.emplace_back(kStandardInput);
+Input::Input(std::vector<std::string> files, InputOptions options, const Limits& limits,
+             Observer& observer)
+    : options_(std::move(options)),
+      limits_(limits),
+      observer_(&observer),
+      paths_(std::move(files)) {
+  if (options_.columns.size() > InputOptions::kMostColumns) {
+    throw ArgumentError(fmt::format("a key has at most {} columns", InputOptions::kMostColumns));
+  }
+  if (paths_.empty()) paths_.emplace_back(kStandardInput);
   bool has_standard_input = false;
-  for (const std::string& path : options_.files) {
-    if (path == kStandardInput && std::exchange(has_standard_input, true)) continue;
-    Part& part = parts_.emplace_back();
-    part.path = path;
-    part.name = path == kStandardInput ? "standard input" : path;
-    const struct stat status = status_of(path, part.name);
+  std::erase_if(paths_, [&](const std::string& path) {
+    return path == kStandardInput && std::exchange(has_standard_input, true);
+  });
+  parts_.resize(paths_.size());
+  for (size_t file = 0; file < parts_.size(); ++file) {
+    const struct stat status = status_of(paths_[file], name(file));
     // A size of 0 may be untrue, as in /proc.
-    if (S_ISREG(status.st_mode) && status.st_size > 0) part.size = status.st_size;
+    if (S_ISREG(status.st_mode) && status.st_size > 0) parts_[file].size = status.st_size;
   }
 }
 
-Input::Input(const Input& whole, const Part& part)
-    : options_(whole.options_),
-      limits_(whole.limits_),
-      observer_(whole.observer_),
-      parts_{part},
-      spool_(whole.spool_) {}
+const std::string& Input::name(size_t file) const {
+  static const std::string standard_input = "standard input";
+  return is_standard_input(file) ? standard_input : paths_[file];
+}
+
+FileIdentity Input::identity(size_t file) const {
+  const struct stat status = status_of(paths_[file], name(file));
+  return {status.st_dev, status.st_ino};
+}
 
 std::optional<uint64_t> Input::size() const {
   uint64_t total = 0;
@@ -160,19 +163,21 @@ std::optional<uint64_t> Input::size() const {
   return total;
 }
 
-void Input::check_not_standard_output() const {
-  struct stat output {};
-  if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode)) return;
-  for (const Part& part : parts_) {
-    const struct stat input = status_of(part.path, part.name);
-    if (input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-      throw Error(fmt::format("{} is both input and output; use -o to replace a file", part.name));
-    }
-  }
+bool Input::may_have_headings() const {
+  if (options_.raw || options_.format == Format::kLines) return false;
+  return !options_.columns.empty() || options_.format || options_.separator || options_.quoting ||
+         options_.header_row ||
+         std::ranges::any_of(paths_, [](auto& path) { return format_named(path).has_value(); });
+}
+
+std::optional<Heading> Input::peek_heading(size_t file) const {
+  if (!is_repeatable() && (!parts_[file].size || is_standard_input(file))) return std::nullopt;
+  Stage unseen(Observer::none(), "", 0);
+  return open_layout(*open(file, unseen, {}), *this, file).heading;
 }
 
 void Input::make_repeatable(const Spool::Settings& settings) {
-  spool_ = std::make_shared<Spool>(settings);
+  spool_ = std::make_unique<Spool>(settings);
   Stage stage(*observer_, "Reading", size());
   for (size_t index = 0; index < parts_.size(); ++index) {
     Part& part = parts_[index];
@@ -180,11 +185,11 @@ void Input::make_repeatable(const Spool::Settings& settings) {
       copy_to_spool(index, *open(index, stage, {}));
       continue;
     }
-    File file = open_file(part.path, part.name);
+    File file = open_file(paths_[index], name(index));
     const Pinned pinned{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
     auto stream = stream_of<FileSource>(std::move(file), pinned.version, stage);
-    if (may_be_compressed(*stream)) {
-      copy_to_spool(index, *decode(part, std::move(stream)));
+    if (compression_of(*stream) != Compression::kNone) {
+      copy_to_spool(index, *decode(index, std::move(stream)));
     } else {
       part.place = pinned;
     }
@@ -216,32 +221,42 @@ std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_t
   if (const auto* copied = std::get_if<Copied>(&part.place)) {
     return stream_of<SpoolSource>(*spool_, copied->start, *part.size, stage);
   }
-  File opened = open_file(part.path, part.name);
+  File opened = open_file(paths_[file], name(file));
   if (!part.size)
-    return decode(part, stream_of<PipeSource>(std::move(opened), *observer_, stage, stop));
+    return decode(file, stream_of<PipeSource>(std::move(opened), *observer_, stage, stop));
 
   std::optional<FileVersion> version;
   if (const auto* pinned = std::get_if<Pinned>(&part.place)) {
     version = pinned->version;
-    if (lseek(opened.descriptor(), pinned->start, SEEK_SET) < 0) throw_changed(part.name);
+    if (lseek(opened.descriptor(), pinned->start, SEEK_SET) < 0) throw_changed(name(file));
   }
-  return decode(part, stream_of<FileSource>(std::move(opened), version, stage));
+  return decode(file, stream_of<FileSource>(std::move(opened), version, stage));
 }
 
-std::unique_ptr<Stream> Input::decode(const Part& part, std::unique_ptr<Stream> stream) const {
-  if (may_be_compressed(*stream)) stream = decompress(std::move(stream), part.name, limits_.memory);
+std::unique_ptr<Stream> Input::decode(size_t file, std::unique_ptr<Stream> stream) const {
+  stream = decompress(std::move(stream), name(file), limits_);
+  const bool takes_any_bytes = options_.format == Format::kLines;
+  if (!takes_any_bytes) refuse_known_binary(*stream, name(file));
   if (options_.raw) return stream;
-  stream = to_utf8(std::move(stream), part.name, options_.encoding);
-  check_is_text(stream->ahead(), part.name, *observer_);
-  return stream;
+  stream = to_utf8(std::move(stream), name(file), options_.encoding);
+  if (!takes_any_bytes) refuse_other_binary(*stream, name(file));
+  return convert_lone_returns(std::move(stream), name(file), limits_.record_bytes);
 }
 
 void Input::refuse_long_record(size_t file, uint64_t line) const {
-  throw Error(fmt::format(
-      "{}, line {}: the record is longer than the limit of {}{}{}", name(file), line,
-      format_size(limits_.record_bytes),
-      limits_.record_bytes < kMaxRecordBytes ? ", which a larger --memory raises" : "",
-      options_.column && !is_read_as_lines(file) ? "; look for a quote that is never closed" : ""));
+  throw Error(
+      fmt::format("{}, line {}: the record is longer than the limit of {}{}{}", name(file), line,
+                  format_size(limits_.record_bytes),
+                  limits_.record_bytes < kMaxRecordBytes ? ", which a larger --memory raises" : "",
+                  may_have_headings()
+                      ? "; in a table, look for a quote that is never closed, or give --no-quotes"
+                      : ""));
+}
+
+Compression compression_of_file(const std::string& path) {
+  if (path == kStandardInput || !S_ISREG(status_of(path, path).st_mode)) return Compression::kNone;
+  Stage unseen(Observer::none(), "", 0);
+  return compression_of(*stream_of<FileSource>(File::open(path, O_RDONLY), std::nullopt, unseen));
 }
 
 void throw_changed(std::string_view name) {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <optional>
+#include <bit>
 #include <tuple>
 
 #include "bloomline/records/text.h"
@@ -18,22 +18,32 @@ namespace {
 namespace json = simdjson::ondemand;
 static_assert(Block::kPadding >= simdjson::SIMDJSON_PADDING);
 
+// Bit i stands for column i.
+using ColumnSet = uint64_t;
+static_assert(InputOptions::kMostColumns <= 64);
+
 // The last three are not JSON, but Python writes them.
 constexpr std::array<std::string_view, 6> kWords{"null", "true",     "false",
                                                  "NaN",  "Infinity", "-Infinity"};
 
-// Parses as it goes, so it throws `simdjson_error` where it meets a fault.
-template <class Visit>
-void for_each_field(json::parser& parser, std::string_view record, const Visit& visit) {
-  json::document document =
-      parser.iterate(record.data(), record.size(), record.size() + Block::kPadding);
-  for (json::field field : document.get_object()) {
-    const std::string_view name = field.unescaped_key();
-    visit(name, field.value());
-  }
-  if (document.current_location().error() == simdjson::SUCCESS) {
-    throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
-  }
+// By the grammar alone. simdjson would also refuse a number that is too large for a double.
+bool is_number(std::string_view token) {
+  const auto skip_one_of = [&](char first, char second) {
+    const bool is_there = token.starts_with(first) || token.starts_with(second);
+    if (is_there) token.remove_prefix(1);
+    return is_there;
+  };
+  const auto skip_digits = [&] {
+    const size_t before = token.size();
+    while (!token.empty() && token[0] >= '0' && token[0] <= '9') token.remove_prefix(1);
+    return token.size() < before;
+  };
+  skip_one_of('-', '-');
+  if (!skip_one_of('0', '0') && !skip_digits()) return false;
+  if (skip_one_of('.', '.') && !skip_digits()) return false;
+  if (!skip_one_of('e', 'E')) return token.empty();
+  skip_one_of('+', '-');
+  return skip_digits() && token.empty();
 }
 
 // simdjson checks only the values that are asked for, so this asks for them all.
@@ -46,82 +56,182 @@ void check(json::value value, size_t depth = 0) {
     for (json::field field : value.get_object()) check(field.value(), depth + 1);
   } else if (token.starts_with('[')) {
     for (json::value element : value.get_array()) check(element, depth + 1);
-  } else if (std::ranges::find(kWords, token) == kWords.end()) {
-    std::ignore = value.get_double().value();
+  } else if (!is_number(token) && std::ranges::find(kWords, token) == kWords.end()) {
+    throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
   }
 }
 
-// Nothing for an object or an array. The text is valid until the parser's next record.
-std::optional<std::string_view> text_of(json::value& value) {
-  const std::string_view token = trim(value.raw_json_token());
-  if (token.starts_with('"')) return value.get_string().value();
-  check(value);
-  if (token.starts_with('{') || token.starts_with('[')) return std::nullopt;
-  return token == "null" ? "" : token;
+// Empty for a name that cannot be decoded, which is then no column's.
+std::string_view name_of(json::field& field) {
+  std::string_view name;
+  return field.unescaped_key().get(name) == simdjson::SUCCESS ? name : "";
 }
+
+// Finds the columns' values in one record after another.
+class Finder {
+ public:
+  Finder(std::span<const std::string> columns, const Block& block)
+      : columns_(columns), block_(block), finds_(columns.size()) {}
+
+  void read(std::string_view record) try {
+    record_ = record;
+    std::ranges::fill(finds_, Find{});
+    json::document document = iterate();
+    search(document.get_object(), ~ColumnSet{0} >> (64 - columns_.size()), 0, 0);
+    if (document.current_location().error() == simdjson::SUCCESS) {
+      throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
+    }
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+    block_.fail(record, error.error() == simdjson::UTF8_ERROR
+                            ? "the line is not UTF-8; name the file's encoding with --encoding"
+                            : fmt::format("the line is not one JSON object ({})", error.what()));
+  }
+
+  // Valid until the next `read`.
+  [[nodiscard]] std::string_view value(size_t column) const { return finds_[column].text; }
+  // The columns that some record has had.
+  [[nodiscard]] ColumnSet found() const { return found_; }
+
+  // The top-level fields of the record that was read last.
+  std::vector<std::string> names() {
+    std::vector<std::string> names;
+    json::document document = iterate();
+    for (json::field field : document.get_object()) {
+      names.emplace_back(name_of(field));
+      check(field.value());
+    }
+    return names;
+  }
+
+ private:
+  // Of several fields that a column may mean, the one with the least distance is taken.
+  static constexpr size_t kDistanceOfOtherCase = 1 << 16;
+  static constexpr size_t kDistanceOfNesting = 1;
+
+  struct Find {
+    std::string_view text;
+    size_t distance = SIZE_MAX;
+  };
+
+  json::document iterate() {
+    return parser_.iterate(record_.data(), record_.size(), record_.size() + Block::kPadding);
+  }
+
+  // The names of the `sought` columns have their first `offset` bytes in the way to this object.
+  void search(json::object object, ColumnSet sought, size_t offset, size_t distance) {
+    for (json::field field : object) {
+      const std::string_view name = name_of(field);
+      ColumnSet here = 0;
+      ColumnSet within = 0;
+      bool is_exact = false;
+      for (ColumnSet left = sought; left != 0; left &= left - 1) {
+        const std::string_view rest =
+            std::string_view(columns_[std::countr_zero(left)]).substr(offset);
+        if (rest.size() < name.size() || (rest.size() > name.size() && rest[name.size()] != '.'))
+          continue;
+        if (rest.starts_with(name)) {
+          is_exact = true;
+        } else if (!equal_ignoring_case(rest.substr(0, name.size()), name)) {
+          continue;
+        }
+        (rest.size() == name.size() ? here : within) |= left & -left;
+      }
+
+      json::value value = field.value();
+      const size_t further = distance + (is_exact ? 0 : kDistanceOfOtherCase);
+      if (here != 0) {
+        take(value, here, further);
+      } else if (within != 0 && value.raw_json_token().starts_with('{')) {
+        search(value.get_object(), within, offset + name.size() + 1, further + kDistanceOfNesting);
+      } else {
+        check(value);
+      }
+    }
+  }
+
+  void take(json::value& value, ColumnSet columns, size_t distance) {
+    found_ |= columns;
+    const std::string& name = columns_[std::countr_zero(columns)];
+    std::string_view text = trim(value.raw_json_token());
+    if (text.starts_with('{') || text.starts_with('[')) {
+      block_.fail(record_, fmt::format("{} is an object or an array, and so not a key; a field of "
+                                       "an object is named as in \"{}.id\"",
+                                       excerpt(name), name));
+    }
+    if (!text.starts_with('"')) {
+      check(value);
+      if (text == "null" || text == "NaN") text = "";  // NaN is how pandas writes a missing value.
+    } else if (value.get_string().get(text) != simdjson::SUCCESS) {
+      block_.fail(record_, excerpt(name) +
+                               " has an escape that stands for no character, such as half a "
+                               "surrogate pair (\\ud83d alone); correct or remove it");
+    }
+    for (; columns != 0; columns &= columns - 1) {
+      Find& find = finds_[std::countr_zero(columns)];
+      if (distance <= find.distance) find = {text, distance};
+    }
+  }
+
+  std::span<const std::string> columns_;
+  const Block& block_;
+  json::parser parser_;
+  std::string_view record_;
+  std::vector<Find> finds_;
+  ColumnSet found_ = 0;
+};
 
 class JsonLines final : public Layout {
  public:
-  JsonLines(std::string field, std::string file_name)
-      : field_(std::move(field)), file_name_(std::move(file_name)) {}
+  JsonLines(const InputOptions& options, std::string file_name)
+      : options_(options), file_name_(std::move(file_name)) {}
 
   void parse(Block& block) const override {
     split_records(block);
     std::erase_if(block.records, [](std::string_view record) { return trim(record).empty(); });
-    block.unescaped.grow_to(block.text.size());
+    block.columns.resize(options_.columns.size());
+    for (auto& column : block.columns) column.resize(block.records.size());
+    block.unescaped.grow_to(block.text.size() * block.columns.size());
     char* free = block.unescaped.data();
-    block.fields.clear();
-    json::parser parser;
-    for (const std::string_view record : block.records) {
-      const std::string_view key = key_of(record, parser, block);
-      block.fields.emplace_back(free, key.copy(free, key.size()));
-      free += key.size();
+    Finder finder(options_.columns, block);
+    for (size_t i = 0; i < block.records.size(); ++i) {
+      finder.read(block.records[i]);
+      for (size_t part = 0; part < block.columns.size(); ++part) {
+        const std::string_view value = finder.value(part);
+        block.columns[part][i] = {free, value.copy(free, value.size())};
+        free += value.size();
+      }
     }
-    if (!found_ && !block.records.empty() && !sampled_.test_and_set()) {
-      for_each_field(parser, block.records[0], [&](std::string_view name, json::value& value) {
-        sample_.emplace_back(name);
-        check(value);  // The very walk that `key_of` has come through.
-      });
-    }
+    found_ |= finder.found();
+    if (!is_settled() && !block.records.empty() && !sampled_.test_and_set())
+      sample_ = finder.names();
   }
 
-  // Any record may lack the field, so only the end shows that all do.
+  [[nodiscard]] bool is_settled() const override {
+    return static_cast<size_t>(std::popcount(found_.load())) == options_.columns.size();
+  }
+
+  // Any record may lack a field, so only the end shows that all do.
   void finish() const override {
-    if (found_ || !sampled_.test()) return;
-    throw Error(fmt::format("no record of {} has a field {}; the fields found are {}", file_name_,
-                            excerpt(field_), sample_.empty() ? "none" : list_of(sample_)));
+    if (is_settled() || !sampled_.test()) return;
+    throw Error(fmt::format("no record of {} has a field {}; the fields found are {}{}", file_name_,
+                            excerpt(options_.columns[std::countr_one(found_.load())]),
+                            list_of(sample_), key_file_remedy(options_)));
   }
 
  private:
-  std::string_view key_of(std::string_view record, json::parser& parser, const Block& block) const {
-    std::optional<std::string_view> key = "";
-    bool is_exact = false;
-    try {
-      for_each_field(parser, record, [&](std::string_view name, json::value& value) {
-        if (name != field_ && (is_exact || !equal_ignoring_case(name, field_))) return check(value);
-        is_exact = name == field_;
-        key = text_of(value);
-        if (!found_) found_ = true;
-      });
-    } catch (const simdjson::simdjson_error& error) {
-      if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-      block.fail(record, fmt::format("the line is not one JSON object ({})", error.what()));
-    }
-    if (!key) block.fail(record, excerpt(field_) + " is an object or an array, and so not a key");
-    return *key;
-  }
-
-  std::string field_;
+  const InputOptions& options_;
   std::string file_name_;
-  mutable std::atomic<bool> found_ = false;
+  mutable std::atomic<ColumnSet> found_ = 0;
   mutable std::atomic_flag sampled_;
   mutable std::vector<std::string> sample_;  // The fields of one record, for the error.
 };
 
 }  // namespace
 
-std::shared_ptr<const Layout> json_lines(const std::string& field, const std::string& file_name) {
-  return std::make_shared<JsonLines>(field, file_name);
+std::shared_ptr<const Layout> json_lines(const InputOptions& options,
+                                         const std::string& file_name) {
+  return std::make_shared<JsonLines>(options, file_name);
 }
 
 }  // namespace bloomline::records

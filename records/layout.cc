@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "bloomline/records/text.h"
+#include "records/file_names.h"
 #include "records/header.h"
 #include "records/json_lines.h"
 #include "records/line_ends.h"
@@ -18,8 +19,7 @@ class Lines final : public Layout {
  public:
   void parse(Block& block) const override {
     split_records(block);
-    block.fields.resize(block.records.size());
-    std::ranges::transform(block.records, block.fields.begin(), without_line_end);
+    take_records_as_keys(block);
   }
 };
 
@@ -27,7 +27,7 @@ class RawKeys final : public Layout {
  public:
   static_assert(std::endian::native == std::endian::little);
 
-  Frame frame(std::string_view text, size_t /*most*/,
+  Frame frame(std::string_view text, bool /*is_last*/, size_t /*most*/,
               std::vector<uint32_t>& /*ends*/) const override {
     const size_t count = text.size() / sizeof(uint64_t);
     return {.bytes = count * sizeof(uint64_t), .records = count, .lines = count};
@@ -52,9 +52,40 @@ std::string_view first_text(Stream& stream) {
   return trim(stream.ahead());
 }
 
+// What the user or the file's name says.
+std::optional<Format> stated_format(const InputOptions& options, std::string_view name) {
+  if (options.format) return options.format;
+  const std::optional named = format_named(name);
+  if (named || options.may_be_list) return named;
+  const bool has_table_option =
+      options.separator || options.quoting || options.no_header || options.header_row;
+  return has_table_option ? std::optional(Format::kCsv) : std::nullopt;
+}
+
+Opening open_lines(Heading::Kind kind = Heading::Kind::kLines) {
+  return {std::make_shared<Lines>(), {.kind = kind}};
+}
+
+bool is_json_array(std::string_view start) {
+  return start.starts_with('[') && trim(start.substr(1)).starts_with('{');
+}
+
+Opening open_json(std::string_view start, const InputOptions& options, const std::string& name) {
+  const std::string_view line = trim(start.substr(0, start.find('\n')));
+  if (line == "[" || (is_json_array(start) && !options.columns.empty())) {
+    throw Error(name + " is a JSON array; `jq -c '.[]'` turns that into JSON Lines");
+  }
+  if (line == "{" && start.size() > 1) {
+    throw Error(name + " is JSON spread over lines; `jq -c .` turns that into JSON Lines");
+  }
+  if (options.columns.empty()) return open_lines();
+  return {json_lines(options, name), {.kind = Heading::Kind::kJsonLines}};
+}
+
 }  // namespace
 
-Layout::Frame Layout::frame(std::string_view text, size_t most, std::vector<uint32_t>& ends) const {
+Layout::Frame Layout::frame(std::string_view text, bool /*is_last*/, size_t most,
+                            std::vector<uint32_t>& ends) const {
   ends.resize(std::min(most, text.size()) + kLineEndsSlack);
   ends.resize(find_line_ends(text, ends));
   return {.bytes = ends.empty() ? 0 : ends.back(), .records = ends.size(), .lines = ends.size()};
@@ -67,27 +98,57 @@ std::string Layout::explain_rest(std::string_view /*rest*/) const {
 Opening open_layout(Stream& stream, const Input& input, size_t file) {
   const InputOptions& options = input.options();
   const std::string& name = input.name(file);
-  if (options.raw) return {.layout = std::make_shared<RawKeys>(), .has_column = false};
-  if (options.column && !input.is_read_as_lines(file)) {
-    const std::string_view text = options.separator ? "" : first_text(stream);
-    if (text.starts_with('{')) return {json_lines(*options.column, name)};
-    if (text.starts_with('[') && trim(text.substr(1)).starts_with('{')) {
-      throw Error(name + " is a JSON array; `jq -c '.[]'` turns that into JSON Lines");
-    }
-    if (std::optional table = open_table(stream, options, name)) return *std::move(table);
+  if (options.raw) return {std::make_shared<RawKeys>()};
+  const bool has_mark = stream.starts_with(kByteOrderMark);
+  while (stream.starts_with(kByteOrderMark)) stream.skip(kByteOrderMark.size());
+  if (stream.ahead().empty()) return open_lines(Heading::Kind::kNothing);
+  const std::optional format = stated_format(options, name);
+  if (format == Format::kLines || (!format && options.columns.empty())) return open_lines();
+
+  const std::string_view start = first_text(stream);
+  if (start.empty() && stream.ahead().size() < kMiB) {
+    if (options.columns.empty()) return open_lines();
+    stream.skip(stream.ahead().size());  // A blank file has no rows, whatever their columns.
+    return open_lines(Heading::Kind::kNothing);
   }
-  return {.layout = std::make_shared<Lines>(), .has_column = false};
+  if (format ? format == Format::kJsonLines : start.starts_with('{') || is_json_array(start)) {
+    return open_json(start, options, name);
+  }
+  if (!format && options.may_be_list) {
+    check_is_list(stream, options, name);
+    return open_lines();
+  }
+  Opening opening = open_table(stream, options, format.value_or(Format::kCsv), name);
+  // Without its mark, a spreadsheet would take the output for another encoding.
+  if (has_mark) opening.heading.text.insert(0, kByteOrderMark);
+  return opening;
 }
 
-void split_records(Block& block) {
+bool split_records(Block& block) {
   block.records.resize(block.ends.size());
   const char* text = block.text.data();
   std::string_view* record = block.records.data();
   uint32_t start = 0;
+  bool may_have_marks = false;
   for (const uint32_t end : block.ends) {
+    may_have_marks |= text[start] == kByteOrderMark[0];
     *record++ = {text + start, end - start};
     start = end;
   }
+  if (may_have_marks) std::ranges::transform(block.records, block.records.begin(), without_marks);
+  return may_have_marks;
+}
+
+void take_records_as_keys(Block& block) {
+  block.columns.resize(1);
+  block.columns[0].resize(block.records.size());
+  std::ranges::transform(block.records, block.columns[0].begin(), without_line_end);
+}
+
+std::string_view key_file_remedy(const InputOptions& options) {
+  return options.may_be_list ? ". Give --key-column NAME if the keys are a column, or --key-lines "
+                               "if they are whole lines"
+                             : "";
 }
 
 }  // namespace bloomline::records

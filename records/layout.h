@@ -26,11 +26,12 @@ class Layout {
   virtual ~Layout() = default;
 
   /// Finds the whole records at the start of `text`, or about `most` of them, and puts their ends
-  /// in `ends`. This is all of the parsing that must go in input order. By default each line is
-  /// one.
-  virtual Frame frame(std::string_view text, size_t most, std::vector<uint32_t>& ends) const;
+  /// in `ends`. `is_last` says that the file ends with `text`. This is all of the parsing that must
+  /// go in input order. By default each line is a record.
+  virtual Frame frame(std::string_view text, bool is_last, size_t most,
+                      std::vector<uint32_t>& ends) const;
 
-  /// Finds the keys of a framed block. Any number of threads may call this at once.
+  /// Finds the records and columns of a framed block. Any number of threads may call this at once.
   virtual void parse(Block& block) const = 0;
 
   /// Why `rest`, which is left at the end of the file, is not a record.
@@ -38,20 +39,27 @@ class Layout {
 
   /// Throws for what shows only once every block is parsed.
   virtual void finish() const {}
+  /// Whether `finish` is already sure to pass.
+  [[nodiscard]] virtual bool is_settled() const { return true; }
 };
 
 /// What the start of a file tells.
 struct Opening {
   std::shared_ptr<const Layout> layout;
-  std::string header = {};                ///< A table's header and the rows above it, as they were.
-  std::vector<std::string> columns = {};  ///< The names in that header.
-  bool has_column = true;                 ///< Whether keys are fields, and not whole records.
+  Heading heading = {};
 };
 
 /// Chooses the layout of a file, and takes its header off the stream if it has one.
 Opening open_layout(Stream& stream, const Input& input, size_t file);
 
-/// Sets `block.records` from `block.ends`.
-void split_records(Block& block);
+/// Sets `block.records` from `block.ends`, less the byte order marks that `cat` leaves at the start
+/// of a line when it joins files. Returns false if there were none.
+bool split_records(Block& block);
+
+/// Makes the records, without their line ends, the block's one column.
+void take_records_as_keys(Block& block);
+
+/// What a message about a file's columns ends with, if that file may be a list of keys.
+std::string_view key_file_remedy(const InputOptions& options);
 
 }  // namespace bloomline::records

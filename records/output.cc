@@ -1,80 +1,147 @@
 #include "bloomline/records/output.h"
 
+#include <bloomline/errors.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <span>
+#include <vector>
 
-#include "bloomline/records/observer.h"
+#include "records/compress.h"
+#include "records/file_names.h"
 
 namespace bloomline::records {
 
-Output::Output(const std::optional<std::string>& path, Observer& observer) : observer_(observer) {
-  if (path && *path != "-") {
-    replacement_.emplace(*path);
-  } else {
+Output::Output(const std::optional<std::string>& path, Observer& observer, Compression otherwise)
+    : observer_(observer) {
+  if (!path || *path == "-") {
     standard_output_.emplace(dup(STDOUT_FILENO), "to standard output");
-    is_terminal_ = isatty(STDOUT_FILENO) != 0;
+  } else if (names_foreign_format(*path)) {
+    throw ArgumentError(fmt::format(
+        "cannot write {} in the format that its name promises: records are written as they were "
+        "read, plain or as .gz, .zst, .xz or .bz2; choose another name",
+        *path));
+  } else {
+    replacement_.emplace(*path);
+    const Compression named = compression_named(*path);
+    compressor_ = Compressor::make(named != Compression::kNone ? named : otherwise);
+  }
+  is_terminal_ = isatty(file().descriptor()) != 0;
+}
+
+Output::~Output() = default;
+
+void Output::check_apart_from(const Input& input) const {
+  struct stat status {};
+  if (fstat(file().descriptor(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  for (size_t i = 0; i < input.file_count(); ++i) {
+    if (input.identity(i) != FileIdentity{status.st_dev, status.st_ino}) continue;
+    throw Error(fmt::format("{} is both input and output; to replace a file, give its name to -o",
+                            input.name(i)));
   }
 }
 
-void Output::check_apart_from(const Input& input) const {
-  if (standard_output_) input.check_not_standard_output();
+void Output::write(std::string_view bytes) {
+  if (is_terminal_ && !bytes.empty()) observer_.terminal_taken();
+  if (compressor_) return compressor_->write(bytes, file());
+  file().write(std::as_bytes(std::span(bytes)));
 }
 
-void Output::write(std::string_view bytes) const {
-  if (is_terminal_ && !bytes.empty()) observer_.terminal_taken();
-  (replacement_ ? replacement_->file() : *standard_output_).write(std::as_bytes(std::span(bytes)));
+// A pipe can be read only once, so `print` checks its heading.
+void Output::prepare(const Input& input) {
+  check_apart_from(input);
+  if (input.file_count() == 1 || !input.may_have_headings()) return;
+  std::optional<Heading> first;
+  size_t first_file = 0;
+  for (size_t i = 0; i < input.file_count(); ++i) {
+    std::optional heading = input.peek_heading(i);
+    if (!heading || heading->kind == Heading::Kind::kNothing) continue;
+    if (first) {
+      check_agreement(*first, input.name(first_file), *heading, input.name(i));
+    } else {
+      first = std::move(heading);
+      first_file = i;
+    }
+  }
+}
+
+void Output::print(const Block& block) {
+  if (block.starts_file && heading_) {
+    check_agreement(*heading_, heading_source_, *block.heading, block.file_name);
+  } else if (block.starts_file && block.heading->kind != Heading::Kind::kNothing) {
+    heading_ = block.heading;
+    heading_source_ = block.file_name;
+    write(heading_->text);
+  }
+  write(block.text);
 }
 
 void Output::commit() {
+  if (compressor_) compressor_->finish(file());
   if (replacement_) replacement_->commit();
 }
 
-ScanResult Printer::scan(const Input& input, const Pass& pass, std::vector<Step> steps) {
-  steps.push_back(in_parallel([&](Block& block) {
-    count_ += std::ranges::count(block.flags, static_cast<uint8_t>(select_));
-    if (output_ != nullptr) gather(block);
-  }));
-  if (output_ == nullptr) return records::scan(input, pass, steps);
-
-  output_->check_apart_from(input);
-  steps.push_back(in_order([&](const Block& block) {
-    output_->write(block.header);
-    output_->write(block.text);
-  }));
-  ScanResult result = records::scan(input, pass, steps);
-  for (const std::string& file : result.odd_files) {
-    input.observer().warned(
-        fmt::format("the columns of {} are not those of the header that was printed", file));
-  }
-  return result;
+Compression OutputFolder::compression_for(const std::string& input_path) {
+  const Compression named = compression_named(input_path);
+  return named != Compression::kNone ? named : compression_of_file(input_path);
 }
 
-// Moves the selected records to the front of the buffer, and makes them the block's text.
-void Printer::gather(Block& block) {
-  char* out = block.buffer.data();
-  std::string_view run;  // Neighbours are moved together.
-  const auto move_run = [&] {
-    if (!run.empty()) std::memmove(out, run.data(), run.size());
-    out += run.size();
-  };
-  const auto selected = static_cast<uint8_t>(select_);
-  const size_t size = block.size();
-  for (size_t i = 0; i < size; ++i) {
-    if (block.flags[i] != selected) continue;
-    const std::string_view record = block.record(i);
-    if (record.data() == run.data() + run.size()) {
-      run = {run.data(), run.size() + record.size()};
-    } else {
-      move_run();
-      run = record;
+void OutputFolder::prepare(const Input& input) {
+  input_ = &input;
+  std::vector<std::pair<std::string_view, size_t>> names;
+  std::vector<FileIdentity> inputs;
+  for (size_t i = 0; i < input.file_count(); ++i) {
+    if (input.is_standard_input(i)) {
+      throw ArgumentError(
+          "--output-dir names each output as its input, and standard input has no "
+          "name; give -o instead");
+    }
+    const std::string_view path = input.name(i);
+    names.emplace_back(path.substr(path.rfind('/') + 1), i);
+    inputs.push_back(input.identity(i));
+  }
+  std::ranges::sort(names);
+  const auto twin = std::ranges::adjacent_find(names, {}, [](auto& name) { return name.first; });
+  if (twin != names.end()) {
+    throw ArgumentError(fmt::format("{} and {} would both be written to {}; rename one",
+                                    input.name(twin[0].second), input.name(twin[1].second),
+                                    path_for(twin->second).string()));
+  }
+
+  // A failure half way would leave some inputs replaced, and a second run would not be the same.
+  std::ranges::sort(inputs);
+  for (size_t i = 0; i < input.file_count(); ++i) {
+    struct stat status {};
+    if (stat(path_for(i).c_str(), &status) == 0 &&
+        std::ranges::binary_search(inputs, FileIdentity{status.st_dev, status.st_ino})) {
+      throw ArgumentError(
+          fmt::format("{} is an input; give --output-dir another folder", path_for(i).string()));
     }
   }
-  move_run();
-  block.text = {block.buffer.data(), out};
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error) throw FileError("create", folder_, error.value());
+  const Output trial(path_for(0));
+}
+
+void OutputFolder::print(const Block& block) {
+  if (block.starts_file) {
+    commit();
+    output_.emplace(path_for(block.file), input_->observer(),
+                    compression_for(input_->name(block.file)));
+  }
+  output_.value().print(block);
+}
+
+void OutputFolder::commit() {
+  if (output_) output_->commit();
+  output_.reset();
+}
+
+std::filesystem::path OutputFolder::path_for(size_t file) const {
+  return folder_ / std::filesystem::path(input_->name(file)).filename();
 }
 
 }  // namespace bloomline::records

@@ -4,17 +4,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
-#include "bloomline/records/text.h"
+#include "records/keys.h"
 #include "records/line_ends.h"
-#include "records/numbers.h"
 
 namespace bloomline::records {
 namespace {
 
-// A record takes about 64 bytes in a block's arrays. This keeps them to twice its text.
-constexpr size_t kBlockBytesPerRecord = 32;
+// A record takes about 64 bytes in a block's arrays, and more for a number or each further column.
+// This keeps the arrays to twice the block's text.
+size_t block_bytes_per_record(const InputOptions& options) {
+  const bool is_encoded = options.columns.size() > 1 || options.type != Notation::kText;
+  return 32 + (is_encoded ? 12 * std::max<size_t>(1, options.columns.size()) : 0);
+}
 
 std::span<char> room(Block& block, size_t from, size_t to) {
   block.buffer.grow_to(to + 1 + Block::kPadding);  // One for a missing last line feed.
@@ -27,24 +31,29 @@ Reader::Reader(const Input& input, Stage& stage, std::stop_token stop)
     : input_(input),
       stage_(stage),
       stop_(std::move(stop)),
-      most_records_(std::max<size_t>(1, input.limits().block_bytes / kBlockBytesPerRecord)),
+      most_records_(std::max<size_t>(
+          1, input.limits().block_bytes / block_bytes_per_record(input.options()))),
       read_size_(input.limits().block_bytes) {}
 
 bool Reader::read(Block& block) {
   Layout::Frame frame;
-  while (frame.records == 0 && header_.empty()) {
+  block.starts_file = false;
+  while (frame.records == 0 && !block.starts_file) {
     if (stream_) {
       frame = fill(block);
-    } else if (layouts_.size() < input_.file_count()) {
+    } else if (files_opened_ < input_.file_count()) {
       open_next_file();
+      block.starts_file = true;  // It has no records, since the first may be long in coming.
       block.ends.clear();
     } else {
       return false;
     }
   }
-  block.layout = layouts_.back();
-  block.file_name = input_.name(layouts_.size() - 1);
-  block.header = std::exchange(header_, {});
+  block.layout = layout_;
+  block.heading = heading_;
+  block.file = files_opened_ - 1;
+  block.file_name = input_.name(block.file);
+  block.index = index_++;
   block.text = {block.buffer.data(), frame.bytes};
   block.first_line = std::exchange(line_, line_ + frame.lines);
   block.first_number = std::exchange(number_, number_ + frame.records);
@@ -54,27 +63,22 @@ bool Reader::read(Block& block) {
 
 void Reader::parse(Block& block) const {
   block.layout->parse(block);
-  const InputOptions& options = input_.options();
-  if (!options.raw && options.type != Notation::kText) parse_numbers(block, options.type);
+  make_keys(block, input_.options());
 }
 
 void Reader::finish() const {
-  for (const auto& layout : layouts_) layout->finish();
+  for (const auto& layout : unsettled_) layout->finish();
 }
 
 void Reader::open_next_file() {
-  const size_t file = layouts_.size();
+  const size_t file = files_opened_++;
   stream_ = input_.open(file, stage_, stop_);
   Opening opening = open_layout(*stream_, input_, file);
-  layouts_.push_back(std::move(opening.layout));
-  line_ = 1 + count_line_ends(opening.header);
-  if (opening.columns.empty()) return;
-  if (columns_.empty()) {
-    header_ = std::move(opening.header);
-    columns_ = std::move(opening.columns);
-  } else if (!std::ranges::equal(columns_, opening.columns, equal_ignoring_case)) {
-    odd_files_.push_back(input_.name(file));
-  }
+  line_ = 1 + count_line_ends(opening.heading.text);
+  layout_ = std::move(opening.layout);
+  heading_ = std::make_shared<Heading>(std::move(opening.heading));
+  std::erase_if(unsettled_, [](const auto& layout) { return layout->is_settled(); });
+  unsettled_.push_back(layout_);
 }
 
 // Reads until the block has a whole record, or the file ends.
@@ -83,19 +87,15 @@ Layout::Frame Reader::fill(Block& block) {
   Layout::Frame found;
   size_t size = 0;
   while (found.records == 0) {
-    if (size > limits.record_bytes) input_.refuse_long_record(layouts_.size() - 1, line_);
+    if (size > limits.record_bytes) input_.refuse_long_record(files_opened_ - 1, line_);
     const size_t count =
         size >= limits.block_bytes
             ? read_long_record(block, size)
             : stream_->read(room(block, size, size < read_size_ ? read_size_ : limits.block_bytes));
     if (count == 0) return frame_last_record(block, size);
     size += count;
-    found = frame(block, size);
+    found = take_records(block, size, false);
   }
-  if (!block.ends.empty() && block.ends[0] > limits.record_bytes) {
-    input_.refuse_long_record(layouts_.size() - 1, line_);
-  }
-  stream_->put_back({block.buffer.data() + found.bytes, size - found.bytes});
 
   // Where records are short, a full read would hold more than a block takes, only to be put back.
   if (!input_.options().raw) {
@@ -108,32 +108,46 @@ Layout::Frame Reader::fill(Block& block) {
 // Each step is framed anew, so the steps grow with the record, which keeps the time linear.
 size_t Reader::read_long_record(Block& block, size_t size) {
   const std::span step = room(block, size, size + size / 8 + 1);
+  const auto has_line_end = [](std::span<char> bytes) {
+    return std::memchr(bytes.data(), '\n', bytes.size()) != nullptr;
+  };
+  const bool spans_lines = has_line_end(block.buffer.span().first(size));
+  bool may_be_whole = false;
   size_t filled = 0;
   while (filled < step.size()) {
     const size_t count = stream_->read(step.subspan(filled));
-    if (count == 0) break;
+    may_be_whole = may_be_whole || has_line_end(step.subspan(filled, count));
     filled += count;
+    // The writer of a pipe may send no more until it has our answer.
+    if (count == 0 || (may_be_whole && (!spans_lines || stream_->is_idle()))) break;
   }
   return filled;
 }
 
 Layout::Frame Reader::frame_last_record(Block& block, size_t size) {
-  stream_.reset();
-  if (size == 0) return {};
-  const bool is_text = !input_.options().raw;
-  if (is_text && line_ == 1 && has_only_returns({block.buffer.data(), size})) {
-    input_.observer().warned(fmt::format("{} {}", input_.name(layouts_.size() - 1), kOnlyReturns));
+  if (size == 0) {
+    stream_.reset();
+    return {};
   }
-  if (is_text) block.buffer.data()[size++] = '\n';
-  const Layout::Frame found = frame(block, size);
+  const bool is_text = !input_.options().raw;
+  if (is_text && block.buffer.data()[size - 1] != '\n') block.buffer.data()[size++] = '\n';
+  const Layout::Frame found = take_records(block, size, true);
   if (found.records > 0) return found;
-  throw Error(fmt::format("{}{}: {}", input_.name(layouts_.size() - 1),
+  throw Error(fmt::format("{}{}: {}", input_.name(files_opened_ - 1),
                           is_text ? fmt::format(", line {}", line_) : "",
-                          layouts_.back()->explain_rest({block.buffer.data(), size})));
+                          layout_->explain_rest({block.buffer.data(), size})));
 }
 
-Layout::Frame Reader::frame(Block& block, size_t size) const {
-  return layouts_.back()->frame({block.buffer.data(), size}, most_records_, block.ends);
+// Frames the whole records among the first `size` bytes of the buffer, and puts back the rest.
+Layout::Frame Reader::take_records(Block& block, size_t size, bool is_last) {
+  const Layout::Frame found =
+      layout_->frame({block.buffer.data(), size}, is_last, most_records_, block.ends);
+  if (found.records == 0) return found;
+  if (!block.ends.empty() && block.ends[0] > input_.limits().record_bytes) {
+    input_.refuse_long_record(files_opened_ - 1, line_);
+  }
+  stream_->put_back({block.buffer.data() + found.bytes, size - found.bytes});
+  return found;
 }
 
 }  // namespace bloomline::records

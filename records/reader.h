@@ -29,24 +29,22 @@ class Reader {
   /// Call once all blocks are parsed. Throws for what shows only then.
   void finish() const;
 
-  /// The files whose columns are not those of the first table.
-  [[nodiscard]] const std::vector<std::string>& odd_files() const { return odd_files_; }
-
  private:
   void open_next_file();
   Layout::Frame fill(Block& block);
   size_t read_long_record(Block& block, size_t size);
   Layout::Frame frame_last_record(Block& block, size_t size);
-  Layout::Frame frame(Block& block, size_t size) const;
+  Layout::Frame take_records(Block& block, size_t size, bool is_last);
 
   const Input& input_;
   Stage& stage_;
   std::stop_token stop_;
-  std::vector<std::shared_ptr<const Layout>> layouts_;  // One for each file opened so far.
-  std::unique_ptr<Stream> stream_;                      // Null between files.
-  std::string header_;                                  // Until a block takes it.
-  std::vector<std::string> columns_;
-  std::vector<std::string> odd_files_;
+  size_t files_opened_ = 0;
+  std::unique_ptr<Stream> stream_;  // Null between files.
+  std::shared_ptr<const Layout> layout_;
+  std::shared_ptr<const Heading> heading_;
+  std::vector<std::shared_ptr<const Layout>> unsettled_;
+  uint64_t index_ = 0;
   uint64_t line_ = 0;
   uint64_t number_ = 0;
   size_t most_records_;

@@ -9,12 +9,13 @@
 #include <cstring>
 #include <string_view>
 
+#include "bloomline/records/options.h"
+
 namespace bloomline::records {
 
 struct Dialect {
   char separator = ',';
-  /// Whether a field may be in quotes. Without them every line is a row.
-  bool has_quotes = true;
+  Quoting quoting = Quoting::kAlways;
   /// Whether spaces after a separator belong to it, as in "a, b".
   bool is_spaced = false;
 };
@@ -22,6 +23,7 @@ struct Dialect {
 /// A field as it stands in the text, less the quotes around it.
 struct Field {
   std::string_view text;
+  bool is_quoted = false;
   bool has_doubled_quotes = false;
 
   /// Writes the value to `out`, which has room for `text`, and returns it.
@@ -57,7 +59,7 @@ class Row {
 
   /// Call while there are more fields.
   Field next() {
-    if (*next_ == '"' && dialect_.has_quotes) return quoted();
+    if (*next_ == '"' && dialect_.quoting != Quoting::kNever) return quoted();
     const char* start = next_;
     const char* stop = find(start, line_end_, dialect_.separator);
     if (stop == line_end_ && stop > start && stop[-1] == '\r') --stop;
@@ -86,7 +88,7 @@ class Row {
     next_ = quote;
     if (quote > line_end_) find_line_end();
     if (state_ != State::kIncomplete) end_field(quote + 1);
-    return {{start, quote}, has_doubled_quotes};
+    return {{start, quote}, true, has_doubled_quotes};
   }
 
   void end_field(const char* stop) {

@@ -64,7 +64,7 @@ class Scan {
       std::vector<std::jthread> helpers;
       Block block;
       // A small input is done before a thread would have started.
-      constexpr int kBlocksAlone = 3;
+      constexpr int kBlocksAlone = 4;
       for (int done = 1; process_next(block); ++done) {
         if (done == kBlocksAlone) break;
       }
@@ -74,7 +74,7 @@ class Scan {
     }
     if (failure_) std::rethrow_exception(failure_);
     reader_.finish();
-    return {digest_, largest_block_, reader_.odd_files()};
+    return {digest_, largest_block_};
   }
 
  private:

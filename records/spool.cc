@@ -37,7 +37,20 @@ File create_temporary(const std::filesystem::path& folder) {
   return {descriptor, name};
 }
 
+[[noreturn]] void throw_with_remedy(const FileError& error) {
+  throw Error(fmt::format("{}; {}", error.what(),
+                          error.error_number() == EMFILE
+                              ? "allow more with `ulimit -n`, or give a larger --memory"
+                              : "name another folder with --temp-dir or TMPDIR"));
+}
+
 }  // namespace
+
+void Spool::check_folder(const std::filesystem::path& folder) try {
+  create_temporary(folder);
+} catch (const FileError& error) {
+  throw_with_remedy(error);
+}
 
 void Spool::append(std::string_view bytes) {
   if (held_ + bytes.size() > settings_.memory) {
@@ -69,7 +82,7 @@ void Spool::write(std::string_view bytes) {
     if (!file_) file_ = create_temporary(settings_.folder);
     file_->write(std::as_bytes(std::span(bytes)));
   } catch (const FileError& error) {
-    throw Error(fmt::format("{}; name another folder with --temp-dir or TMPDIR", error.what()));
+    throw_with_remedy(error);
   }
   written_ += bytes.size();
 }

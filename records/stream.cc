@@ -1,5 +1,8 @@
 #include "records/stream.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "bloomline/records/sizes.h"
 
 namespace bloomline::records {
@@ -8,17 +11,16 @@ size_t Stream::read(std::span<char> buffer) {
   if (ahead().empty()) return read_source(buffer);
   const size_t count = ahead().copy(buffer.data(), buffer.size());
   skip(count);
+  if (ahead().empty()) rearrange(0, 0);
   return count;
 }
 
 bool Stream::fetch() {
   constexpr size_t kFetchBytes = 64 * kKiB;
-  held_.erase(0, start_);
-  start_ = 0;
-  const size_t before = held_.size();
-  held_.resize(before + kFetchBytes);
-  held_.resize(before + read_source(std::span(held_).subspan(before)));
-  return held_.size() > before;
+  rearrange(0, kFetchBytes);
+  const size_t count = read_source(held_.span().subspan(end_, kFetchBytes));
+  end_ += count;
+  return count > 0;
 }
 
 bool Stream::starts_with(std::string_view prefix) {
@@ -28,19 +30,28 @@ bool Stream::starts_with(std::string_view prefix) {
 }
 
 void Stream::put_back(std::string_view bytes) {
-  if (bytes.size() <= start_ && !ahead().empty()) {
-    start_ -= bytes.size();
-    bytes.copy(held_.data() + start_, bytes.size());
-  } else {
-    std::string(bytes).append(ahead()).swap(held_);
-    start_ = 0;
-  }
+  if (bytes.size() > start_) rearrange(bytes.size(), 0);
+  start_ -= bytes.size();
+  bytes.copy(held_.data() + start_, bytes.size());
 }
 
 size_t Stream::read_source(std::span<char> buffer) {
   const size_t count = source_ ? source_->read(buffer) : 0;
   if (count == 0) source_.reset();  // A terminal would wait for a second end of input.
   return count;
+}
+
+// Leaves so much room around `ahead()`, and gives back the memory that a long line took.
+void Stream::rearrange(size_t room_before, size_t room_after) {
+  const size_t size = end_ - start_;
+  const size_t needed = room_before + size + room_after;
+  held_.grow_to(needed);
+  if (size > 0 && start_ != room_before) {
+    std::memmove(held_.data() + room_before, held_.data() + start_, size);
+  }
+  start_ = room_before;
+  end_ = start_ + size;
+  if (held_.size() > needed + 512 * kKiB) held_.resize(needed);
 }
 
 }  // namespace bloomline::records

@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 #include <utility>
+
+#include "bloomline/records/buffer.h"
 
 namespace bloomline::records {
 
@@ -16,6 +17,9 @@ class ByteSource {
 
   /// Waits for at least one byte, and returns how many it put into `buffer`; 0 means the end.
   virtual size_t read(std::span<char> buffer) = 0;
+
+  /// Whether the bytes come from a pipe whose writer has paused, so that `read` may wait long.
+  [[nodiscard]] virtual bool is_idle() const { return false; }
 };
 
 /// A source whose bytes can be looked at first, and put back.
@@ -24,9 +28,12 @@ class Stream final : public ByteSource {
   explicit Stream(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
 
   size_t read(std::span<char> buffer) override;
+  [[nodiscard]] bool is_idle() const override {
+    return ahead().empty() && source_ && source_->is_idle();
+  }
 
   /// The bytes that are next, as far as they have been fetched.
-  [[nodiscard]] std::string_view ahead() const { return std::string_view(held_).substr(start_); }
+  [[nodiscard]] std::string_view ahead() const { return {held_.data() + start_, end_ - start_}; }
   /// Makes `ahead()` longer, or returns false at the end.
   bool fetch();
   /// Waits for no more bytes than it takes to tell.
@@ -38,10 +45,12 @@ class Stream final : public ByteSource {
 
  private:
   size_t read_source(std::span<char> buffer);
+  void rearrange(size_t room_before, size_t room_after);
 
   std::unique_ptr<ByteSource> source_;  // Null after its end.
-  std::string held_;
+  Buffer held_;
   size_t start_ = 0;
+  size_t end_ = 0;
 };
 
 template <class Source, class... Arguments>

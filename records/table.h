@@ -3,13 +3,36 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "records/layout.h"
 #include "records/row.h"
+#include "records/top_row.h"
 
 namespace bloomline::records {
 
-/// Rows of up to `column_count` fields, whose key is field `key_column`, counted from 0.
-std::shared_ptr<const Layout> table(Dialect dialect, size_t key_column, size_t column_count);
+struct TableShape {
+  /// What it takes to notice a second header among the rows.
+  struct Header {
+    std::string text;  ///< Trimmed.
+    RowSearch search;
+    size_t filled;
+    size_t row;
+    size_t line;
+    /// Whether it has empty fields or only one, and was not chosen by the user.
+    bool may_be_title = false;
+  };
+
+  Dialect dialect;
+  /// The number of fields in the header, or without one, in a typical row.
+  size_t width = 0;
+  /// The fields of the key, counted from 0. With none, the key is the whole row.
+  std::vector<size_t> key_places = {};
+  std::optional<Header> header = std::nullopt;
+};
+
+std::shared_ptr<const Layout> table(TableShape shape);
 
 }  // namespace bloomline::records

@@ -1,6 +1,7 @@
 #include "bloomline/records/text.h"
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <cctype>
@@ -31,6 +32,8 @@ std::wstring lower_case(std::string_view text) {
 
 }  // namespace
 
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
 std::string_view trim(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
@@ -59,7 +62,7 @@ std::string list_of(std::span<const std::string> names) {
     list += (list.empty() ? "" : ", ") + excerpt(name);
   }
   if (names.size() > kMostNames) list += fmt::format(" and {} more", names.size() - kMostNames);
-  return list;
+  return list.empty() ? "none" : list;
 }
 
 }  // namespace bloomline::records

@@ -49,6 +49,8 @@ class Transcoder final : public ByteSource {
     return count;
   }
 
+  [[nodiscard]] bool is_idle() const override { return ready_.empty() && stream_->is_idle(); }
+
  private:
   void convert() {
     char* in = const_cast<char*>(stream_->ahead().data());
@@ -87,7 +89,7 @@ std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::strin
   const char* from = encoding ? encoding->c_str() : nullptr;
   for (const ByteOrderMark& mark : kMarks) {
     if (!stream->starts_with(mark.bytes)) continue;
-    stream->skip(mark.bytes.size());
+
     from = mark.encoding;
     break;
   }

@@ -9,8 +9,8 @@
 
 namespace bloomline::records {
 
-/// The text without its byte order mark, converted to UTF-8 from the encoding that the mark names,
-/// or else from `encoding`. With neither, the bytes stay as they are.
+/// The text converted to UTF-8 from the encoding that its byte order mark names, or else from
+/// `encoding`. With neither, the bytes stay as they are. A mark is converted like any character.
 std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::string& name,
                                 const std::optional<std::string>& encoding);
 

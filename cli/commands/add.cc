@@ -14,9 +14,9 @@ class Add final : public Command {
 
   Status run() override {
     const WriteLock lock(*path_);
-    Filter filter = Filter::load(*path_);
+    Filter filter = lock.load(*path_);
     check_writable(*path_);
-    const Input input(input_.options(filter.key_kind()), input_.limits(), progress_bar());
+    const Input input = input_.open(input_.limits(), filter.key_kind());
     filter = add_all(std::move(filter), input, Backend::kCpu);
     save_unless_overfilled(filter, *path_, "build it anew with a larger --capacity");
     return Status::kSuccess;

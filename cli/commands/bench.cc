@@ -31,7 +31,7 @@ class Bench final : public Command {
       throw ArgumentError(fmt::format("--keys and --queries can be at most {}", kMostKeys));
     }
 
-    const Output output;
+    Output output;
     std::vector<measure::Row> rows;
     measure::compare_backends({keys, queries, fpr_.value_or(kDefaultFpr)}, [&](auto case_rows) {
       rows.insert(rows.end(), case_rows.begin(), case_rows.end());

@@ -28,7 +28,7 @@ class Build final : public Command {
   Status run() override {
     check_available(backend_);
     check_writable(*path_);
-    Filter filter = like_ ? build_like(Filter::map(*like_)) : build_to_size();
+    Filter filter = like_ ? build_like(Filter::load(*like_)) : build_to_size();
     const WriteLock lock(*path_);
     save_unless_overfilled(filter, *path_,
                            like_ ? "build all the filters with a larger --capacity"
@@ -38,12 +38,12 @@ class Build final : public Command {
 
  private:
   [[nodiscard]] Filter build_like(const Filter& model) const {
-    const Input input(input_.options(model.key_kind()), input_.limits(backend_), progress_bar());
+    const Input input = input_.open(input_.limits(backend_), model.key_kind());
     return add_all(Filter::like(model), input, backend_);
   }
 
   [[nodiscard]] Filter build_to_size() const {
-    Input input(input_.options(), input_.limits(backend_), progress_bar());
+    Input input = input_.open(input_.limits(backend_));
     if (capacity_ || backend_ == Backend::kCuda) {
       const uint64_t capacity = capacity_ ? *capacity_ : count_keys(input);
       return add_all(Filter({.capacity = capacity, .fpr = fpr_}), input, backend_);
@@ -56,7 +56,7 @@ class Build final : public Command {
 
   // A `Builder` fills its filter on the CPU, so a GPU's filter is sized by a pass of its own.
   [[nodiscard]] uint64_t count_keys(Input& input) const {
-    const MemoryOptions defaults = MemoryArguments().options(input_);
+    const MemoryOptions defaults = MemoryArguments().options(input_, {});
     input.make_repeatable({defaults.temporary_folder, defaults.memory});
     std::atomic<uint64_t> count = 0;
     scan(input, {.label = "Counting"},

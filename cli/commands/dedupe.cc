@@ -6,6 +6,7 @@
 #include "cli/exact/exact.h"
 #include "cli/options.h"
 #include "cli/records.h"
+#include "cli/report.h"
 
 namespace bloomline::cli {
 namespace {
@@ -17,7 +18,9 @@ constexpr uint64_t kApproximateCapacity = 10'000'000;
 class Dedupe final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    declare_output(arguments, output_path_);
+    output_.declare_file_or_folder(arguments);
+    arguments.flag("--drop-keyless", drop_keyless_,
+                   "Drop the records whose --column is empty or absent (default: keep them all)");
     memory_.declare(arguments);
     const Argument approximate = arguments.flag(
         "--approximate", approximate_, "Stream in one pass, at the risk of losing a few records");
@@ -29,39 +32,51 @@ class Dedupe final : public Command {
   }
 
   Status run() override {
-    Output output(output_path_, progress_bar());
+    if (drop_keyless_ && input_.options().columns.empty())
+      throw ArgumentError("--drop-keyless needs --column");
+    const std::unique_ptr destination = output_.open();
+    Printer printer(destination.get(),
+                    approximate_ ? Printer::Select::kFlagged : Printer::Select::kUnflagged,
+                    drop_keyless_ ? Printer::Keyless::kDrop : Printer::Keyless::kKeep);
     if (approximate_) {
-      stream(output);
+      stream(printer);
     } else {
-      const Budget budget(memory_.options(input_), input_.options());
-      Input input(input_.options(), budget.limits, progress_bar());
-      print_first_records(input, budget, output);
+      const Budget budget(memory_.options(input_, output_), input_.options());
+      Input input = input_.open_alone(budget.limits);
+      flag_repeats(input, budget, printer);
     }
-    output.commit();
+    destination->commit();
+    if (const uint64_t count = printer.keyless_count(); count > 0 && !drop_keyless_) {
+      report(fmt::format("kept {} {} without a key; --drop-keyless drops them", count,
+                         count == 1 ? "record" : "records"));
+    }
+    report_totals(printer);
     return Status::kSuccess;
   }
 
  private:
-  void stream(const Output& output) const {
+  void stream(Printer& printer) const {
     const Parameters parameters = choose_parameters({
         .capacity = capacity_.value_or(kApproximateCapacity),
         .fpr = fpr_.value_or(kApproximateFpr),
     });
     const uint64_t filter_bytes = size_in_bytes(parameters.shape);
-    const Budget budget(memory_.options(input_, filter_bytes), input_.options(), filter_bytes);
-    const Input input(input_.options(), budget.limits, progress_bar());
+    const Budget budget(memory_.options(input_, output_, filter_bytes), input_.options(),
+                        filter_bytes);
+    const Input input = input_.open_alone(budget.limits);
     Filter seen = Filter::like(parameters);
     const Step flag_new = in_order(
-        [&](Block& block) { seen.add_new(block.keys_with_blanks(), block.flags, {.threads = 1}); });
+        [&](Block& block) { seen.add_new(block.keys_that_repeat(), block.flags, {.threads = 1}); });
     try {
-      Printer(&output, Printer::Select::kFlagged).scan(input, {.label = "Reading"}, {flag_new});
+      printer.scan(input, {.label = "Reading"}, {flag_new});
     } catch (const OverfillError& error) {
       throw Error(fmt::format("{}, so far. Give a larger --capacity, or leave out --approximate",
                               error.what()));
     }
   }
 
-  std::optional<std::string> output_path_;
+  OutputArguments output_;
+  bool drop_keyless_ = false;
   bool approximate_ = false;
   std::optional<uint64_t> capacity_;
   std::optional<double> fpr_;
@@ -78,6 +93,7 @@ const Registration<Dedupe> kDedupe({
 Examples:
   bloomline dedupe big.txt --memory 256M -o big.txt
   bloomline dedupe january.csv february.csv --column email > people.csv
+  bloomline dedupe in/*.jsonl.gz --column meta.url --output-dir out
   tail -f urls.log | bloomline dedupe --approximate --capacity 100M)",
 });
 

@@ -10,24 +10,24 @@ class Duplicates final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.flag("-c,--count", with_counts_, "Put the count and a tab before each key");
-    declare_output(arguments, output_path_);
+    output_.declare_file(arguments);
     memory_.declare(arguments);
     input_.declare(arguments);
   }
 
   Status run() override {
-    Output output(output_path_, progress_bar());
-    const Budget budget(memory_.options(input_), input_.options());
-    Input input(input_.options(), budget.limits, progress_bar());
-    output.check_apart_from(input);
-    print_repeated_keys(input, budget, output, with_counts_);
-    output.commit();
+    const std::unique_ptr output = output_.open_file();
+    const Budget budget(memory_.options(input_, output_), input_.options());
+    Input input = input_.open_alone(budget.limits);
+    output->check_apart_from(input);
+    print_repeated_keys(input, budget, *output, with_counts_);
+    output->commit();
     return Status::kSuccess;
   }
 
  private:
   bool with_counts_ = false;
-  std::optional<std::string> output_path_;
+  OutputArguments output_;
   MemoryArguments memory_;
   InputArguments input_;
 };
@@ -35,7 +35,8 @@ class Duplicates final : public Command {
 const Registration<Duplicates> kDuplicates({
     .name = "duplicates",
     .summary = "Print each repeated key once, in order of first occurrence",
-    .details = R"(The keys and their counts are exact.
+    .details =
+        R"(The keys and their counts are exact. An empty field is no key, and so never a repeat.
 
 Examples:
   bloomline duplicates big.txt

@@ -48,7 +48,7 @@ class Info final : public Command {
   }
 
   Status run() override {
-    const Filter filter = Filter::map(*path_);
+    const Filter filter = Filter::load(*path_);
     Output().write((json_ ? as_json : as_text)(filter, filter.fill()));
     return Status::kSuccess;
   }

@@ -20,9 +20,9 @@ class Merge final : public Command {
   Status run() override {
     check_writable(*path_);
     const WriteLock lock(*path_);
-    Filter merged = Filter::load(filters_[0]);
+    Filter merged = lock.load(filters_[0]);
     for (const std::string& path : std::span(filters_).subspan(1)) {
-      const Filter filter = Filter::map(path);
+      const Filter filter = lock.load(path);
       try {
         merged.unite(filter, {.allow_overfill = true});
       } catch (const Error& error) {

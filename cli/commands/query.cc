@@ -8,7 +8,9 @@
 #include "cli/command.h"
 #include "cli/exact/exact.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/records.h"
+#include "cli/report.h"
 
 namespace bloomline::cli {
 namespace {
@@ -17,36 +19,37 @@ class Query final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.text("filter", "FILE", filter_path_, "The filter to ask").required();
-    arguments.flag("-v,--invert-match", invert_, "Print the other records: those surely absent");
-    arguments.flag("-c,--count", only_count_, "Print only the number of records");
+    arguments.flag("-v,--invert-match", invert_,
+                   "Print those surely absent; without --exact, a few absent keys are dropped too");
+    const Argument count =
+        arguments.flag("-c,--count", only_count_, "Print only the number of records");
     const Argument exact = arguments.repeated(
         "--exact", "KEYS", lists_,
         "Confirm each hit against the filter's keys; repeat it for several files");
-    const auto set_preference = [&](const std::string& text) {
-      prefers_lines_ = text == "lines";
-      return text == "lines" || text == "column";
-    };
-    arguments
-        .parsed("--exact-as", "lines|column", "lines or column", set_preference,
-                "With --column, how to read KEYS that could be a list or a table")
-        .needs(exact);
+    key_files_.declare(arguments, exact);
     memory_.declare(arguments);
-    declare_output(arguments, output_path_);
+    output_.declare_file_or_folder(arguments).excludes(count);
     declare_backend(arguments, backend_);
     input_.declare(arguments);
   }
 
   Status run() override {
-    Output output(output_path_, progress_bar());
-    Printer printer(only_count_ ? nullptr : &output,
+    const std::unique_ptr count_output = only_count_ ? output_.open_file() : nullptr;
+    const std::unique_ptr destination = only_count_ ? nullptr : output_.open();
+    Printer printer(destination.get(),
                     invert_ ? Printer::Select::kUnflagged : Printer::Select::kFlagged);
     if (lists_.empty()) {
       ask_filter(printer);
     } else {
       ask_exactly(printer);
     }
-    if (only_count_) output.write(fmt::format("{}\n", printer.count()));
-    output.commit();
+    if (only_count_) {
+      count_output->write(fmt::format("{}\n", printer.count()));
+      count_output->commit();
+    } else {
+      destination->commit();
+      report_totals(printer);
+    }
     return printer.count() > 0 ? Status::kSuccess : Status::kNothingFound;
   }
 
@@ -56,7 +59,7 @@ class Query final : public Command {
     // Without --exact there is nothing to spill, but a bound that was asked for still holds.
     const Limits limits = memory_.is_given() ? budget().limits : input_.limits(backend_);
     Filter filter = Filter::load(*filter_path_);
-    const Input input(input_.options(filter.key_kind()), limits, progress_bar());
+    const Input input = input_.open(limits, filter.key_kind());
     const Pass pass{.label = "Matching", .seed = filter.shape().seed};
     const std::unique_ptr placed = place(std::move(filter), backend_);
     printer.scan(input, pass,
@@ -66,30 +69,31 @@ class Query final : public Command {
   void ask_exactly(Printer& printer) const {
     const Budget shares = budget();
     const Filter filter = Filter::load(*filter_path_);
-    InputOptions options = input_.options(filter.key_kind());
-    Input input(options, shares.limits, progress_bar());
-    if (std::ranges::count(lists_, "-") > 0 && std::ranges::count(input.options().files, "-") > 0) {
+    Input input = input_.open(shares.limits, filter.key_kind());
+    const bool reads_standard_input =
+        input_.files().empty() || std::ranges::count(input_.files(), "-") > 0;
+    if (reads_standard_input && std::ranges::count(lists_, "-") > 0) {
       throw ArgumentError("standard input cannot hold both the keys and the queries");
     }
-    options.files = lists_;
-    options.column_is_optional = true;
-    options.prefers_lines = prefers_lines_;
-    Input list(options, shares.limits, progress_bar());
+    Input list(lists_, key_files_.options(input.options()), shares.limits, progress_bar());
     match_exactly(input, list, filter, shares, printer);
   }
 
   [[nodiscard]] Budget budget() const {
     if (backend_ != Backend::kCpu) throw ArgumentError("--exact and --memory need --backend cpu");
     const uint64_t filter_bytes = File::open(*filter_path_, O_RDONLY | O_NONBLOCK).size();
-    return {memory_.options(input_, filter_bytes), input_.options(), filter_bytes};
+    // Records with columns take more memory, in whichever input they are.
+    InputOptions costliest = key_files_.options(input_.options());
+    if (costliest.columns.empty()) costliest = input_.options();
+    return {memory_.options(input_, output_, filter_bytes), costliest, filter_bytes};
   }
 
   std::optional<std::string> filter_path_;
   bool invert_ = false;
   bool only_count_ = false;
   std::vector<std::string> lists_;
-  std::optional<bool> prefers_lines_;
-  std::optional<std::string> output_path_;
+  KeyFileArguments key_files_;
+  OutputArguments output_;
   Backend backend_ = Backend::kCpu;
   MemoryArguments memory_;
   InputArguments input_;

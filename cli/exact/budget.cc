@@ -19,15 +19,19 @@ constexpr double kLineCost = 1.5;
 constexpr double kFieldCost = 7.5;
 // Beside the record that is being read, a table must have room for its key, and for a filter.
 constexpr double kKeptCost = 2.5;
+// A decompressor is gone before the tables grow, so it need only leave room for a long line.
+constexpr double kWindowShare = 0.6;
 
 }  // namespace
 
 Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t filter_bytes)
-    : record_cost(input.column ? kFieldCost : kLineCost) {
+    : record_cost(input.columns.empty() ? kLineCost : kFieldCost + 2 * (input.columns.size() - 1)) {
   const uint64_t memory = options.memory;
-  if (memory < MemoryOptions::kLeast) {
-    throw ArgumentError(fmt::format("--memory {} is too little; give at least {}M",
-                                    format_size(memory), MemoryOptions::kLeast / kMiB));
+  const uint64_t least = MemoryOptions::kLeast + options.compressor_bytes / 4 * 5 / kMiB * kMiB;
+  if (memory < least) {
+    throw ArgumentError(fmt::format(
+        "--memory {} is too little{}; give at least {}M", format_size(memory),
+        options.compressor_bytes > 0 ? " to compress the output too" : "", least / kMiB));
   }
   // A block's arrays take up to twice its text.
   const auto thread_bytes = static_cast<size_t>(limits.block_bytes * (record_cost + 2.5));
@@ -41,16 +45,23 @@ Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t
   const size_t spill_bytes = std::min(memory / 16, kMostSpools * 64 * kKiB);
   spill_spool = {options.temporary_folder, spill_bytes / kMostSpools};
 
-  free_bytes = memory - kProgramBytes - limits.threads * thread_bytes - large_bytes - spill_bytes;
+  free_bytes = memory - kProgramBytes - limits.threads * thread_bytes - large_bytes - spill_bytes -
+               options.compressor_bytes;
   const size_t filter_pages = Memory::footprint(filter_bytes);
   if (filter_pages + kLeastFreeBytes > free_bytes) {
     throw ArgumentError(fmt::format("--memory {} is too little for a filter of {}; give {}M",
                                     format_size(memory), format_size(filter_bytes),
-                                    (filter_pages * 4 / 3 + MemoryOptions::kLeast) / kMiB));
+                                    (filter_pages * 4 / 3 + least) / kMiB));
   }
   free_bytes -= filter_pages;
   const auto longest = static_cast<size_t>(free_bytes / (record_cost + kKeptCost));
   limits.record_bytes = std::clamp(longest, limits.block_bytes, kMaxRecordBytes);
+  limits.window_bytes = static_cast<uint64_t>(free_bytes * kWindowShare);
+}
+
+void Budget::check_temporary_folder(const Input& input) const {
+  // A short key takes several times its size in a table.
+  if (input.size() > free_bytes / 16) Spool::check_folder(spill_spool.folder);
 }
 
 size_t Budget::working_bytes(size_t record_bytes) const {

@@ -15,6 +15,7 @@ struct MemoryOptions {
   uint64_t memory = kGiB;
   std::filesystem::path temporary_folder = "/tmp";
   unsigned threads = Limits().threads;
+  size_t compressor_bytes = 0;
 };
 
 /// Shares that, with the program itself, sum to no more than the bound on resident memory.
@@ -25,6 +26,9 @@ struct Budget {
 
   /// What is left for filters and tables, while records of up to `record_bytes` are being read.
   [[nodiscard]] size_t working_bytes(size_t record_bytes) const;
+
+  /// Throws now if keys from `input` may have to spill, and could not.
+  void check_temporary_folder(const Input& input) const;
 
   Limits limits;
   /// For the copy of a pipe, or for the counts of `duplicates`. There is room for two.

@@ -8,7 +8,6 @@
 #include <optional>
 #include <string>
 
-#include "cli/exact/key_files.h"
 #include "cli/exact/sieve.h"
 #include "cli/exact/suspects.h"
 #include "cli/records.h"
@@ -38,13 +37,13 @@ void for_each_mark(Marks::Reader& reader, const Block& block, const Visit& visit
 ScanResult sift_and_print(const Input& input, Pass pass, const Step& flag_candidates, Sieve sieve,
                           Printer& printer) {
   std::optional<uint64_t> first_waiting;
-  bool header_waits = false;
+
   const Step sift = in_order([&](Block& block) {
     sieve.sift(block);
     if (sieve.is_prompt()) return;
     block.skipped = true;
-    header_waits = header_waits || !block.header.empty();
-    if (!first_waiting) first_waiting = block.first_number;
+
+    if (!first_waiting) first_waiting = block.index;
   });
   ScanResult sifted = printer.scan(input, pass, {flag_candidates, sift});
   if (!first_waiting) return sifted;
@@ -52,7 +51,7 @@ ScanResult sift_and_print(const Input& input, Pass pass, const Step& flag_candid
   const Marks marks = std::move(sieve).finish();
   Marks::Reader reader(marks);
   const Step apply_marks = in_order([&](Block& block) {
-    block.skipped = block.header.empty() ? block.first_number < *first_waiting : !header_waits;
+    block.skipped = block.index < *first_waiting;
     std::ranges::fill(block.flags, 0);
     for_each_mark(reader, block, [&](size_t i, const Mark& /*mark*/) { block.flags[i] = 1; });
   });
@@ -69,7 +68,7 @@ Sieve sieve_for(Sieve::Goal goal, const Suspects& suspects, const Budget& budget
 
 Step flag_suspects(const Suspects& suspects) {
   return in_parallel([&](Block& block) {
-    suspects.filter.contains(block.keys_with_blanks(), block.flags, kOneThread);
+    suspects.filter.contains(block.keys_that_repeat(), block.flags, kOneThread);
   });
 }
 
@@ -82,22 +81,23 @@ void check_all_flagged(const Block& block) {
     if (block.is_raw()) {
       throw Error(fmt::format("{}: {} {}", block.file_name, block.numbers[i], kProblem));
     }
-    block.fail(block.records[i], fmt::format("{} {}", excerpt(block.fields[i]), kProblem));
+    block.fail(block.records[i], fmt::format("{} {}", excerpt(block.key_text(i)), kProblem));
   }
 }
 
 }  // namespace
 
-void print_first_records(Input& input, const Budget& budget, const Output& output, Hasher hasher) {
+void flag_repeats(Input& input, const Budget& budget, Printer& printer, Hasher hasher) {
+  printer.prepare(input);
   const Suspects suspects = find_suspects(input, budget, hasher);
-  Printer printer(&output, Printer::Select::kUnflagged);
+  budget.check_temporary_folder(input);
   check_unchanged(
       input, suspects.pass,
       sift_and_print(input, {.label = "Comparing", .hasher = hasher}, flag_suspects(suspects),
                      sieve_for(Sieve::Goal::kMarkRepeats, suspects, budget, hasher), printer));
 }
 
-void print_repeated_keys(Input& input, const Budget& budget, const Output& output, bool with_counts,
+void print_repeated_keys(Input& input, const Budget& budget, Output& output, bool with_counts,
                          Hasher hasher) {
   const Suspects suspects = find_suspects(input, budget, hasher);
   Sieve sieve = sieve_for(Sieve::Goal::kCount, suspects, budget, hasher);
@@ -113,7 +113,7 @@ void print_repeated_keys(Input& input, const Budget& budget, const Output& outpu
     std::string text;
     for_each_mark(reader, block, [&](size_t i, const Mark& mark) {
       if (with_counts) (text += std::to_string(mark.count)) += '\t';
-      text += block.is_raw() ? std::to_string(block.numbers[i]) : block.fields[i];
+      text += block.key_text(i);
       text += '\n';
     });
     output.write(text);
@@ -128,21 +128,20 @@ void match_exactly(Input& input, Input& list, const Filter& filter, const Budget
               hasher);
   const Step flag = flag_hits(filter);
 
+  printer.prepare(input);
   list.make_repeatable(budget.large_spool);  // So a decompressor is gone before the table grows.
-  DoubtfulKeys doubts = tell_lists_from_tables(list, filter);
+  budget.check_temporary_folder(list);
+  // The same for the other input, where the table may leave no room for one.
+  if (input.size() && list.size() > budget.free_bytes / 16)
+    input.make_repeatable(budget.large_spool);
   const uint64_t seed = filter.shape().seed;
   scan(list, {"Reading the keys", seed, hasher},
-       {flag, in_parallel(check_all_flagged), in_order([&](const Block& block) {
-          doubts.settle(block);
-          sieve.list(block);
-        })});
+       {flag, in_parallel(check_all_flagged),
+        in_order([&](const Block& block) { sieve.list(block); })});
 
-  if (!sieve.is_prompt()) input.make_repeatable(budget.large_spool);
-  const Step flag_candidates = in_parallel([&](Block& block) {
-    doubts.check(block);
-    flag.run(block);
-  });
-  sift_and_print(input, {"Matching", seed, hasher}, flag_candidates, std::move(sieve), printer);
+  if (!sieve.is_prompt() && !input.is_repeatable()) input.make_repeatable(budget.large_spool);
+
+  sift_and_print(input, {"Matching", seed, hasher}, flag, std::move(sieve), printer);
 }
 
 }  // namespace bloomline::cli

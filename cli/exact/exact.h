@@ -8,12 +8,11 @@
 
 namespace bloomline::cli {
 
-/// Prints the first record of each key, in input order.
-void print_first_records(Input& input, const Budget& budget, const Output& output,
-                         Hasher hasher = hash_keys);
+/// Flags for `printer` each record whose key an earlier one had.
+void flag_repeats(Input& input, const Budget& budget, Printer& printer, Hasher hasher = hash_keys);
 
 /// Prints each repeated key once, in order of first occurrence, perhaps after its count and a tab.
-void print_repeated_keys(Input& input, const Budget& budget, const Output& output, bool with_counts,
+void print_repeated_keys(Input& input, const Budget& budget, Output& output, bool with_counts,
                          Hasher hasher = hash_keys);
 
 /// Flags for `printer` the records of `input` whose keys are in `list`. Throws unless `filter` has

@@ -32,7 +32,7 @@ install_python() {
   say "Building the Python package"
   local configure=(-S . -B build) site
   if [[ ! -f build/build.ninja ]]; then
-    install_for cli
+    install_for cli records
     configure=(--preset release)
   fi
   cmake "${configure[@]}" --log-level=WARNING -DBLOOMLINE_PYTHON=ON \

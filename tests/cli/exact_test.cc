@@ -46,7 +46,7 @@ class Job : public testing::Test {
     std::string text;
     for (const std::string& key : keys) text += key + '\n';
     test::write_file(folder_ / name, text);
-    return {{.files = {folder_ / name}}, budget.limits};
+    return {{folder_ / name}, {}, budget.limits};
   }
 
   template <class Print>
@@ -93,8 +93,9 @@ TEST_P(Exact, DedupeKeepsEachFirstOccurrence) {
   for (const std::string& key : keys_) {
     if (seen.insert(key).second) expected += key + '\n';
   }
-  EXPECT_TRUE(expected == printed([&](const Output& output) {
-                print_first_records(input_, budget_, output, hasher_);
+  EXPECT_TRUE(expected == printed([&](Output& output) {
+                Printer printer(&output, Printer::Select::kUnflagged);
+                flag_repeats(input_, budget_, printer, hasher_);
               }));
 }
 
@@ -106,7 +107,7 @@ TEST_P(Exact, DuplicatesCountsEachRepeatedKey) {
     const int count = std::exchange(counts[key], 0);
     if (count > 1) expected += std::to_string(count) + '\t' + key + '\n';
   }
-  EXPECT_TRUE(expected == printed([&](const Output& output) {
+  EXPECT_TRUE(expected == printed([&](Output& output) {
                 print_repeated_keys(input_, budget_, output, /*with_counts=*/true, hasher_);
               }));
 }
@@ -123,7 +124,7 @@ TEST_P(Exact, MatchingPrintsTheListedKeysAndNoOthers) {
   for (const std::string& key : keys_) {
     if (!key.empty() && members.contains(key)) expected += key + '\n';
   }
-  EXPECT_TRUE(expected == printed([&](const Output& output) {
+  EXPECT_TRUE(expected == printed([&](Output& output) {
                 Printer printer(&output, Printer::Select::kFlagged);
                 match_exactly(input_, list, filter, budget_, printer, hasher_);
               }));
@@ -133,14 +134,15 @@ TEST_P(Exact, MatchingPrintsTheListedKeysAndNoOthers) {
 std::function<void()> after_first_block;
 void meddling_hash(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, size_t first) {
   hash_keys(keys, seed, hashes, first);
-  if (after_first_block) std::exchange(after_first_block, nullptr)();
+  if (after_first_block && keys.size() > 0) std::exchange(after_first_block, nullptr)();
 }
 
 class ChangedInput : public Job {
  protected:
   void expect_refusal(const std::function<void()>& change) {
     after_first_block = change;
-    EXPECT_THAT([&] { print_first_records(input_, budget_, Output("/dev/null"), meddling_hash); },
+    Printer printer(nullptr, Printer::Select::kUnflagged);
+    EXPECT_THAT([&] { flag_repeats(input_, budget_, printer, meddling_hash); },
                 test::throws<Error>("input changed while it was being read"));
   }
 

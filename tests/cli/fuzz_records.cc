@@ -17,11 +17,15 @@ namespace {
 InputOptions options_for(uint8_t choice) {
   switch (choice) {
     case 'c':
-      return {.column = "key"};
+      return {.columns = {"key"}};
     case 'q':
-      return {.column = "key", .no_quotes = true};
+      return {.columns = {"key"}, .quoting = Quoting::kNever};
+    case 'p':
+      return {.columns = {"2"}, .no_header = true};
+    case 'w':
+      return {.format = Format::kTsv};
     case 'n':
-      return {.column = "key", .type = Notation::kInteger};
+      return {.columns = {"key"}, .type = Notation::kInteger};
     case 'i':
       return {.type = Notation::kInteger};
     case 'f':
@@ -36,9 +40,10 @@ InputOptions options_for(uint8_t choice) {
 }
 
 // A few compressed bytes can stand for more records than a fuzzer has time or memory for.
-bool is_too_large(const InputOptions& options) try {
+bool is_too_large(const std::string& path, const InputOptions& options) try {
   Stage stage(Observer::none(), "", 0);
-  const std::unique_ptr stream = Input(options, {}).open(0, stage, {});
+  const Input input({path}, options, {});
+  const std::unique_ptr stream = input.open(0, stage, {});
   while (stream->fetch()) {
     if (stream->ahead().size() > 64 * kKiB) return true;
   }
@@ -52,13 +57,13 @@ bool is_too_large(const InputOptions& options) try {
 void check(uint8_t choice, std::span<const uint8_t> content) {
   const File file(memfd_create("fuzz", 0), "fuzz");
   file.write(std::as_bytes(content));
-  InputOptions options = options_for(choice);
-  options.files = {"/proc/self/fd/" + std::to_string(file.descriptor())};
-  if (is_too_large(options)) return;
+  const InputOptions options = options_for(choice);
+  const std::string path = "/proc/self/fd/" + std::to_string(file.descriptor());
+  if (is_too_large(path, options)) return;
 
-  const Transcript whole = transcribe(options, {.threads = 1});
+  const Transcript whole = transcribe(path, options, {.threads = 1});
   const Transcript in_pieces =
-      transcribe(options, {.threads = 1, .block_bytes = 8 + content.size() % 64});
+      transcribe(path, options, {.threads = 1, .block_bytes = 8 + content.size() % 64});
   // Of two faults in a file, the block size may decide which is met first.
   if (whole != in_pieces && !(whole.error && in_pieces.error)) std::abort();
 }

@@ -17,13 +17,15 @@ using testing::Optional;
 class Reading : public testing::Test {
  protected:
   // Checks that no block size or thread count changes the result.
-  Transcript read(std::string_view content, InputOptions options = {}, size_t record_bytes = kMiB) {
+  Transcript read(std::string_view content, const InputOptions& options = {},
+                  size_t record_bytes = kMiB) {
     test::write_file(folder_ / "file", content);
-    options.files = {folder_ / "file"};
-    Transcript whole = transcribe(options, {.threads = 1, .record_bytes = record_bytes});
+    Transcript whole =
+        transcribe(folder_ / "file", options, {.threads = 1, .record_bytes = record_bytes});
     for (const size_t block_bytes : {8, 9, 13, 31, 64, 100, 1000}) {
       const Limits limits{static_cast<unsigned>(1 + block_bytes % 3), block_bytes, record_bytes};
-      EXPECT_TRUE(transcribe(options, limits) == whole) << "in blocks of " << block_bytes;
+      EXPECT_TRUE(transcribe(folder_ / "file", options, limits) == whole)
+          << "in blocks of " << block_bytes;
     }
     return whole;
   }
@@ -74,16 +76,28 @@ TEST_F(Reading, GetsBackAnyFieldsThatWereQuoted) {
     table += std::to_string(row) + "," + quoted(keys.back()) + "," +
              (row % 2 == 0 ? quoted(random_text(",\"\n", 5)) + "\r\n" : "5\" wide\n");
   }
-  const Transcript result = read(table, {.column = "key"});
+  const Transcript result = read(table, {.columns = {"key"}});
   EXPECT_EQ(result.keys, keys);
   std::string printed = result.header;
   for (const std::string& record : result.records) printed += record;
   EXPECT_EQ(printed, table);
 }
 
+TEST_F(Reading, SettlesTheQuotingOfTsvWhereverTheBlocksEnd) {
+  std::string table = "key\tnote\n";
+  for (int row = 0; row < 300; ++row) {
+    const char* note = row % 100 == 0 ? "\"open" : row % 100 == 90 && row < 200 ? "12\"" : "plain";
+    table += std::to_string(row) + "\t" + note + "\n";
+  }
+  EXPECT_EQ(read(table, {.columns = {"key"}}).keys.size(), 300);
+  EXPECT_THAT(read("key\tnote\n1\t\"open\n2\tplain", {.columns = {"key"}}).keys,
+              ElementsAre("1", "2"));
+}
+
 TEST_F(Reading, CountsLinesWithinQuotesAndAboveTheHeader) {
-  EXPECT_THAT(read("Title\n\nkey,n\n\"a\nb\",1\n\nc,2\n\"d\"e,3\nf,4\n", {.column = "key"}).error,
-              Optional(HasSubstr("file, line 8: text follows a closing quote")));
+  EXPECT_THAT(
+      read("Title\n\nkey,n\n\"a\nb\",1\n\nc,2\n\"d\"e,3\nf,4\n", {.columns = {"key"}}).error,
+      Optional(HasSubstr("file, line 8: text follows a closing quote")));
 }
 
 TEST_F(Reading, ReportsTheFirstOfManyBadRecords) {

@@ -23,7 +23,7 @@ def dedupe(bloomline, content, *options, column="key"):
 
 @quick
 @given(
-    keys=st.lists(st.text('aé,;\t"\r\n ', max_size=3), max_size=20),
+    keys=st.lists(st.text('aé,;\t"\r\n ', min_size=1, max_size=3), max_size=20),
     separator=st.sampled_from(",;\t|"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
@@ -36,7 +36,7 @@ def test_tables_are_read_as_python_writes_them(bloomline, keys, separator, quoti
 
     rows = [[n, key, key * 2] for n, key in enumerate(keys)]
     firsts = [rows[keys.index(key)] for key in dict.fromkeys(keys)]
-    assert dedupe(bloomline, table(rows)) == table(firsts)
+    assert dedupe(bloomline, table(rows), "--quotes") == table(firsts)
 
 
 @quick
@@ -50,30 +50,8 @@ def test_json_strings_match_however_they_are_escaped(bloomline, keys):
     assert dedupe(bloomline, "".join(lines)) == "".join(firsts)
 
 
-@pytest.mark.parametrize(
-    "top",
-    [
-        "n,key\n",
-        "N, KEY \r\n",
-        '"n","key"\n',
-        "KEY,key\n",
-        "Report of keys, 2024\n\n,\nn,key\n",
-        '"A title\non two lines",\nn,key\n',
-        '"Keys" of the year\nn,key\n',
-        '"Unclosed title\nn,key\n',
-        "sep=,\nn,key\n",
-    ],
-)
-def test_the_header_is_the_first_row_with_the_column(bloomline, top):
-    assert dedupe(bloomline, top + '1,a\n2,"a"\n3,b\n') == top + "1,a\n3,b\n"
-
-
 def test_letter_case_is_ignored_beyond_ascii(bloomline):
     assert dedupe(bloomline, "n;ÜBER\n1;a\n2;a\n", column="über") == "n;ÜBER\n1;a\n"
-
-
-def test_empty_rows_are_not_records_but_an_empty_field_is_a_key(bloomline):
-    assert dedupe(bloomline, 'n,key\n\n,\n"",""\n1,\n \r\n2,\n3,a\n') == "n,key\n1,\n3,a\n"
 
 
 def test_a_header_alone_or_nothing_at_all_is_a_table(bloomline):
@@ -86,14 +64,6 @@ def test_spaces_are_text_unless_the_header_has_them_too(bloomline):
     assert dedupe(bloomline, 'n, key\n1,"a,b"\n2, "a,b"\n') == 'n, key\n1,"a,b"\n'
 
 
-@pytest.mark.parametrize(
-    ("content", "expected"),
-    [(b"key,n\ra,1\r", "carriage returns but no line feed"), (b'[\n{"key": 1}]', "a JSON array")],
-)
-def test_a_near_miss_of_a_format_is_named(bloomline, content, expected):
-    assert expected in bloomline.fails("dedupe", "--column", "key", stdin=content)
-
-
 def test_a_separator_can_be_named(bloomline):
     assert dedupe(bloomline, "n:key\n1:a\n2:a\n", "--separator", ":") == "n:key\n1:a\n"
     assert dedupe(bloomline, "key\na,b\na,c\n", "--separator", "tab") == "key\na,b\na,c\n"
@@ -102,7 +72,7 @@ def test_a_separator_can_be_named(bloomline):
 def test_quotes_can_be_plain_text(bloomline):
     table = '"n\tkey\n1\t"open\n2\t"Weird" Al\n3\t12"\n4\t"a"\n5\ta\n'
     assert dedupe(bloomline, table + '6\t"open\n', "--no-quotes") == table
-    stray = b'n\tkey\n2\t"Weird" Al\n'
+    stray = b'n,key\n2,"Weird" Al\n'
     assert "--no-quotes" in bloomline.fails("dedupe", "--column", "key", stdin=stray)
 
 
@@ -115,29 +85,19 @@ def test_a_wide_header_stays_within_the_memory(bloomline, write, columns, status
     assert peak <= 16 << 20
 
 
-@pytest.mark.parametrize("title", [[], ["Report, 2024"]])
+@pytest.mark.parametrize("title", [[], ["Report"]])
 @pytest.mark.parametrize("header", ["," * 40_000, "column," * 60_000], ids=["fields", "bytes"])
 def test_a_header_past_the_limit_is_refused_as_that(bloomline, write, title, header):
     write("wide", [*title, header + "key", "key,a"])
     expected = f"wide, line {len(title) + 1}: the row is past the limit for a header"
     assert expected in bloomline.fails("dedupe", "wide", "--column", "key")
     bloomline("build", "-o", "f", "--fpr", "1e-9", stdin=b"a\n")
-    assert expected in bloomline.fails("query", "f", "--exact", "wide", "--column", "key")
+    assert expected in bloomline.fails("query", "f", "--exact", "wide", "--key-column", "key")
 
 
-def test_a_header_too_far_down_is_refused_with_the_limit(bloomline, write):
+def test_a_header_too_far_down_must_be_named(bloomline, write):
     write("late", ["title"] * 2000 + ["n,key"])
-    assert "its first 1000 rows" in bloomline.fails("dedupe", "late", "--column", "key")
-
-
-def test_several_files_have_one_header(bloomline, write):
-    first, second = write("first", ["n,key", "1,a"]), write("second", ["Title", "N,Key", "2,b"])
-    assert bloomline("dedupe", "--column", "key", first, second) == b"n,key\n1,a\n2,b\n"
-    result = bloomline.run(
-        "dedupe", "--column", "key", first, write("odd", ["key,n", "a,3", "c,4"])
-    )
-    assert (result.returncode, result.stdout) == (0, b"n,key\n1,a\nc,4\n")
-    assert b"warning: the columns of odd" in result.stderr
+    assert "--header-row 2001" in bloomline.fails("dedupe", "late", "--column", "key")
 
 
 def test_a_key_is_the_same_in_every_format(bloomline):
@@ -194,10 +154,62 @@ def test_a_missing_column_lists_the_ones_found(bloomline, write, content):
         (b'{"key": 1x}\n', "line 1: the line is not one JSON object"),
         (b'{"key": 1, "n": tru}\n', "line 1: the line is not one JSON object"),
         (b'{"key": 1, "n": [1,,2]}\n', "line 1: the line is not one JSON object"),
-        (b'{"key": "\xff"}\n', "line 1: the line is not one JSON object"),
+        (b'{"key": "\xff"}\n', "line 1: the line is not UTF-8"),
+        (b'{"key": "x\\ud83d"}\n', 'line 1: "key" has an escape that stands for no character'),
+        (b'{"key": 1, "n": 01}\n', "line 1: the line is not one JSON object"),
         (b'{"key": [1]}\n', 'line 1: "key" is an object or an array'),
     ],
 )
 def test_a_malformed_record_gives_file_and_line(bloomline, write, content, expected):
     write("file", content)
     assert f"file, {expected}" in bloomline.fails("build", "--column", "key", "file", "-o", "f")
+
+
+@pytest.mark.parametrize("options", [[], ["--approximate"], ["--keys", "int"]])
+@pytest.mark.parametrize(
+    ("top", "keyless", "keyed"),
+    [
+        (b"n,key\n", b'1,\n2,""\n1,\n', b"3,7\n"),
+        (b"", b'{"t": 2}\n{"key": null}\n{"key": NaN}\n', b'{"key": 7}\n'),
+    ],
+)
+def test_records_without_a_key_are_kept_and_counted(bloomline, options, top, keyless, keyed):
+    command, content = ["dedupe", "--column", "key", *options], top + keyless + keyed * 2
+    result = bloomline.run(*command, stdin=content)
+    assert (result.returncode, result.stdout) == (0, top + keyless + keyed)
+    assert b"kept 3 records without a key; --drop-keyless" in result.stderr
+    assert bloomline(*command, "--drop-keyless", stdin=content) == top + keyed
+    assert bloomline("duplicates", "--column", "key", stdin=content) == b"7\n"
+
+
+def test_rows_with_nothing_in_them_are_not_records(bloomline):
+    assert dedupe(bloomline, 'n,key\n\n,\n"",""\n \r\n3,a\n') == "n,key\n3,a\n"
+
+
+@pytest.mark.parametrize("options", [["--column", "key"], ["--format", "jsonl"]])
+@pytest.mark.parametrize("content", [b'[\n{"key": 1}]', b'{\n"key": 1\n}'])
+def test_json_that_is_not_in_lines_is_named(bloomline, content, options):
+    assert "jq -c" in bloomline.fails("dedupe", *options, stdin=content)
+
+
+@pytest.mark.parametrize("other", ['"x": 1e400', '"x": [-1.5E-999]', r'"\ud83d": "\ud83d"'])
+def test_the_values_of_other_fields_do_not_matter(bloomline, other):
+    line = f'{{{other}, "key": "a"}}\n'
+    assert dedupe(bloomline, line * 2) == line
+
+
+def test_a_dot_names_a_nested_field_or_is_part_of_a_name(bloomline):
+    records = [
+        {"meta": {"n": [1], "url": "a"}},
+        {"meta.url": "a"},
+        {"meta": {"url": "x"}, "meta.url": "b"},
+        {"Meta": {"URL": "b"}, "url": "x"},
+        {"meta": {"inner": {"url": "x"}}},
+        {"meta": "x"},
+        {"meta": None},
+    ]
+    lines = "".join(json.dumps(record) + "\n" for record in records).encode()
+    assert bloomline("duplicates", "-c", "--column", "meta.url", stdin=lines) == b"2\ta\n2\tb\n"
+    assert 'no record of standard input has a field "meta.id"' in bloomline.fails(
+        "duplicates", "--column", "meta.id", stdin=lines
+    )

@@ -46,6 +46,14 @@ def test_integers_are_repeats_by_value(bloomline):
     assert bloomline("duplicates", "--raw", stdin=raw) == b"5\n"
 
 
+def test_integers_with_the_same_64_bits_are_distinct(bloomline, write):
+    lines = b"-1\n%d\n%d\n%d\n" % (2**64 - 1, -(2**63), 2**63)
+    assert bloomline("dedupe", "--keys", "int", stdin=lines * 2) == lines
+    assert bloomline("duplicates", "--keys", "int", stdin=lines) == b""
+    bloomline("build", write("keys", [-1]), "--keys", "int", "-o", "f")
+    assert bloomline("query", "f", "--exact", "keys", stdin=lines) == b"-1\n"
+
+
 def test_real_host_names_give_the_lines_of_awk(bloomline, shared_file):
     path = shared_file("dotgov/eot-2016-snapshot.csv")
     lines = bloomline("dedupe", path).splitlines()
@@ -117,9 +125,17 @@ class TestMemory:
         write("lines.xz", lzma.compress(b"a line\n" * 5_000_000, filters=window))
         result, peak = bloomline.peak("dedupe", "lines.xz", "--memory", "16M")
         assert result.returncode == 2
-        assert b"decompressing lines.xz takes more than --memory 16 MiB" in result.stderr
+        assert b"too much for --memory 16 MiB" in result.stderr
         assert peak <= 16 * MIB
-        assert within(bloomline, 64, "dedupe", "lines.xz") == b"a line\n"
+        enough = int(result.stderr.split(b"give --memory ")[1].split(b"M")[0])
+        assert within(bloomline, enough, "dedupe", "lines.xz") == b"a line\n"
+
+    def test_it_holds_for_many_small_files(self, bloomline):
+        names = [f"part-{n:05}-of-all.txt" for n in range(30_000)]
+        Path("one").write_bytes(b"a\n")
+        for name in names:
+            Path(name).hardlink_to("one")
+        assert within(bloomline, 16, "dedupe", *names) == b"a\n"
 
     @pytest.mark.slow
     def test_it_holds_for_five_gigabytes(self, bloomline):

@@ -82,18 +82,6 @@ def test_too_little_memory_gives_an_error_or_the_right_file(bloomline, write, wr
     assert statuses == {0, 2}
 
 
-@pytest.mark.parametrize("command", ["dedupe", "duplicates", "query f --exact keys"])
-@pytest.mark.parametrize("folder", ["missing", "keys", "/proc"])
-def test_an_unwritable_temporary_folder_matters_only_when_needed(bloomline, write, command, folder):
-    bloomline("build", write("keys", range(400_000)), "-o", "f")
-    arguments = [*command.split(), "keys", "keys", "--temp-dir", folder, "-o", "out"]
-    message = bloomline.fails(*arguments, "--memory", "16M")
-    assert f"cannot create a temporary file in {folder}" in message
-    assert "--temp-dir" in message
-    assert not Path("out").exists()
-    bloomline(*arguments)
-
-
 def test_tmpdir_names_the_temporary_folder(bloomline, monkeypatch):
     monkeypatch.setenv("TMPDIR", "missing")
     assert bloomline("dedupe", stdin=b"a\na\n") == b"a\n"
@@ -112,3 +100,47 @@ def test_an_input_that_changes_between_passes_is_an_error(bloomline, write, mode
     assert process.returncode == 2
     assert b"keys changed while it was being read" in message
     assert lines.startswith(printed + rest)
+
+
+@pytest.mark.parametrize("command", ["dedupe", "duplicates", "query f --exact keys"])
+@pytest.mark.parametrize("folder", ["missing", "keys", "/proc"])
+def test_a_bad_temporary_folder_is_noticed_first(bloomline, write, monkeypatch, command, folder):
+    bloomline("build", write("keys", range(400_000)), "-o", "f")
+    arguments = [*command.split(), "keys", "keys"]
+    named = bloomline.run(*arguments, "--temp-dir", folder)
+    monkeypatch.setenv("TMPDIR", folder)
+    for result in [named, bloomline.run(*arguments, "--memory", "16M")]:
+        assert (result.returncode, result.stdout) == (2, b"")
+        assert f"cannot create a temporary file in {folder}".encode() in result.stderr
+        assert b"--temp-dir" in result.stderr
+
+
+def test_too_few_descriptors_are_named_as_the_cause(bloomline, write):
+    command = ["dedupe", write("keys", range(400_000)), "keys", "--memory", "16M", "-o", "out"]
+    assert "ulimit -n" in bloomline.fails(*command, preexec_fn=limit(resource.RLIMIT_NOFILE, 16))
+    bloomline(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (16, 512)))
+
+
+def traced(*options):
+    return ["strace", "--output=trace", *options]
+
+
+@pytest.mark.usefixtures("unsanitized")
+class TestSystemCalls:
+    def test_without_locks_only_a_change_in_place_is_refused(self, bloomline, write):
+        bloomline("build", write("keys", "ab"), "-o", "f")
+        no_locks = {"prefix": traced("--inject=flock:error=ENOSYS")}
+        bloomline("build", "keys", "-o", "f", **no_locks)
+        bloomline("build", "keys", "-o", "g")
+        bloomline("merge", "f", "-o", "g", **no_locks)
+        assert "has no locks" in bloomline.fails("add", "f", "keys", **no_locks)
+        assert "has no locks" in bloomline.fails("merge", "f", "g", "-o", "g", **no_locks)
+
+    @pytest.mark.parametrize("command", ["merge a b -o c", "info b", "build --like b -o c"])
+    def test_no_filter_is_mapped_so_none_can_shrink_under_it(self, bloomline, command):
+        for name in "ab":
+            bloomline("build", "--capacity", "1M", "-o", name)
+        bloomline(*command.split(), prefix=traced("--trace=mmap,read", "--decode-fds=path"))
+        calls = [line for line in Path("trace").read_text().splitlines() if "/b>" in line]
+        assert calls
+        assert all(call.startswith("read(") for call in calls)

@@ -111,130 +111,49 @@ def test_exact_removes_the_false_positives(bloomline, write):
     assert bloomline("query", "f", queries, "--exact", "-", stdin=piped) == piped
 
 
-@pytest.mark.parametrize("lists", [[b"a\n"], [b"n;id\n1;a\n"], [b"", b'{"id": "a"}\n']])
-def test_exact_takes_its_keys_from_lines_or_from_the_column(bloomline, write, lists):
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("keys", b"a\n", []),
+        ("keys.csv", b"n;id\n1;a\n", []),
+        ("keys.tsv", b"id\na\n", []),
+        ("keys", b'{"id": "a"}\n', []),
+        ("keys", b"Title\nn,user\n1,a\n", ["--key-column", "user"]),
+        ("keys.csv", b"a\n", ["--key-lines"]),
+    ],
+)
+def test_exact_takes_its_keys_from_lines_or_from_a_column(bloomline, write, name, content, options):
     bloomline("build", "-o", "f", stdin=b"a\n")
-    options = [f"--exact={write(f'keys{n}', content)}" for n, content in enumerate(lists)]
-    found = bloomline("query", "f", "--column", "id", *options, stdin=b"id,n\nb,1\na,2\n")
+    lists = ["--exact", write("empty", b""), "--exact", write(name, content), *options]
+    found = bloomline("query", "f", "--column", "id", *lists, stdin=b"id,n\nb,1\na,2\n")
     assert found == b"id,n\na,2\n"
 
 
-def test_a_listed_key_is_not_taken_for_a_header(bloomline, write):
-    bloomline("build", write("keys", ["a", "id", "b"]), "-o", "f")
-    table = b"n,id\n1,a\n2,id\n"
-    assert bloomline("query", "f", "--column", "id", "--exact", "keys", stdin=table) == table
-
-
-def query_list(bloomline, write, keys, listed):
-    """The arguments that check a table of `keys` against their filter, and that table."""
-    bloomline("build", write("built", keys), "-o", "f", "--fpr", "1e-9")
-    table = "n,id\n" + "".join('1,"{}"\n'.format(key.replace('"', '""')) for key in keys)
-    files = [write("table", table.encode()), "--exact", write("keys", listed)]
-    return ["query", "f", *files, "--column", "id"], table.encode()
-
-
 @pytest.mark.parametrize(
-    "keys",
+    ("name", "keys"),
     [
-        ["a", "b", "x,id", "c"],
-        ["a", "ID;x", "c;d;e"],
-        ["a", "id,id"],
-        ["a", "b", "id,x", "c"],
-        ["a", "x|Id"],
-        ["a", "id", '"b"', " "],
-        ["{6B29FC40-CA47}", "a"],
-        ['[{"id": 1}]'],
-        ["a", "," * 50_000],
-        ["a" * 400_000, "b"],
+        ("keys", ["id", "a"]),
+        ("keys", ["a", "ID", "b"]),
+        ("keys", ["a", "x|y"]),
+        ("keys", ["n,id", "1,a"]),
+        ("keys", ['{"user": "a"}']),
+        ("keys.csv", ["a", "b"]),
     ],
 )
-def test_the_filter_shows_that_a_list_is_no_table(bloomline, write, keys):
-    query, table = query_list(bloomline, write, keys, keys)
-    assert bloomline(*query) == table
-
-
-@pytest.mark.parametrize(
-    ("keys", "line"), [(["id", "a"], 1), (["x|Id"], 1), (["a", "b", "id,x", "c", "c,d"], 3)]
-)
-def test_keys_that_fit_as_a_list_and_as_a_table_need_a_choice(bloomline, write, keys, line):
-    query, table = query_list(bloomline, write, keys, keys)
+def test_a_key_file_that_may_be_a_list_or_a_table_needs_a_choice(bloomline, write, name, keys):
+    bloomline("build", write(name, keys), "-o", "f")
+    asked = "".join(json.dumps({"id": key}) + "\n" for key in keys).encode()
+    query = ["query", "f", write("asked", asked), "--column", "id", "--exact", name]
     message = bloomline.fails(*query)
-    assert f'the column "id" on line {line}' in message
-    assert "--exact-as lines" in message
-    assert bloomline(*query, "--exact-as", "lines") == table
-    below = bloomline.run(*query, "-c", "--exact-as", "column").stdout
-    assert int(below) == len({key[0] for key in keys[line:]})
+    assert "--key-column" in message
+    assert "--key-lines" in message
+    assert bloomline(*query, "--key-lines") == asked
 
 
-@pytest.mark.parametrize(
-    ("listed", "false_positives"),
-    [
-        (["id", "a", "b"], ["id"]),
-        (["Members", "", "id", "a", "b"], []),
-        (["Members", "", "id", "a", "b"], ["id"]),
-        (["Members", "", "id", "a", "b"], ["Members"]),
-        (["Members", "", "id", "a", "b"], ["Members", "id"]),
-        (["id", '"a"', " ", "b"], ["id", '"a"', " "]),
-        (["n,id", "1,a", "2,b"], ["n,id", "1,a", "2,b"]),
-        (['{"id": "a"}', '{"id": "b"}'], ['{"id": "a"}', '{"id": "b"}']),
-    ],
-)
-def test_false_positives_in_a_table_stop_no_query_for_other_keys(
-    bloomline, write, listed, false_positives
-):
-    bloomline("build", write("built", ["a", "b", *false_positives]), "-o", "f")
-    query = ["query", "f", "--column", "id", "--exact", write("keys", listed)]
-    assert bloomline(*query, stdin=b"id\nb\nc\na\n") == b"id\nb\na\n"
-
-
-@pytest.mark.parametrize("line", ["id", " ", '"a"', '"b', 'c"'])
-def test_a_query_for_a_line_in_doubt_stops_unless_another_file_lists_it(bloomline, write, line):
-    listed = ["id", " ", '"a"', '"b', 'c"']
-    fields = write("fields", ["id", "a", '"b\nc"'])
-    bloomline("build", write("keys", listed), "-o", "f", "--capacity", 100)
-    bloomline("add", "f", fields, "--column", "id")
-    asked = json.dumps({"id": line}).encode() + b"\n"
-    query = ["query", "f", write("asked", asked), "--column", "id", "--exact", "keys"]
-    assert "may or may not be a key: keys looks like a table" in bloomline.fails(*query)
-    assert bloomline(*query, "--exact", write("more", asked)) == asked
-
-
-def test_a_table_may_have_its_columns_name_as_a_key(bloomline, write):
-    query, table = query_list(bloomline, write, ["a", "id"], ["id", "a", "id"])
-    assert bloomline(*query) == table
-
-
-def test_too_many_lines_in_doubt_need_a_choice_at_once(bloomline, write):
-    rows = ["id,n", *(f"a,{n}" for n in range(5000))]
-    bloomline("build", write("built", ["a", *rows]), "-o", "f")
-    query = ["query", "f", "--column", "id", "--exact", write("keys", rows)]
-    assert "--exact-as" in bloomline.fails(*query, stdin=b"id\na\n")
-
-
-@pytest.mark.parametrize("records", [["n,id", "1,a"], ['{"id": "a"}']])
-def test_a_filter_that_was_built_without_the_column_is_noticed(bloomline, write, records):
-    query, table = query_list(bloomline, write, records, records)
-    assert "the filter also has its whole lines" in bloomline.fails(*query)
-    assert '"a" is not in the filter' in bloomline.fails(*query, "--exact-as", "column")
-    assert bloomline(*query, "--exact-as", "lines") == table
-
-
-def test_a_stray_key_does_not_make_a_list_a_table(bloomline, write):
-    keys = ["a", "id,x", "b"]
-    query, _ = query_list(bloomline, write, keys, ["stray", *keys])
-    assert "--exact-as" in bloomline.fails(*query)
-    assert '"stray" is not in the filter' in bloomline.fails(*query, "--exact-as", "lines")
-
-
-@pytest.mark.parametrize("listed", [["id", "a", "b"], ["a", "n,id", "1,a", "2,b"]])
-def test_the_filter_shows_that_a_table_is_no_list(bloomline, write, listed):
-    query, table = query_list(bloomline, write, ["a", "b"], listed)
-    assert bloomline(*query) == table
-
-
-def test_each_key_file_is_judged_by_itself(bloomline, write):
-    query, table = query_list(bloomline, write, ["a", "x,id", "b", "c"], ["n,id", "1,c"])
-    assert bloomline(*query, "--exact", "-", stdin=b"a\nx,id\nb\n") == table
+def test_lines_can_be_matched_against_a_column(bloomline, write):
+    bloomline("build", write("keys", ["n,id", "1,a"]), "--column", "id", "-o", "f")
+    found = bloomline("query", "f", "--exact", "keys", "--key-column", "id", stdin=b"id\na\n")
+    assert found == b"a\n"
 
 
 def test_exact_refuses_keys_that_the_filter_lacks(bloomline, write):

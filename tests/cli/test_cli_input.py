@@ -5,6 +5,7 @@ import gzip
 import lzma
 import os
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -23,6 +24,8 @@ FORMS = {
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "no last newline": TEXT.rstrip().encode(),
     "utf-8 with a mark": TEXT.encode("utf-8-sig"),
+    "old mac": TEXT.replace("\n", "\r").encode(),
+    "joined with marks": b"".join(line.encode("utf-8-sig") for line in TEXT.splitlines(True)),
     "powershell": ("\ufeff" + TEXT.replace("\n", "\r\n")).encode("utf-16-le"),
     "utf-16 big-endian": ("\ufeff" + TEXT).encode("utf-16-be"),
     "utf-32": TEXT.encode("utf-32"),
@@ -48,12 +51,6 @@ def test_records_keep_their_own_line_ends(bloomline):
     assert bloomline("dedupe", stdin=b"a\r\nb\r\na") == b"a\r\nb\r\n"
 
 
-def test_carriage_returns_alone_end_no_line_and_get_one_warning(bloomline):
-    result = bloomline.run("dedupe", stdin=b"a\ra\r")
-    assert (result.returncode, result.stdout) == (0, b"a\ra\r\n")
-    assert result.stderr.count(b"warning: standard input has carriage returns") == 1
-
-
 def test_files_without_a_last_newline_are_not_joined(bloomline, write):
     assert bloomline("dedupe", write("first", b"a\nb"), write("second", b"c\na")) == b"a\nb\nc\n"
 
@@ -63,16 +60,9 @@ def test_bytes_stay_as_they_are(bloomline, lines):
     assert bloomline("dedupe", stdin=lines * 2) == lines
 
 
-def test_null_bytes_stay_too_and_get_one_warning(bloomline, write):
-    lines = b"a\0b\na\0c\n"
-    result = bloomline.run("dedupe", write("file", lines * 2))
-    assert (result.returncode, result.stdout) == (0, lines)
-    assert result.stderr.count(b"warning: file has null bytes") == 1
-
-
 def test_utf16_without_a_mark_is_read_only_when_named(bloomline):
     text = "a\nb\na\n".encode("utf-16-le")
-    assert b"--encoding" in bloomline.run("dedupe", stdin=text).stderr
+    assert "--encoding UTF-16LE" in bloomline.fails("dedupe", stdin=text)
     assert bloomline("dedupe", "--encoding", "UTF-16LE", stdin=text) == b"a\nb\n"
 
 
@@ -126,12 +116,6 @@ def test_a_line_of_64_mib_is_a_key_like_any_other(bloomline, write):
     assert bloomline("query", "f", "-c", stdin=line + b"c\n") == b"2\n"
 
 
-@pytest.mark.parametrize("command", [["dedupe"], ["build", "-o", "f"]])
-def test_a_line_that_never_ends_is_refused(bloomline, command):
-    message = bloomline.fails(*command, "/dev/zero")
-    assert "/dev/zero, line 1: the record is longer than the limit of 80 MiB" in message
-
-
 def test_a_small_memory_lowers_the_limit_and_says_so(bloomline, write):
     write("file", b"a\n" + b"x" * 8 * MIB)
     message = bloomline.fails("dedupe", "file", "--memory", "16M")
@@ -159,3 +143,56 @@ def test_any_name_can_be_a_file(bloomline, write, name):
 
 def test_a_folder_is_refused(bloomline):
     assert "cannot read .: Is a directory" in bloomline.fails("dedupe", ".")
+
+
+def test_carriage_returns_end_lines_only_where_there_is_no_line_feed(bloomline):
+    assert bloomline("dedupe", stdin=b"a\rb\ra\r") == b"a\nb\n"
+    assert bloomline("dedupe", stdin=b"a\rb\ra\n") == b"a\rb\ra\n"
+    many = b"a line\r" * 500_000
+    assert bloomline("dedupe", "--memory", "16M", stdin=many) == b"a line\n"
+    assert "`tr " in bloomline.fails("dedupe", "--memory", "16M", stdin=many + b"\n")
+
+
+def test_a_stray_null_byte_is_part_of_its_line(bloomline):
+    lines = b"ab\0c\nab\0d\n"
+    assert bloomline("dedupe", stdin=lines * 2) == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b"PAR1\x15\x04\n\n\0PAR1", "is a Parquet file"),
+        (gzip.compress(b"SQLite format 3\0\n\n"), "is an SQLite database"),
+        (b"\x93NUMPY\1\0\n\n", "is a NumPy file"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\n\n", "--format lines"),
+        (struct.pack("<3q", 10, 10, 7), "--raw"),
+        (b"first name\0second name\0", "--format lines"),
+    ],
+)
+def test_a_binary_file_is_not_taken_for_lines(bloomline, write, content, expected):
+    assert expected in bloomline.fails("dedupe", write("x", content), "-o", "x")
+    assert Path("x").read_bytes() == content
+    assert bloomline("dedupe", "x", "--format", "lines")
+
+
+@pytest.mark.parametrize("command", [["dedupe"], ["build", "-o", "f"]])
+def test_a_line_that_never_ends_is_refused(bloomline, command):
+    message = bloomline.fails(*command, "/dev/zero", "--format", "lines")
+    assert "/dev/zero, line 1: the record is longer than the limit of 80 MiB" in message
+
+
+def test_a_long_zstd_window_is_read_if_the_memory_holds_it(bloomline):
+    content = subprocess.check_output(["zstd", "--long=31"], input=b"a\n")
+    assert bloomline("dedupe", "--memory", "4G", stdin=content) == b"a\n"
+    for memory in ["16M", "1G"]:
+        message = bloomline.fails("dedupe", "--memory", memory, stdin=content)
+        assert "a window of 2 GiB" in message
+        enough = message.split("give --memory ")[1].split(",")[0]
+        assert bloomline("dedupe", "--memory", enough, stdin=content) == b"a\n"
+
+
+def test_gzip_is_read_wherever_a_header_meets_the_end_of_a_read(bloomline, write):
+    named = b"\x1f\x8b\x08\x08" + bytes(6) + b"a name\0" + gzip.compress(b"b\n")[10:]
+    first = gzip.compress(b"a\n")
+    for end in range(65536 - len(named), 65537):
+        assert bloomline("dedupe", write("x", first.ljust(end, b"\0") + named)) == b"a\nb\n"

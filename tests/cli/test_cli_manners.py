@@ -108,12 +108,6 @@ def test_the_output_may_replace_an_input(bloomline, write):
     assert Path("file").read_bytes() == b"a\nb\n"
 
 
-def test_appending_to_an_input_is_refused(bloomline, write):
-    with Path(write("file", "ab")).open("ab") as file:
-        assert "both input and output" in bloomline.fails("dedupe", "file", stdout=file)
-    assert Path("file").read_bytes() == b"a\nb\n"
-
-
 def test_a_terminal_shows_progress_until_ctrl_c_and_nothing_is_left(bloomline, write):
     write("out", b"old")
     screen, terminal = pty.openpty()
@@ -135,3 +129,36 @@ def test_a_terminal_shows_progress_until_ctrl_c_and_nothing_is_left(bloomline, w
     os.close(terminal)
     assert re.search(rb"Reading [\d.]+ [KM]iB", shown)
     assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("out", b"old")]
+
+
+def read_exactly(process, size):
+    received = b""
+    while len(received) < size:
+        received += read_soon(process.stdout.fileno())
+    return received
+
+
+@pytest.mark.parametrize(
+    ("options", "first"),
+    [([], b"x" * 300_000 + b"\n"), (["--column", "key"], b'key\n"' + b"x\n" * 150_000 + b'"\n')],
+    ids=["line", "row"],
+)
+@pytest.mark.parametrize("compressor", ["cat", "zstd", "gzip"])
+def test_neither_a_long_record_nor_a_compressor_stalls_a_pipe(bloomline, options, first, compressor):
+    with bloomline.start("dedupe", "--approximate", *options) as process:
+        for text in [first, b"a\n", b"b\n"]:
+            process.stdin.write(subprocess.check_output(compressor, input=text))
+            assert read_exactly(process, len(text)) == text
+        assert process.communicate() == (b"", b"")
+
+
+def test_a_terminal_gets_the_totals(bloomline):
+    screen, terminal = pty.openpty()
+    with bloomline.start("dedupe", stderr=terminal) as process:
+        assert process.communicate(b"a\nb\na\n")[0] == b"a\nb\n"
+    shown = b""
+    while not shown.endswith(b"\n"):
+        shown += read_soon(screen)
+    os.close(screen)
+    os.close(terminal)
+    assert b"3 read, 2 kept, 1 dropped" in shown

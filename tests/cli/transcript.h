@@ -21,17 +21,18 @@ struct Transcript {
   friend bool operator==(const Transcript&, const Transcript&) = default;
 };
 
-inline Transcript transcribe(const InputOptions& options, const Limits& limits) {
+inline Transcript transcribe(const std::string& path, const InputOptions& options,
+                             const Limits& limits) {
   Transcript transcript;
   const Step note = in_order([&](const Block& block) {
-    transcript.header += block.header;
+    if (block.starts_file) transcript.header += block.heading->text;
     for (size_t i = 0; i < block.size(); ++i) {
       transcript.records.emplace_back(block.record(i));
       transcript.keys.emplace_back(block.key(i));
     }
   });
   try {
-    scan(Input(options, limits), {}, {note});
+    scan(Input({path}, options, limits), {}, {note});
   } catch (const Error& error) {
     transcript = {};
     transcript.error = error.what();

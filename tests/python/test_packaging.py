@@ -43,14 +43,14 @@ def test_the_wheel_works_and_carries_its_libraries(root, tmp_path):
     (site,) = (tmp_path / "venv/lib").glob("*/site-packages")
     (extension,) = site.glob("bloomline/_core.*.so")
     linked = run("ldd", extension, site / "bloomline.scripts/bloomline").splitlines()
-    ours = [line for line in linked if any(name in line for name in ("hwy", "archive", "simdjson"))]
+    ours = [line for line in linked if any(name in line for name in ("hwy", "isal", "simdjson"))]
     assert ours
     assert all(str(site) in line for line in ours)
 
     (licenses,) = site.glob("bloomline-*.dist-info/licenses")
-    for name in "libhwy*", "libarchive*", "libxxhash*", "nanobind", "Apache-2.0":
+    for name in "libhwy*", "libisal*", "libxxhash*", "nanobind", "Apache-2.0":
         assert list(licenses.glob(f"bundled/**/{name}")), name
-    assert "apt-get source libarchive=" in (licenses / "bundled/SOURCES").read_text()
+    assert "apt-get source libisal=" in (licenses / "bundled/SOURCES").read_text()
     if b"cudaMalloc" in extension.read_bytes():
         assert "NVIDIA" in (licenses / "bundled/cuda/EULA.txt").read_text()
         assert "Copyright" in (licenses / "bundled/cuda/cub").read_text()

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "bloomline/records/buffer.h"
+#include "bloomline/records/heading.h"
 
 namespace bloomline::records {
 
@@ -27,21 +28,32 @@ struct Block {
 
   // Set by `Reader::read`.
   std::shared_ptr<const Layout> layout;
+  std::shared_ptr<const Heading> heading;
+  size_t file = 0;  ///< Its place among the input's files.
   std::string_view file_name;
-  std::string header;  ///< The rows up to a table's header, in the first block of the input alone.
+  bool starts_file = false;  ///< Every file has such a block, even if it has no records.
+  uint64_t index = 0;        ///< Its place among the input's blocks, the same in every pass.
   Buffer buffer;
   std::string_view text;       ///< Whole records, at the start of `buffer`.
   std::vector<uint32_t> ends;  ///< Where each of them ends; empty for raw keys.
   uint64_t first_line = 0;
   uint64_t first_number = 0;  ///< Records have ascending numbers, the same in every pass.
 
-  // Set by `Layout::parse`. Raw keys have neither records nor fields.
+  // Set by `Layout::parse`. Raw keys have neither records nor columns.
   std::vector<std::string_view> records;  ///< With their line ends.
-  std::vector<std::string_view> fields;   ///< The text of each record's key.
-  Buffer unescaped;                       ///< Holds the fields that are not in `text` as they are.
-  std::span<const uint64_t> numbers;      ///< Each key's `spec::canonical`, unless keys are text.
-  std::vector<uint64_t> parsed;           ///< Holds the numbers that are not in `text`.
+  /// For each column of the key, its text in each record. A whole record counts as one column.
+  std::vector<std::vector<std::string_view>> columns;
+  Buffer unescaped;  ///< Holds the values that are not in `text` as they are.
+
+  // Set by `make_keys`.
+  std::span<const std::string_view> exact;  ///< See `key`.
+  std::vector<std::string_view> encoded;  ///< Holds `exact`, unless that is a column as it stands.
+  Buffer encoded_bytes;
+  std::span<const uint64_t> numbers;  ///< Each key's `spec::canonical`, unless keys are text.
+  std::vector<uint64_t> parsed;       ///< Holds the numbers that are not in `text`.
   KeyKind kind = KeyKind::kBytes;
+  /// An empty field is no key, and so never a repeat. An empty line is one, as it is for awk.
+  bool blank_is_null = false;
 
   // Set by `hash`.
   uint64_t seed = 0;
@@ -52,18 +64,19 @@ struct Block {
   std::vector<uint8_t> flags;  ///< One for each key.
   bool skipped = false;        ///< Set this to leave out the remaining steps.
 
-  [[nodiscard]] size_t size() const {
-    return kind == KeyKind::kBytes ? fields.size() : numbers.size();
-  }
-  [[nodiscard]] bool is_raw() const { return records.size() < size(); }
+  [[nodiscard]] size_t size() const { return is_raw() ? numbers.size() : records.size(); }
+  [[nodiscard]] bool is_raw() const { return columns.empty(); }
 
   [[nodiscard]] std::string_view record(size_t i) const { return is_raw() ? key(i) : records[i]; }
 
   /// Bytes that are equal if and only if the keys are. A blank is the empty string.
   [[nodiscard]] std::string_view key(size_t i) const {
-    if (kind == KeyKind::kBytes || (!is_raw() && fields[i].empty())) return fields[i];
+    if (!is_raw()) return exact[i];
     return {reinterpret_cast<const char*>(&numbers[i]), sizeof(uint64_t)};
   }
+
+  /// The key as the user wrote it, with tabs between its columns.
+  [[nodiscard]] std::string key_text(size_t i) const;
 
   void hash(uint64_t new_seed, Hasher hasher);
 
@@ -72,6 +85,11 @@ struct Block {
   /// The keys, with a blank as a null.
   [[nodiscard]] Keys keys() const {
     return validity.empty() ? keys_with_blanks() : keys_with_blanks().with_validity(validity);
+  }
+
+  /// The keys that can be repeats.
+  [[nodiscard]] Keys keys_that_repeat() const {
+    return blank_is_null ? keys() : keys_with_blanks();
   }
 
   /// Throws an error that names the file, and the line in which `record` starts.

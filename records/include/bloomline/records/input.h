@@ -9,33 +9,22 @@
 #include <variant>
 #include <vector>
 
+#include "bloomline/records/heading.h"
 #include "bloomline/records/limits.h"
 #include "bloomline/records/observer.h"
+#include "bloomline/records/options.h"
 #include "bloomline/records/spool.h"
 
 namespace bloomline::records {
 
 class Stream;
 
-/// What the text of a key stands for.
-enum class Notation { kText, kInteger, kFloat };
+/// What two names of one file have in common.
+struct FileIdentity {
+  uint64_t device;
+  uint64_t inode;
 
-/// Where the keys are, and how they are written.
-struct InputOptions {
-  /// None, or "-", means standard input.
-  std::vector<std::string> files = {};
-  std::optional<std::string> column = std::nullopt;
-  /// Whether a file without the column is read as lines, where the default is an error.
-  bool column_is_optional = false;
-  /// For a file that may or may not have such a column: whether it is lines, if that is known.
-  std::optional<bool> prefers_lines = std::nullopt;
-  std::optional<char> separator = std::nullopt;
-  /// Whether a quote in a table is a character like any other.
-  bool no_quotes = false;
-  std::optional<std::string> encoding = std::nullopt;
-  Notation type = Notation::kText;
-  /// Little-endian 64-bit integers, in place of text.
-  bool raw = false;
+  friend auto operator<=>(const FileIdentity&, const FileIdentity&) = default;
 };
 
 /// What a write to a file changes, or putting another in its place.
@@ -48,29 +37,29 @@ struct FileVersion {
   friend bool operator==(const FileVersion&, const FileVersion&) = default;
 };
 
-/// The files as plain bytes: decompressed, in UTF-8, and without a byte order mark.
+/// The files as plain bytes: decompressed, in UTF-8, and with line feeds.
 class Input {
  public:
-  /// Throws if a file is missing, before any work is done.
-  Input(InputOptions options, const Limits& limits, Observer& observer = Observer::none());
+  /// No files, or "-", means standard input. Throws if a file is missing, before any work is done.
+  Input(std::vector<std::string> files, InputOptions options, const Limits& limits,
+        Observer& observer = Observer::none());
 
   [[nodiscard]] const InputOptions& options() const { return options_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] Observer& observer() const { return *observer_; }
 
   [[nodiscard]] size_t file_count() const { return parts_.size(); }
-  [[nodiscard]] const std::string& name(size_t file) const { return parts_[file].name; }
+  /// The path, or "standard input".
+  [[nodiscard]] const std::string& name(size_t file) const;
+  [[nodiscard]] bool is_standard_input(size_t file) const { return paths_[file] == "-"; }
+  [[nodiscard]] FileIdentity identity(size_t file) const;
   /// The bytes that one pass reads, unless a pipe hides that.
   [[nodiscard]] std::optional<uint64_t> size() const;
 
-  /// Has one file read as lines, whatever the column.
-  void read_as_lines(size_t file) { parts_[file].is_lines = true; }
-  [[nodiscard]] bool is_read_as_lines(size_t file) const { return parts_[file].is_lines; }
-  /// One file of a repeatable input.
-  [[nodiscard]] Input only(size_t file) const { return {*this, parts_[file]}; }
-
-  /// Throws if standard output goes to one of the files, which would then never end.
-  void check_not_standard_output() const;
+  /// False if every file is sure to be read as plain lines.
+  [[nodiscard]] bool may_have_headings() const;
+  /// Looks at the start of a file, unless that would take the bytes from a pipe.
+  [[nodiscard]] std::optional<Heading> peek_heading(size_t file) const;
 
   /// Allows more than one pass. Pipes and compressed files are copied to a spool, and reading any
   /// other file throws from now on if it has changed.
@@ -92,23 +81,19 @@ class Input {
     uint64_t start;
   };
   struct Part {
-    std::string path;
-    std::string name;
     std::optional<uint64_t> size;
     std::variant<std::monostate, Pinned, Copied> place;
-    bool is_lines = false;
   };
 
-  Input(const Input& whole, const Part& part);
-
-  std::unique_ptr<Stream> decode(const Part& part, std::unique_ptr<Stream> stream) const;
+  std::unique_ptr<Stream> decode(size_t file, std::unique_ptr<Stream> stream) const;
   void copy_to_spool(size_t file, Stream& stream);
 
   InputOptions options_;
   Limits limits_;
   Observer* observer_;
-  std::vector<Part> parts_;
-  std::shared_ptr<Spool> spool_;
+  std::vector<std::string> paths_;
+  std::vector<Part> parts_;  // One for each path.
+  std::unique_ptr<Spool> spool_;
 };
 
 /// Throws the error for an input that is not what it was in an earlier pass.

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "bloomline/records/sizes.h"
 
@@ -23,8 +22,12 @@ struct Limits {
   /// Larger blocks mean fewer system calls and handovers; smaller ones stay in a core's own cache.
   size_t block_bytes = 256 * kKiB;
   size_t record_bytes = kMaxRecordBytes;
-  /// The bound on the whole process, if there is one.
-  std::optional<uint64_t> memory = std::nullopt;
+  /// The most earlier text that a decompressor may keep.
+  uint64_t window_bytes = UINT64_MAX;
+  /// The bound on the whole process from which `window_bytes` was derived, for messages. Raising it
+  /// by `kMemoryPerWindowByte` bytes must make room for one more byte of window.
+  uint64_t memory = 0;
+  static constexpr double kMemoryPerWindowByte = 2.2;
 };
 
 }  // namespace bloomline::records

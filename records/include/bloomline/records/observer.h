@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace bloomline::records {
@@ -19,7 +18,6 @@ class Observer {
   virtual void stage_ended() {}
   /// Records are being typed at a terminal or printed on one, so nothing else should be drawn.
   virtual void terminal_taken() {}
-  virtual void warned(const std::string& /*message*/) {}
 
   static Observer& none() {
     static Observer observer;

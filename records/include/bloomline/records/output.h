@@ -1,58 +1,88 @@
-// Where results go.
+// Where records are written.
 #pragma once
 
 #include <bloomline/file.h>
 
-#include <atomic>
-#include <cstdint>
+#include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "bloomline/records/scan.h"
+#include "bloomline/records/block.h"
+#include "bloomline/records/compression.h"
+#include "bloomline/records/input.h"
 
 namespace bloomline::records {
 
-/// Standard output, or a file that is replaced at `commit`. Nothing is buffered.
-class Output {
+class Compressor;
+
+/// Takes the blocks of one input, each once and in order.
+class Destination {
  public:
+  virtual ~Destination() = default;
+
+  /// Throws, before anything is written, for what is known to go wrong with this input.
+  virtual void prepare(const Input& input) = 0;
+  /// Writes `block.text`, and above it the file's heading if that is due.
+  virtual void print(const Block& block) = 0;
+  /// Call after the last block. A file that is not committed keeps its old content.
+  virtual void commit() = 0;
+};
+
+/// Standard output, or a file that is replaced at `commit`. It gets the first file's heading, and
+/// refuses a file that does not agree with that. Nothing is buffered but by a compressor.
+class Output final : public Destination {
+ public:
+  /// A file is compressed as its name says, or else as `otherwise` does. Throws `ArgumentError` for
+  /// a name such as "a.parquet", which the content would belie.
   explicit Output(const std::optional<std::string>& path = std::nullopt,
-                  Observer& observer = Observer::none());
+                  Observer& observer = Observer::none(),
+                  Compression otherwise = Compression::kNone);
+  ~Output() override;
 
-  /// Throws if writing here would disturb `input`.
+  /// Throws if what is written here would be read again from `input`, without end.
   void check_apart_from(const Input& input) const;
+  void write(std::string_view bytes);
 
-  void write(std::string_view bytes) const;
-  void commit();
+  void prepare(const Input& input) override;
+  void print(const Block& block) override;
+  void commit() override;
 
  private:
+  [[nodiscard]] const File& file() const {
+    return replacement_ ? replacement_->file() : *standard_output_;
+  }
+
   Observer& observer_;
   std::optional<AtomicFile> replacement_;
   std::optional<File> standard_output_;
+  std::unique_ptr<Compressor> compressor_;
   bool is_terminal_ = false;
+  std::shared_ptr<const Heading> heading_;  // Null until it is printed.
+  std::string heading_source_;
 };
 
-/// Ends a scan by printing the records whose flags are set, or those whose flags are clear.
-class Printer {
+/// One output for each input file, with its name, heading and compression. Each is committed when
+/// the next begins.
+class OutputFolder final : public Destination {
  public:
-  enum class Select : uint8_t { kUnflagged = 0, kFlagged = 1 };
+  explicit OutputFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// With no `output` it only counts.
-  Printer(const Output* output, Select select) : output_(output), select_(select) {}
+  /// As the input's name says, or else its content.
+  static Compression compression_for(const std::string& input_path);
 
-  /// Scans `input` with these steps, then prints.
-  ScanResult scan(const Input& input, const Pass& pass, std::vector<Step> steps);
-
-  /// The number of records selected so far.
-  [[nodiscard]] uint64_t count() const { return count_; }
+  /// Makes the folder. Throws if two inputs have one name, or an output would replace an input.
+  void prepare(const Input& input) override;
+  void print(const Block& block) override;
+  void commit() override;
 
  private:
-  void gather(Block& block);
+  [[nodiscard]] std::filesystem::path path_for(size_t file) const;
 
-  const Output* output_;
-  Select select_;
-  std::atomic<uint64_t> count_ = 0;
+  std::filesystem::path folder_;
+  const Input* input_ = nullptr;
+  std::optional<Output> output_;
 };
 
 }  // namespace bloomline::records

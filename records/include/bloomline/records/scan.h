@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,8 +41,6 @@ struct ScanResult {
   uint64_t digest = 0;
   /// No record is longer than this.
   size_t largest_block = 0;
-  /// The files whose columns are not those of the first table.
-  std::vector<std::string> odd_files;
 };
 
 /// Reads, parses and hashes each block, and takes it through the steps. A block stays with one

@@ -24,6 +24,9 @@ class Spool {
 
   explicit Spool(Settings settings) : settings_(std::move(settings)) {}
 
+  /// Throws the error that a spool would, if it had to make a file in `folder`.
+  static void check_folder(const std::filesystem::path& folder);
+
   [[nodiscard]] uint64_t size() const { return written_ + held_; }
 
   void append(std::string_view bytes);

@@ -13,12 +13,16 @@ inline std::string_view without_line_end(std::string_view line) {
   return line;
 }
 
-/// Whether the lines of `text` end in a carriage return alone, which is not taken for a line end.
-inline bool has_only_returns(std::string_view text) {
-  return text.find('\n') == std::string_view::npos && text.find('\r') < text.size() - 1;
+/// The byte order mark, in UTF-8.
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+/// Without any byte order marks at its start.
+inline std::string_view without_marks(std::string_view text) {
+  while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return text;
 }
-inline constexpr std::string_view kOnlyReturns =
-    "has carriage returns but no line feed, so it is one line; `tr '\\r' '\\n'` converts it";
+
+bool is_utf8(std::string_view text);
 
 /// Without the white space at either end.
 std::string_view trim(std::string_view text);
@@ -29,7 +33,7 @@ bool equal_ignoring_case(std::string_view left, std::string_view right);
 /// For a message: in quotes, cut short, and with control characters escaped.
 std::string excerpt(std::string_view text);
 
-/// The excerpts of the first few dozen names, with commas between.
+/// The excerpts of the first few dozen names, with commas between, or "none".
 std::string list_of(std::span<const std::string> names);
 
 }  // namespace bloomline::records

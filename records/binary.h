@@ -1,0 +1,18 @@
+// Refusing files that are not text. Any bytes can be read as lines, which would give wrong keys
+// without a word, and with -o would destroy the file.
+#pragma once
+
+#include <string>
+
+#include "records/stream.h"
+
+namespace bloomline::records {
+
+/// Throws if the stream starts as a well-known binary format does, such as Parquet or zip. The
+/// error says how to get the records out of it.
+void refuse_known_binary(Stream& stream, const std::string& name);
+
+/// Throws if the start of the stream is not text. A stray null byte in text is let through.
+void refuse_other_binary(Stream& stream, const std::string& name);
+
+}  // namespace bloomline::records

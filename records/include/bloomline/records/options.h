@@ -1,0 +1,53 @@
+// Where the keys of a file are, and how they are written.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bloomline::records {
+
+enum class Format { kLines, kCsv, kTsv, kJsonLines };
+
+/// What a double quote at the start of a table's field means.
+enum class Quoting {
+  kAlways,   ///< It opens a quoted field, as in RFC 4180.
+  kNever,    ///< It is plain text, and every line is a row.
+  kIfSound,  ///< It opens a quoted field if the row is well formed that way. Much TSV has no
+             ///< quoting.
+};
+
+/// What the text of a key stands for.
+enum class Notation { kText, kInteger, kFloat };
+
+struct InputOptions {
+  /// The most `columns`.
+  static constexpr size_t kMostColumns = 64;
+
+  /// The fields that make up the key: names, or with `no_header`, positions from 1. With none, the
+  /// key is the whole record.
+  std::vector<std::string> columns = {};
+  /// By default a file's name tells this, or with `columns`, its first character.
+  std::optional<Format> format = std::nullopt;
+  /// By default, whichever of a comma, a tab, a semicolon and a bar the header has.
+  std::optional<char> separator = std::nullopt;
+  /// By default `kAlways` between commas or semicolons and under a quoted header, else `kIfSound`.
+  std::optional<Quoting> quoting = std::nullopt;
+  bool no_header = false;
+  /// Counted from 1. By default, the first row that is neither blank nor a title.
+  std::optional<uint64_t> header_row = std::nullopt;
+  /// For a file of keys to look for: it is a list of lines, in spite of `columns`, unless its name
+  /// or its first character says otherwise.
+  bool may_be_list = false;
+
+  /// The encoding of text without a byte order mark, as iconv names it.
+  std::optional<std::string> encoding = std::nullopt;
+  /// Whether a table's keys may be in an unknown encoding, since they meet no other file's.
+  bool any_encoding = false;
+  Notation type = Notation::kText;
+  /// Little-endian 64-bit integers, in place of text.
+  bool raw = false;
+};
+
+}  // namespace bloomline::records

@@ -1,0 +1,49 @@
+// Scanning an input, and writing some of its records.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "bloomline/records/output.h"
+#include "bloomline/records/scan.h"
+
+namespace bloomline::records {
+
+/// Ends a scan by printing the records whose flags are set, or those whose flags are clear.
+class Printer {
+ public:
+  enum class Select : uint8_t { kUnflagged = 0, kFlagged = 1 };
+  /// What becomes of a record whose key is null.
+  enum class Keyless { kAsFlagged, kKeep, kDrop };
+
+  /// With no `destination` it only counts.
+  Printer(Destination* destination, Select select, Keyless keyless = Keyless::kAsFlagged)
+      : destination_(destination), select_(select), keyless_(keyless) {}
+
+  /// Scans `input` with these steps, then prints the blocks that they did not skip.
+  ScanResult scan(const Input& input, const Pass& pass, std::vector<Step> steps);
+
+  /// Has the destination check the input. `scan` does so too, but may come after long work.
+  void prepare(const Input& input);
+
+  /// Of the records so far: all, those selected, and those that `Keyless` decided on.
+  [[nodiscard]] uint64_t read_count() const { return read_count_; }
+  [[nodiscard]] uint64_t count() const { return count_; }
+  [[nodiscard]] uint64_t keyless_count() const { return keyless_count_; }
+
+ private:
+  void decide_keyless(Block& block);
+  void gather(Block& block);
+
+  Destination* destination_;
+  Select select_;
+  Keyless keyless_;
+  bool is_prepared_ = false;
+  bool was_repeatable_ = false;
+  std::atomic<uint64_t> read_count_ = 0;
+  std::atomic<uint64_t> count_ = 0;
+  std::atomic<uint64_t> keyless_count_ = 0;
+};
+
+}  // namespace bloomline::records

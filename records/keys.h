@@ -1,0 +1,13 @@
+// From the text of a block's columns to its keys.
+#pragma once
+
+#include "bloomline/records/block.h"
+#include "bloomline/records/options.h"
+
+namespace bloomline::records {
+
+/// Sets the keys of a parsed block. Throws for a value that is neither blank nor of the keys' type,
+/// and for a table's text that could miss only because of its encoding.
+void make_keys(Block& block, const InputOptions& options);
+
+}  // namespace bloomline::records

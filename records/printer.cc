@@ -1,0 +1,66 @@
+#include "bloomline/records/printer.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace bloomline::records {
+
+ScanResult Printer::scan(const Input& input, const Pass& pass, std::vector<Step> steps) {
+  prepare(input);
+  steps.push_back(in_parallel([&](Block& block) {
+    if (keyless_ != Keyless::kAsFlagged) decide_keyless(block);
+    read_count_ += block.size();
+    count_ += std::ranges::count(block.flags, static_cast<uint8_t>(select_));
+    if (destination_ != nullptr) gather(block);
+  }));
+  if (destination_ != nullptr) {
+    steps.push_back(in_order([&](const Block& block) { destination_->print(block); }));
+  }
+  return records::scan(input, pass, steps);
+}
+
+// Once an input is repeatable its pipes can be looked into too, so that is worth a second check.
+void Printer::prepare(const Input& input) {
+  if (is_prepared_ && was_repeatable_ == input.is_repeatable()) return;
+  if (destination_ != nullptr) destination_->prepare(input);
+  is_prepared_ = true;
+  was_repeatable_ = input.is_repeatable();
+}
+
+void Printer::decide_keyless(Block& block) {
+  if (!block.blank_is_null || block.validity.empty()) return;
+  const auto selected = static_cast<uint8_t>(select_);
+  uint64_t count = 0;
+  for (size_t i = 0; i < block.size(); ++i) {
+    if (!block.key(i).empty()) continue;
+    block.flags[i] = keyless_ == Keyless::kKeep ? selected : 1 - selected;
+    ++count;
+  }
+  keyless_count_ += count;
+}
+
+// Moves the selected records to the front of the buffer, and makes them the block's text.
+void Printer::gather(Block& block) {
+  char* out = block.buffer.data();
+  std::string_view run;  // Neighbours are moved together.
+  const auto move_run = [&] {
+    if (!run.empty()) std::memmove(out, run.data(), run.size());
+    out += run.size();
+  };
+  const auto selected = static_cast<uint8_t>(select_);
+  const size_t size = block.size();
+  for (size_t i = 0; i < size; ++i) {
+    if (block.flags[i] != selected) continue;
+    const std::string_view record = block.record(i);
+    if (record.data() == run.data() + run.size()) {
+      run = {run.data(), run.size() + record.size()};
+    } else {
+      move_run();
+      run = record;
+    }
+  }
+  move_run();
+  block.text = {block.buffer.data(), out};
+}
+
+}  // namespace bloomline::records
