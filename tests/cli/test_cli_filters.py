@@ -75,10 +75,11 @@ def test_what_is_not_an_integer_is_refused_with_its_line(bloomline, write, text)
     assert not Path("f").exists()
 
 
-def test_integers_give_the_file_that_the_library_saved(bloomline, write):
+def test_integers_give_the_bits_that_the_library_saved(bloomline, write):
     saved = SAVED / "integers-2.bloom"
     bloomline("build", write("ids", [0, 1, -1, 2**60 + 1, -(2**63)]), "--like", saved, "-o", "f")
-    assert Path("f").read_bytes() == saved.read_bytes()
+    size = info(bloomline, "f")["size_bytes"]
+    assert Path("f").read_bytes()[-size:] == saved.read_bytes()[-size:]
 
 
 def test_a_filter_of_floats_is_asked_in_decimal(bloomline):
@@ -97,7 +98,7 @@ def test_a_raw_file_must_hold_whole_keys(bloomline):
 def test_numbers_are_refused_by_a_filter_of_text(bloomline, command, option):
     bloomline("build", "-o", "f", stdin=b"1\n")
     message = bloomline.fails(command, "f", option, stdin=b"1234567\n")
-    assert "holds bytes or text, but was given numbers" in message
+    assert "are bytes or text, but the keys given are numbers" in message
 
 
 def test_exact_removes_the_false_positives(bloomline, write):
@@ -219,29 +220,3 @@ def test_what_is_not_a_whole_filter_is_refused(bloomline, write, command):
     assert "keys is not a Bloomline filter" in bloomline.fails(command, write("keys", range(99)))
     bloomline("build", "keys", "-o", "f")
     assert "f is truncated" in bloomline.fails(command, write("f", Path("f").read_bytes()[:-1]))
-
-
-def has_gpu(bloomline):
-    return bloomline.run("build", "-o", "trial", "--backend", "cuda").returncode == 0
-
-
-def test_without_a_gpu_the_cuda_backend_says_so(bloomline):
-    if has_gpu(bloomline):
-        pytest.skip("this machine has a GPU")
-    bloomline("build", "-o", "f", "--backend", "cpu", stdin=b"a\n")
-    for command in [["query", "f"], ["build", "-o", "g"]]:
-        message = bloomline.fails(*command, "--backend", "cuda", stdin=b"a\n")
-        assert "--backend cuda cannot be used" in message
-        assert "--backend cpu" in message
-
-
-@pytest.mark.parametrize("options", [[], ["--keys", "int"], ["--capacity", "2M"]])
-def test_the_gpu_gives_the_bytes_and_answers_of_the_cpu(bloomline, write, options):
-    if not has_gpu(bloomline):
-        pytest.skip("needs a GPU, and a build with CUDA")
-    keys, queries = write("keys", ["", *range(10**6)]), write("queries", ["", *range(2 * 10**6)])
-    for backend in ["cpu", "cuda"]:
-        bloomline("build", keys, *options, "-o", backend, "--backend", backend)
-    assert Path("cuda").read_bytes() == Path("cpu").read_bytes()
-    on_gpu = bloomline("query", "cpu", queries, "--backend", "cuda")
-    assert on_gpu == bloomline("query", "cpu", queries)

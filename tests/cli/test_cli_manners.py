@@ -144,7 +144,9 @@ def read_exactly(process, size):
     ids=["line", "row"],
 )
 @pytest.mark.parametrize("compressor", ["cat", "zstd", "gzip"])
-def test_neither_a_long_record_nor_a_compressor_stalls_a_pipe(bloomline, options, first, compressor):
+def test_neither_a_long_record_nor_a_compressor_stalls_a_pipe(
+    bloomline, options, first, compressor
+):
     with bloomline.start("dedupe", "--approximate", *options) as process:
         for text in [first, b"a\n", b"b\n"]:
             process.stdin.write(subprocess.check_output(compressor, input=text))
