@@ -52,7 +52,7 @@ __device__ void write_answers(const Answers& answers, size_t key_count, size_t i
 }
 
 template <class Source, class Query>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, Source::kLeastQueryBlocks)
     query_kernel(const Target target, const detail::Guard guard, const DeviceBatch keys,
                  const Answers answers) {
   uint64_t hit_count = 0;

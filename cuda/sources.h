@@ -27,6 +27,9 @@ __device__ T load_element(const DeviceBatch& keys, size_t i) {
 /// Numbers of any type, and hashes. All lanes branch alike on the type, which costs a few
 /// instructions where a kernel for each type would cost eleven times the code.
 struct NumberSource {
+  /// How many blocks of queries must fit a multiprocessor. 0 leaves that to the compiler.
+  static constexpr unsigned kLeastQueryBlocks = 0;
+
   __device__ static HashedKey read(const DeviceBatch& keys, size_t i, const Target& target) {
     using Encoding = DeviceKeys::Encoding;
     const uint64_t seed = target.shape.seed;
@@ -62,6 +65,9 @@ struct NumberSource {
 };
 
 struct StringSource {
+  /// The compiler would choose more blocks, and spill registers to memory to fit them.
+  static constexpr unsigned kLeastQueryBlocks = 3;
+
   __device__ static HashedKey read(const DeviceBatch& keys, size_t i, const Target& target) {
     const uint64_t begin = offset(keys, i);
     const uint64_t end = offset(keys, i + 1);

@@ -10,6 +10,7 @@
 
 #include "bindings/python/batch_calls.h"
 #include "bindings/python/bindings.h"
+#include "bindings/python/key_options.h"
 #include "bloomline/cuda.h"
 
 namespace bloomline::python {
@@ -55,12 +56,14 @@ cuda::DeviceKeys keys_of(const Tensor& tensor, const SharedDeviceFilter& self) {
                     double>(tensor);
 }
 
-// Each call ends in `check`, so that an error is raised by the call that caused it.
+// As with a `Filter`, an error is raised by the call that caused it, so each call ends in `check`.
+// And refused keys change nothing, so whatever could spoil the filter is looked at first.
 
 void add_device(SharedDeviceFilter& self, const Tensor& tensor, uintptr_t stream,
                 bool allow_overfill) {
   const cuda::DeviceKeys keys = keys_of(tensor, self);
   self.write({}, [&](DeviceFilter& filter) {
+    if (filter.may_refuse_later(keys)) static_cast<void>(filter.count(keys, stream_of(stream)));
     filter.add(keys, stream_of(stream), {.allow_overfill = allow_overfill});
     filter.check();
   });
@@ -80,6 +83,15 @@ size_t count_device(const SharedDeviceFilter& self, const Tensor& tensor, uintpt
   return self.read({}, [&](const DeviceFilter& f) { return f.count(keys, stream_of(stream)); });
 }
 
+template <class Merge>
+void merge(SharedDeviceFilter& self, const SharedDeviceFilter& other, const Merge& merge_into) {
+  self.write_with(other, [&](DeviceFilter& ours, const DeviceFilter& theirs) {
+    combine(ours.key_type(), theirs.key_type());
+    merge_into(ours, theirs);
+    ours.check();
+  });
+}
+
 void bind_keys(Class& type) {
   const auto host_keys = "keys"_a.none();
   const auto threads = "threads"_a.none();
@@ -95,6 +107,7 @@ void bind_keys(Class& type) {
         return contains_batches(self, keys, options_of(thread_limit));
       },
       host_keys, threads);
+  type.def("__contains__", contains_one<DeviceFilter>, "key"_a.none());
   type.def("_count_host", count<DeviceFilter>, host_keys, threads);
   type.def("_indices_host", indices<DeviceFilter>, host_keys, threads);
 
@@ -109,9 +122,8 @@ void bind_whole_filter(Class& type) {
   type.def(
       "unite",
       [](Self self, Self other, bool allow_overfill) {
-        self.write_with(other, [&](DeviceFilter& ours, const DeviceFilter& theirs) {
+        merge(self, other, [&](DeviceFilter& ours, const DeviceFilter& theirs) {
           ours.unite(theirs, nullptr, {.allow_overfill = allow_overfill});
-          ours.check();
         });
       },
       "other"_a, nb::kw_only(), "allow_overfill"_a = false,
@@ -119,12 +131,12 @@ void bind_whole_filter(Class& type) {
   type.def(
       "intersect",
       [](Self self, Self other) {
-        self.write_with(other, [](auto& ours, const auto& theirs) { ours.intersect(theirs); });
+        merge(self, other, [](auto& ours, const auto& theirs) { ours.intersect(theirs); });
       },
       "other"_a, "Keeps the bits that a filter of the same shape, on the same device, has too.");
   type.def(
       "clear", [](Self self) { self.write({}, [](DeviceFilter& filter) { filter.clear(); }); },
-      "Removes all keys, and forgets their kind.");
+      "Removes all keys, and forgets their type. The options for keys stay.");
   type.def(
       "synchronize", [](Self self) { self.read({}, &DeviceFilter::synchronize); },
       "Waits for all calls so far, on whichever stream.");
@@ -137,13 +149,13 @@ void bind_whole_filter(Class& type) {
 }
 
 DeviceFilter create(nb::handle capacity, std::optional<double> fpr, nb::handle max_bytes,
-                    nb::handle seed, int device) {
+                    nb::handle seed, const KeyOptions& key_options, int device) {
   if (nb::isinstance<SharedFilter>(capacity)) {
     return nb::cast<const SharedFilter&>(capacity).read(
         {}, [&](const Filter& filter) { return DeviceFilter(filter, device); });
   }
   const Sizing sizing = sizing_of(capacity, fpr, max_bytes, seed);
-  return without_gil({}, [&] { return DeviceFilter(sizing, device); });
+  return without_gil({}, [&] { return DeviceFilter(sizing, key_options, device); });
 }
 
 }  // namespace
@@ -157,10 +169,13 @@ void bind_device_filter(nb::module_& module) {
   type.def(
       "__init__",
       [](SharedDeviceFilter* self, nb::handle capacity, std::optional<double> fpr,
-         nb::handle max_bytes, nb::handle seed, int device) {
-        new (self) SharedDeviceFilter(create(capacity, fpr, max_bytes, seed, device));
+         nb::handle max_bytes, nb::handle seed, bool ignore_case, bool trim, nb::handle key_type,
+         int device) {
+        new (self) SharedDeviceFilter(create(capacity, fpr, max_bytes, seed,
+                                             key_options_of(ignore_case, trim, key_type), device));
       },
-      "capacity"_a.none(), "fpr"_a.none(), "max_bytes"_a.none(), "seed"_a, "device"_a,
+      "capacity"_a.none(), "fpr"_a.none(), "max_bytes"_a.none(), "seed"_a, "ignore_case"_a,
+      "trim"_a, "key_type"_a.none(), "device"_a,
       "A copy of a Filter, or an empty filter of this size.");
   bind_keys(type);
   bind_whole_filter(type);

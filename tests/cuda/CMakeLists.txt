@@ -63,3 +63,26 @@ if(TARGET bloomline_measure)
   target_compile_definitions(backends_on_host_test PRIVATE BLOOMLINE_WITH_CUDA FMT_HEADER_ONLY)
   target_compile_options(backends_on_host_test PRIVATE -O0)
 endif()
+
+# The program and the Python extension, linked again. The stand-in's objects define all that the real
+# backend does, so the linker takes nothing from that. test_on_stand_in.py runs their GPU tests.
+function(link_with_stand_in name original)
+  target_sources(${name} PRIVATE $<TARGET_OBJECTS:${original}> $<TARGET_OBJECTS:cuda_stand_in>)
+  get_target_property(libraries ${original} LINK_LIBRARIES)
+  foreach(library IN LISTS libraries)
+    if(TARGET ${library})  # Those that only the original's folder sees have nothing but headers.
+      target_link_libraries(${name} PRIVATE ${library})
+    endif()
+  endforeach()
+  target_link_options(${name} PRIVATE ${sanitizers})
+endfunction()
+
+if(TARGET bloomline::cuda AND TARGET bloomline_program)
+  bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
+  add_executable(program_on_stand_in EXCLUDE_FROM_ALL)
+  link_with_stand_in(program_on_stand_in bloomline_program)
+endif()
+if(TARGET bloomline::cuda AND TARGET bloomline_python)
+  add_library(python_on_stand_in MODULE EXCLUDE_FROM_ALL)
+  link_with_stand_in(python_on_stand_in bloomline_python)
+endif()

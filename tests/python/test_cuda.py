@@ -1,14 +1,20 @@
 """bloomline.cuda gives the bits and answers of bloomline.Filter."""
 
 import contextlib
+import datetime
+import decimal
+import os
 import pickle
+import re
+import threading
 import types
+import uuid
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from bloomline import Filter, KeyKindError, OverfillError, cuda
+from bloomline import Filter, FormatError, GrowingFilter, KeyKindError, OverfillError, cuda
 from bloomline.cuda import DeviceFilter
 
 needs_card = pytest.mark.skipif(not cuda.available(), reason="there is no usable CUDA card")
@@ -32,23 +38,28 @@ def library(request):
     )
 
 
-@pytest.mark.skipif(cuda.available(), reason="there is a CUDA card")
-@pytest.mark.parametrize(
-    "create",
-    [
-        lambda: DeviceFilter(10),
-        lambda: DeviceFilter(Filter(10)),
-        lambda: DeviceFilter.from_keys([1]),
-    ],
-)
-def test_without_a_card_the_error_says_why(create):
-    with pytest.raises(cuda.DeviceError, match=r"CUDA|driver"):
-        create()
+def test_without_a_card_the_error_says_why(run_python):
+    program = """
+        from bloomline import Filter, cuda
+        assert not cuda.available()
+        for create in (
+            lambda: cuda.DeviceFilter(10),
+            lambda: cuda.DeviceFilter(Filter(10)),
+            lambda: cuda.DeviceFilter.from_keys([1]),
+        ):
+            try:
+                create()
+            except cuda.DeviceError as error:
+                print(error)
+    """
+    errors = run_python(program, os.environ | {"CUDA_VISIBLE_DEVICES": ""}).splitlines()
+    assert [bool(re.search("CUDA|driver", error)) for error in errors] == [True] * 3
 
 
-def test_a_copy_cannot_be_resized():
+@pytest.mark.parametrize("setting", [{"fpr": 0.5}, {"trim": True}, {"key_type": "hex"}])
+def test_a_copy_takes_no_settings(setting):
     with pytest.raises(TypeError, match="give only `device`"):
-        DeviceFilter(Filter(10), fpr=0.5)
+        DeviceFilter(Filter(10), **setting)
 
 
 @needs_card
@@ -107,3 +118,80 @@ def test_the_call_that_causes_an_error_raises_it(library):
     with pytest.raises(TypeError, match="Keep ids as integers"):
         device.count(library.to_device(np.array([2049], "f2")))
     assert device.count(np.arange(5000)) == 5000
+
+
+@needs_card
+@pytest.mark.parametrize("order", [1, -1])
+def test_refused_device_keys_change_nothing(library, order):
+    first, second = [np.array([2**60 + 1]), np.array([2.0**61])][::order]
+    for refused in (
+        lambda device: device.add(library.to_device(second)),
+        lambda device: device.unite(DeviceFilter.from_keys(library.to_device(second))),
+    ):
+        device = DeviceFilter.from_keys(library.to_device(first))
+        with pytest.raises(KeyKindError, match="rounded integers"):
+            refused(device)
+        assert bytes(device.to_filter()) == bytes(Filter.from_keys(first))
+
+
+@needs_card
+@pytest.mark.parametrize("dtype", ["i8", "f4", "f8"])
+def test_adds_and_queries_of_one_type_do_not_wait(dtype):
+    cupy = pytest.importorskip("cupy")
+    device, released, was_held = DeviceFilter(1000), threading.Event(), []
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        keys = cupy.asarray(np.arange(100, dtype=dtype))
+        device.add(keys)  # The runtime may wait while it loads a kernel for the first time.
+        device.contains(keys)
+        device.clear()
+        device.synchronize()
+        stream.launch_host_func(lambda _: was_held.append(released.wait(timeout=5)), None)
+        device.add(keys)
+        mask = device.contains(keys)
+        released.set()
+        assert cupy.asnumpy(mask).all()
+    assert was_held == [True]
+
+
+DAYS = np.arange(300).astype("datetime64[D]")
+IDS = [uuid.UUID(int=0xABC + i) for i in range(300)]
+TEXTS = [f" Straße {i}" for i in range(300)]
+TYPED_KEYS = {  # Options, keys, and the first of them in another form.
+    "text": ({"ignore_case": True, "trim": True}, pa.array(TEXTS), "STRASSE 0"),
+    "uuid": ({"key_type": "uuid"}, [str(each).upper() for each in IDS], IDS[0]),
+    "hex": ({"key_type": "hex"}, [each.hex for each in IDS], IDS[0].bytes),
+    "dates": ({}, DAYS, datetime.datetime(1970, 1, 1)),
+    "compound": ({}, pa.table({"a": TEXTS, "b": DAYS}), (TEXTS[0], datetime.date(1970, 1, 1))),
+}
+
+
+@needs_card
+@pytest.mark.parametrize(("options", "keys", "first"), TYPED_KEYS.values(), ids=TYPED_KEYS)
+def test_every_type_of_key_is_taken_from_the_host_alone(library, tmp_path, options, keys, first):
+    device, united = DeviceFilter(300, **options), DeviceFilter(300, **options)
+    device.add(keys)
+    device.save(tmp_path / "f")
+    united |= DeviceFilter.load(tmp_path / "f")
+    for each in united, pickle.loads(pickle.dumps(device)), DeviceFilter.from_keys(keys, **options):
+        assert bytes(each.to_filter()) == bytes(Filter.from_keys(keys, **options))
+        assert each.count(keys) == 300
+        assert first in each
+        with pytest.raises(KeyKindError, match="the keys held are"):
+            each.contains(library.to_device(np.arange(3)))
+
+
+@needs_card
+def test_device_integers_find_whole_decimals(library):
+    device = DeviceFilter.from_keys([decimal.Decimal("7.00"), decimal.Decimal("0.5")], 1e-9)
+    assert device.count(library.to_device(np.arange(10))) == 1
+    with pytest.raises(KeyKindError, match="decimal"):
+        device.contains(library.to_device(np.array([0.5])))
+
+
+@needs_card
+def test_a_growing_filter_is_refused(tmp_path):
+    GrowingFilter().save(tmp_path / "f")
+    with pytest.raises(FormatError, match="holds a growing filter, not a fixed filter"):
+        DeviceFilter.load(tmp_path / "f")
+    with pytest.raises(TypeError, match="cannot grow"):
+        DeviceFilter(GrowingFilter())

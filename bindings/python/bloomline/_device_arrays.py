@@ -1,7 +1,8 @@
 """CuPy and PyTorch arrays on a GPU.
 
 Work goes on the library's current stream, and answers come from its allocator, just as for one of
-its own operations. So nothing waits, and an array may be dropped while the device still reads it.
+its own operations. So an array may be dropped while the device still reads it. `add` and `contains`
+wait only if they may have an error to raise: where floats meet integers, or past the capacity.
 """
 
 import contextlib

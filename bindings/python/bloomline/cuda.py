@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 from bloomline import _core, _device_arrays
-from bloomline._core import Filter
+from bloomline._core import Filter, GrowingFilter
 from bloomline._errors import DeviceError
 
 __all__ = ["DeviceError", "DeviceFilter", "available"]
@@ -27,8 +27,9 @@ def available(device: int | None = None) -> bool:
 class DeviceFilter(_Base):
     """A filter in the memory of one CUDA device.
 
-    It takes whatever `Filter` takes, and CuPy and PyTorch arrays on its device. Those are read on
-    their library's current stream, and their answers are arrays of that library, on the device.
+    It takes whatever `Filter` takes. A filter of numbers also takes CuPy and PyTorch arrays on its
+    device. Those are read on their library's current stream, and their answers are arrays of that
+    library, on the device.
     """
 
     def __init__(
@@ -38,6 +39,9 @@ class DeviceFilter(_Base):
         *,
         max_bytes: _core._Count | None = None,
         seed: SupportsIndex = 0,
+        ignore_case: bool = False,
+        trim: bool = False,
+        key_type: _core._KeyType = None,
         device: int | None = None,
     ) -> None:
         """A copy of a `Filter`, or an empty filter that is sized as one would be.
@@ -45,16 +49,17 @@ class DeviceFilter(_Base):
         `device` is an ordinal, by default the current one. Raises `DeviceError`, with the reason,
         unless `available(device)`.
         """
-        if isinstance(capacity, Filter) and (fpr, max_bytes, seed) != (None, None, 0):
-            raise TypeError("a copy has the size and seed of its filter; give only `device`")
+        if isinstance(capacity, GrowingFilter):
+            raise TypeError("a filter on a GPU cannot grow; add the keys to one with a capacity")
+        settings = (fpr, max_bytes, seed, ignore_case, trim, key_type)
+        if isinstance(capacity, Filter) and settings != (None, None, 0, False, False, None):
+            raise TypeError("a copy has the settings of its filter; give only `device`")
         if not _BUILT:
             raise DeviceError(
                 "this Bloomline was built without CUDA; install it again with nvcc on the PATH, "
                 "or use bloomline.Filter"
             )
-        super().__init__(
-            capacity, fpr, max_bytes, seed, _CURRENT_DEVICE if device is None else device
-        )
+        super().__init__(capacity, *settings, _CURRENT_DEVICE if device is None else device)
 
     @classmethod
     def from_keys(
@@ -63,14 +68,23 @@ class DeviceFilter(_Base):
         fpr: float = 0.01,
         *,
         seed: SupportsIndex = 0,
+        ignore_case: bool = False,
+        trim: bool = False,
+        key_type: _core._KeyType = None,
         threads: int | None = None,
         device: int | None = None,
     ) -> Self:
         """A filter that holds the keys. For device keys it is by default on their device."""
+        settings: dict[str, Any] = {
+            "seed": seed,
+            "ignore_case": ignore_case,
+            "trim": trim,
+            "key_type": key_type,
+        }
         if not _device_arrays.is_on_device(keys):
-            return cls(Filter.from_keys(keys, fpr, seed=seed, threads=threads), device=device)
+            return cls(Filter.from_keys(keys, fpr, threads=threads, **settings), device=device)
         size, keys_device = _device_arrays.size_and_device(keys)
-        result = cls(size, fpr, seed=seed, device=keys_device if device is None else device)
+        result = cls(size, fpr, device=keys_device if device is None else device, **settings)
         result.add(keys)
         return result
 
@@ -112,12 +126,6 @@ class DeviceFilter(_Base):
             return self._indices_host(keys, threads)
         with _device_arrays.opened(keys) as array:
             return array.flatnonzero(self.contains(array.keys))
-
-    def __contains__(self, key: object) -> bool:
-        answer = self._contains_host(key, None)
-        if not isinstance(answer, bool):
-            raise TypeError("`in` takes one key; for many keys, call contains()")
-        return answer
 
     def __ior__(self, other: DeviceFilter) -> Self:
         self.unite(other)

@@ -67,11 +67,17 @@ std::set<const void*> handles;
 thread_local int current_device = 0;
 thread_local cudaError_t last_error = cudaSuccess;
 
+bool are_devices_hidden() {
+  static const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && *visible == '\0';
+}
+
 // Every call that can fail goes through here.
 template <class Body>
 cudaError_t call(const Body& body, cudaError_t failure = cudaErrorLaunchFailure) {
   const std::lock_guard lock(mutex);
   const cudaError_t status = machine.driver != cudaSuccess             ? machine.driver
+                             : are_devices_hidden()                    ? cudaErrorNoDevice
                              : ++machine.calls == machine.failing_call ? failure
                                                                        : body();
   if (status != cudaSuccess) last_error = status;
