@@ -8,7 +8,8 @@ add_library(bloomline_jobs STATIC
   progress.cc report.cc units.cc)
 target_link_libraries(bloomline_jobs PUBLIC bloomline_records)
 
-add_executable(bloomline_program backend.cc command.cc main.cc options.cc update.cc
+add_executable(bloomline_program backend.cc command.cc key_arguments.cc main.cc options.cc
+  update.cc
   # A command registers itself. The help lists them in this order.
   commands/build.cc
   commands/query.cc
@@ -20,6 +21,10 @@ add_executable(bloomline_program backend.cc command.cc main.cc options.cc update
   commands/bench.cc
 )
 target_link_libraries(bloomline_program PRIVATE bloomline_measure bloomline_jobs CLI11::CLI11 fmt::fmt)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # Highway is used through its headers alone, and loading its library can take milliseconds.
+  target_link_options(bloomline_program PRIVATE LINKER:--as-needed)
+endif()
 set_target_properties(bloomline_program PROPERTIES
   OUTPUT_NAME bloomline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # CLI11 is slow to optimise, and runs once.

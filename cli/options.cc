@@ -21,32 +21,28 @@ void InputArguments::declare(Arguments& arguments) {
     if (formats.contains(text)) options_.format = formats.at(text);
     return formats.contains(text);
   };
-  const auto set_type = [&](const std::string& text) {
-    type_ = text == "int" ? Notation::kInteger : Notation::kText;
-    return text == "int" || text == "text";
-  };
 
   arguments.count("-j,--threads", threads_, "Use at most this many cores (default: all, up to 8)");
   arguments.section("Input");
   arguments.files("files", files_, "Plain, gzip, zstd, xz or bzip2. None, or -, is standard input");
-  const Argument column =
-      arguments.text("--column", "NAME", column_,
-                     "The key is this field of CSV, TSV or JSON Lines, not the whole record");
+  const Argument column = arguments.repeated(
+      "--column", "NAME", options_.columns,
+      "The key is this field, not the whole record; repeat it for a compound key");
   const Argument format =
       arguments.parsed("--format", "lines|csv|tsv|jsonl", "lines, csv, tsv or jsonl", set_format,
                        "What the files hold (default: as their names or first rows show)");
   const Argument encoding =
       arguments.text("--encoding", "NAME", options_.encoding,
                      "Convert text without a byte order mark from this encoding");
-  arguments.parsed("--keys", "text|int", "text or int", set_type,
-                   "With int, keys are decimal integers (default: the filter's kind, or text)");
+
   Argument raw = arguments.flag("--raw", options_.raw,
                                 "The files are arrays of little-endian 64-bit integers");
   raw.excludes(column).excludes(format).excludes(encoding);
+  keys_.declare(arguments, raw);
   declare_table_options(arguments, raw);
 }
 
-void InputArguments::declare_table_options(Arguments& arguments, Argument& raw) {
+void InputArguments::declare_table_options(Arguments& arguments, const Argument& raw) {
   const auto set_separator = [&](const std::string& text) {
     const bool is_tab = text == "tab" || text == "\\t";
     options_.separator = is_tab ? '\t' : text[0];
@@ -74,29 +70,19 @@ void InputArguments::declare_table_options(Arguments& arguments, Argument& raw) 
       .excludes(raw);
 }
 
-InputOptions InputArguments::options(KeyKind held) const {
+InputOptions InputArguments::options(const KeyType* filter) const {
   InputOptions options = options_;
-  if (column_) options.columns = {*column_};
+
   if (options.format == Format::kLines && !options.columns.empty()) {
     throw ArgumentError("lines have no columns, so --format lines cannot go with --column");
   }
   if (quotes_ || no_quotes_) options.quoting = quotes_ ? Quoting::kAlways : Quoting::kNever;
-  const Notation like_filter = held == KeyKind::kNone || held == KeyKind::kBytes ? Notation::kText
-                               : held == KeyKind::kIntegers ? Notation::kInteger
-                                                            : Notation::kFloat;
-  options.type = type_.value_or(options.raw ? Notation::kInteger : like_filter);
-  if (options.raw && options.type == Notation::kText) {
-    throw ArgumentError("--raw keys are integers, so --keys text cannot go with it");
-  }
-  if (options.type != Notation::kFloat) {
-    combine(KeyType(ColumnType::of(held)),
-            options.type == Notation::kText ? KeyKind::kBytes : KeyKind::kIntegers);
-  }
+  keys_.apply(filter, options);
   return options;
 }
 
-Input InputArguments::open(const Limits& limits, KeyKind held) const {
-  return {files_, options(held), limits, progress_bar()};
+Input InputArguments::open(const Limits& limits, const KeyType* filter) const {
+  return {files_, options(filter), limits, progress_bar()};
 }
 
 Input InputArguments::open_alone(const Limits& limits) const {
@@ -133,6 +119,8 @@ InputOptions KeyFileArguments::options(InputOptions others) const {
     throw ArgumentError("with --raw the keys are raw too, and have neither columns nor lines");
   }
   if (are_lines_) {
+    if (options.columns.size() > 1)
+      throw ArgumentError("a line is one column, so --key-lines cannot give a compound key");
     options.columns.clear();
     options.format = Format::kLines;
   } else if (!columns_.empty()) {
@@ -148,7 +136,7 @@ InputOptions KeyFileArguments::options(InputOptions others) const {
     options.columns = columns_;
   } else if (!options.columns.empty()) {
     options.format.reset();
-    options.may_be_list = true;
+    options.may_be_list = options.columns.size() == 1;
   }
   return options;
 }

@@ -1,7 +1,7 @@
 // The options that several commands share.
 #pragma once
 
-#include <bloomline/key_kind.h>
+#include <bloomline/key_type.h>
 
 #include <memory>
 #include <optional>
@@ -11,6 +11,7 @@
 #include "cli/backend.h"
 #include "cli/command.h"
 #include "cli/exact/budget.h"
+#include "cli/key_arguments.h"
 #include "cli/records.h"
 
 namespace bloomline::cli {
@@ -21,13 +22,12 @@ class InputArguments {
   /// Call last, since the files are the last positional arguments.
   void declare(Arguments& arguments);
 
-  /// For a filter that holds keys of kind `held`, whose type the keys have unless the user names
-  /// one. Throws `KeyKindError` if that could never match.
-  [[nodiscard]] InputOptions options(KeyKind held = KeyKind::kNone) const;
+  /// For the keys of a filter, if there is one; see `KeyArguments::apply`.
+  [[nodiscard]] InputOptions options(const KeyType* filter = nullptr) const;
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
-  /// The files, for a filter that holds keys of kind `held`.
-  [[nodiscard]] Input open(const Limits& limits, KeyKind held = KeyKind::kNone) const;
+  /// The files, for that filter.
+  [[nodiscard]] Input open(const Limits& limits, const KeyType* filter = nullptr) const;
   /// The files, whose keys are compared only with each other.
   [[nodiscard]] Input open_alone(const Limits& limits) const;
 
@@ -36,14 +36,14 @@ class InputArguments {
   [[nodiscard]] Limits limits(Backend backend = Backend::kCpu) const;
 
  private:
-  void declare_table_options(Arguments& arguments, Argument& raw);
+  void declare_table_options(Arguments& arguments, const Argument& raw);
 
   std::vector<std::string> files_;
   InputOptions options_;
-  std::optional<std::string> column_;
+
   bool quotes_ = false;
   bool no_quotes_ = false;
-  std::optional<Notation> type_;
+  KeyArguments keys_;
   std::optional<uint64_t> threads_;
 };
 

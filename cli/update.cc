@@ -1,6 +1,7 @@
 #include "cli/update.h"
 
 #include <bloomline/errors.h>
+#include <bloomline/format.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -41,7 +42,7 @@ Filter WriteLock::load(const std::string& path) const {
         path));
   }
   lseek(file_->descriptor(), 0, SEEK_SET);
-  return Filter::load(path);
+  return Filter::from_storage(format::load(format::Reader(File(dup(file_->descriptor()), path))));
 }
 
 void check_writable(const std::string& path) {

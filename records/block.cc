@@ -3,23 +3,9 @@
 #include <bloomline/errors.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "records/line_ends.h"
 
 namespace bloomline::records {
-
-void Block::hash(uint64_t new_seed, Hasher hasher) {
-  seed = new_seed;
-  hashes.resize(size());
-  flags.resize(size());
-  hasher(kind == KeyKind::kBytes ? Keys(exact) : Keys(numbers), seed, hashes, 0);
-
-  validity.clear();
-  if (std::ranges::none_of(exact, &std::string_view::empty)) return;
-  validity.resize((size() + 7) / 8);
-  for (size_t i = 0; i < size(); ++i) validity[i / 8] |= (exact[i].empty() ? 0 : 1) << i % 8;
-}
 
 std::string Block::key_text(size_t i) const {
   if (is_raw()) return std::to_string(numbers[i]);

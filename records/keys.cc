@@ -1,87 +1,30 @@
 #include "records/keys.h"
 
-#include <bloomline/spec.h>
+#include <bloomline/batch.h>
+#include <bloomline/columns.h>
+#include <bloomline/errors.h>
+#include <bloomline/key_encoder.h>
 
-#include <charconv>
-#include <cmath>
+#include <algorithm>
 #include <cstring>
-#include <optional>
+#include <deque>
 
 #include "bloomline/records/text.h"
+#include "records/notation.h"
 
 namespace bloomline::records {
-namespace {
 
-// A filter knows a number by 64 bits, which are the same for -1 and 2^64 - 1. The sort tells them
-// apart for exact answers.
-struct Number {
-  enum class Sort : char { kNatural, kNegative, kOther };
-
-  uint64_t canonical;
-  Sort sort;
-
-  static Number of(int64_t value) {
-    return {spec::canonical(value), value < 0 ? Sort::kNegative : Sort::kNatural};
-  }
+// What a block keeps from one filling to the next, for keys that are not plain.
+struct KeyScratch {
+  std::deque<ColumnBuffer> columns;
+  KeyEncoder encoder;
+  Arena encoded_bytes;
 };
 
-template <class T>
-std::optional<T> parse(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  T value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
+namespace {
 
-Number parse_integer(std::string_view text, const Block& block, size_t i) {
-  if (text.starts_with('-')) {
-    if (const std::optional value = parse<int64_t>(text)) return Number::of(*value);
-  } else if (const std::optional value = parse<uint64_t>(text)) {
-    return {*value, Number::Sort::kNatural};
-  }
-  // What a column of integers becomes in pandas once a value is missing.
-  if (text.ends_with(".0")) {
-    const std::optional value = parse<int64_t>(text.substr(0, text.size() - 2));
-    if (value && !spec::is_large_float(static_cast<double>(*value))) return Number::of(*value);
-  }
-  block.fail(block.records[i],
-             excerpt(text) + " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are");
-}
-
-Number parse_float(std::string_view text, Block& block, size_t i) {
-  const std::optional value = parse<double>(text);
-  if (!value) block.fail(block.records[i], excerpt(text) + " is not a number, as these keys are");
-  if (spec::is_large_float(*value)) block.kind = KeyKind::kLargeFloats;
-  const bool is_integer = *value >= -0x1p63 && *value < 0x1p64 && std::trunc(*value) == *value;
-  using enum Number::Sort;
-  return {spec::canonical(*value), !is_integer ? kOther : *value < 0 ? kNegative : kNatural};
-}
-
-void make_numbers(Block& block, Notation type) {
-  const bool are_integers = type == Notation::kInteger;
-  block.kind = are_integers ? KeyKind::kIntegers : KeyKind::kFloats;
-  std::vector<std::string_view>& texts = block.columns[0];
-  // What a blank hashes as. It matters only where blanks are keys, and 0 is too common a key.
-  constexpr uint64_t kBlank = spec::kFloatTag;
-  block.parsed.assign(texts.size(), kBlank);
-  block.encoded.assign(texts.size(), "");
-  block.encoded_bytes.grow_to(texts.size() * (sizeof(uint64_t) + 1));
-  char* free = block.encoded_bytes.data();
-  for (size_t i = 0; i < texts.size(); ++i) {
-    texts[i] = trim(texts[i]);
-    if (texts[i].empty()) continue;
-    const Number number =
-        are_integers ? parse_integer(texts[i], block, i) : parse_float(texts[i], block, i);
-    block.parsed[i] = number.canonical;
-    std::memcpy(free, &number.canonical, sizeof(uint64_t));
-    free[sizeof(uint64_t)] = static_cast<char>(number.sort);
-    block.encoded[i] = {free, sizeof(uint64_t) + (number.sort == Number::Sort::kNatural ? 0 : 1)};
-    free += block.encoded[i].size();
-  }
-  block.numbers = block.parsed;
-  block.exact = block.encoded;
-}
+// What a blank hashes as. It matters only where blanks are keys, and 0 is too common a key.
+constexpr uint64_t kBlank = spec::kFloatTag;
 
 // Lines may be any bytes, but a table holds text, and "Zo\xeb" would silently miss "Zoë".
 void check_encoding(const Block& block) {
@@ -96,14 +39,165 @@ void check_encoding(const Block& block) {
   }
 }
 
+Value number_in(std::string_view text, Notation notation, const Block& block, size_t i) {
+  const bool is_integer = notation == Notation::kInteger;
+  if (const std::optional value = is_integer ? parse_integer(text) : parse_float(text))
+    return *value;
+  block.fail(block.records[i],
+             excerpt(text) +
+                 (is_integer ? " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are"
+                             : " is not a number, as these keys are"));
+}
+
+// Leaves it empty if no text is blank.
+void mark_blanks(std::span<const std::string_view> texts, std::vector<uint8_t>& validity) {
+  validity.clear();
+  if (std::ranges::none_of(texts, &std::string_view::empty)) return;
+  validity.resize((texts.size() + 7) / 8);
+  for (size_t i = 0; i < texts.size(); ++i) validity[i / 8] |= (texts[i].empty() ? 0 : 1) << i % 8;
+}
+
+// One column of integers or floats. A filter knows a number by 64 bits, which are the same for -1
+// and 2^64 - 1, so the exact key adds the value's form unless that is the usual one.
+void make_plain_numbers(Block& block, Notation notation) {
+  block.kind = notation == Notation::kInteger ? KeyKind::kIntegers : KeyKind::kFloats;
+  std::vector<std::string_view>& texts = block.columns[0];
+  block.parsed.assign(texts.size(), kBlank);
+  block.encoded.assign(texts.size(), "");
+  block.encoded_bytes.grow_to(texts.size() * (sizeof(uint64_t) + 1));
+  char* free = block.encoded_bytes.data();
+  for (size_t i = 0; i < texts.size(); ++i) {
+    texts[i] = trim(texts[i]);
+    if (texts[i].empty()) continue;
+    const Value value = number_in(texts[i], notation, block, i);
+    if ((value.traits & trait::kLargeFloats) != 0) block.kind = KeyKind::kLargeFloats;
+    block.parsed[i] = value.word;
+    std::memcpy(free, &value.word, sizeof value.word);
+    free[sizeof value.word] = static_cast<char>(value.form);
+    block.encoded[i] = {free, sizeof value.word + (value.form == Form::kSigned ? 0 : 1)};
+    free += block.encoded[i].size();
+  }
+  block.numbers = block.parsed;
+  block.exact = block.encoded;
+}
+
+void push_value(ColumnBuffer& values, std::string_view text, Notation notation, const Block& block,
+                size_t i) {
+  if (notation == Notation::kInteger || notation == Notation::kFloat) {
+    return values.push({Family::kNumbers}, number_in(text, notation, block, i));
+  }
+  try {
+    if (notation == Notation::kDecimal) {
+      return values.push({Family::kNumbers}, Value::parse_decimal(text, values.arena()));
+    }
+    const std::optional time = parse_time(text);
+    if (!time)
+      throw ArgumentError(
+          excerpt(text) +
+          " is not an ISO 8601 date or time, such as 2024-03-01 or 2024-03-01T12:30:05Z");
+    values.push({time->family}, Value::time(time->nanoseconds, values.arena()));
+  } catch (const MemoryError&) {
+    throw;
+  } catch (const Error& error) {
+    block.fail(block.records[i], error.what());
+  }
+}
+
+// Any keys, through the library's key model.
+class TypedKeys {
+ public:
+  TypedKeys(Block& block, const InputOptions& options)
+      : block_(block), options_(options), validity_(block.columns.size()) {
+    if (!block.scratch) block.scratch = std::make_shared<KeyScratch>();
+    while (block.scratch->columns.size() < block.columns.size())
+      block.scratch->columns.emplace_back();
+    for (size_t column = 0; column < block.columns.size(); ++column)
+      columns_.push_back(read(column));
+  }
+
+  void make(Hasher hasher) try {
+    const Batch batch(columns_.size() == 1 ? columns_[0] : Keys::compound(columns_),
+                      options_.key_type, Batch::Use::kAdd);
+    block_.type = batch.type();
+    encode(batch);
+    // A string is its own encoding, which spares folding or parsing it twice.
+    if (columns_.size() == 1 && is_string(options_.notation(0)))
+      return hasher(block_.exact, block_.seed, block_.hashes, 0);
+    BatchHasher(batch, block_.seed).hash(0, block_.hashes);
+    for (size_t i = 0; i < block_.size(); ++i) {
+      if (block_.exact[i].empty()) block_.hashes[i] = kBlank;
+    }
+  } catch (const MalformedKeyError& error) {
+    block_.fail(block_.records[error.row()], error.what());
+  }
+
+ private:
+  static bool is_string(Notation notation) {
+    return notation == Notation::kText || notation == Notation::kHex || notation == Notation::kUuid;
+  }
+
+  Keys read(size_t column) {
+    const Notation notation = options_.notation(column);
+    std::vector<std::string_view>& texts = block_.columns[column];
+    if (notation != Notation::kText || options_.key_type.text().trim)
+      std::ranges::transform(texts, texts.begin(), trim);
+    if (is_string(notation)) {
+      mark_blanks(texts, validity_[column]);
+      const Keys keys = notation == Notation::kText ? Keys(texts) : Keys(texts).as_text();
+      return validity_[column].empty() ? keys : keys.with_validity(validity_[column]);
+    }
+    ColumnBuffer& values = block_.scratch->columns[column];
+    values.clear();
+    for (size_t i = 0; i < texts.size(); ++i) {
+      texts[i].empty() ? values.push_null() : push_value(values, texts[i], notation, block_, i);
+    }
+    return values.keys();
+  }
+
+  void encode(const Batch& batch) {
+    KeyScratch& scratch = *block_.scratch;
+    scratch.encoded_bytes.clear();
+    block_.encoded.resize(batch.size());
+    for (size_t first = 0; first < batch.size(); first += Values::kMost) {
+      const Values& keys =
+          scratch.encoder.encode(batch, {first, std::min(Values::kMost, batch.size() - first)});
+      for (size_t i = 0; i < keys.size; ++i) {
+        const std::string_view key = keys.forms[i] == Form::kNull ? "" : keys.bytes[i];
+        block_.encoded[first + i] =
+            scratch.encoder.is_borrowed() ? key : scratch.encoded_bytes.copy(key);
+      }
+    }
+    block_.exact = block_.encoded;
+  }
+
+  Block& block_;
+  const InputOptions& options_;
+  std::vector<std::vector<uint8_t>> validity_;
+  std::vector<Keys> columns_;
+};
+
 }  // namespace
 
-void make_keys(Block& block, const InputOptions& options) {
-  if (options.raw) return;
+void make_keys(Block& block, const InputOptions& options, uint64_t seed, Hasher hasher) {
+  block.seed = seed;
+  block.hashes.resize(block.size());
+  block.flags.resize(block.size());
+  if (options.raw) return hasher(block.numbers, seed, block.hashes, 0);
+
   block.blank_is_null = !options.columns.empty();
-  if (options.type != Notation::kText) return make_numbers(block, options.type);
   if (block.heading->is_table() && !options.any_encoding) check_encoding(block);
-  block.exact = block.columns[0];
+  if (block.size() == 0) {
+    block.exact = {};
+  } else if (!options.has_plain_keys()) {
+    TypedKeys(block, options).make(hasher);
+  } else if (options.notation(0) == Notation::kText) {
+    block.exact = block.columns[0];
+    hasher(block.exact, seed, block.hashes, 0);
+  } else {
+    make_plain_numbers(block, options.notation(0));
+    hasher(block.numbers, seed, block.hashes, 0);
+  }
+  mark_blanks(block.exact, block.validity);
 }
 
 }  // namespace bloomline::records

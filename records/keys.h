@@ -1,13 +1,15 @@
-// From the text of a block's columns to its keys.
+// From the text of a block's columns to its keys and their hashes.
 #pragma once
+
+#include <cstdint>
 
 #include "bloomline/records/block.h"
 #include "bloomline/records/options.h"
 
 namespace bloomline::records {
 
-/// Sets the keys of a parsed block. Throws for a value that is neither blank nor of the keys' type,
-/// and for a table's text that could miss only because of its encoding.
-void make_keys(Block& block, const InputOptions& options);
+/// Sets the keys of a parsed block, and hashes them. Throws for a value that is neither blank nor
+/// of the keys' type, and for a table's text that could miss only because of its encoding.
+void make_keys(Block& block, const InputOptions& options, uint64_t seed, Hasher hasher);
 
 }  // namespace bloomline::records

@@ -1,5 +1,7 @@
 #include "records/line_ends.h"
 
+#include <bloomline/simd.h>
+
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -63,14 +65,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace bloomline::records {
 
-HWY_EXPORT(find);
-HWY_EXPORT(count);
-
 size_t find_line_ends(std::string_view text, std::span<uint32_t> ends) {
-  return HWY_DYNAMIC_DISPATCH(find)(text, ends);
+  return BLOOMLINE_DISPATCH(find)(text, ends);
 }
 
-size_t count_line_ends(std::string_view text) { return HWY_DYNAMIC_DISPATCH(count)(text); }
+size_t count_line_ends(std::string_view text) { return BLOOMLINE_DISPATCH(count)(text); }
 
 }  // namespace bloomline::records
 #endif

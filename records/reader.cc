@@ -13,11 +13,11 @@
 namespace bloomline::records {
 namespace {
 
-// A record takes about 64 bytes in a block's arrays, and more for a number or each further column.
+// A record takes about 64 bytes in a block's arrays, and more for a number or a typed column.
 // This keeps the arrays to twice the block's text.
 size_t block_bytes_per_record(const InputOptions& options) {
-  const bool is_encoded = options.columns.size() > 1 || options.type != Notation::kText;
-  return 32 + (is_encoded ? 12 * std::max<size_t>(1, options.columns.size()) : 0);
+  if (!options.has_plain_keys()) return 32 + 48 * std::max<size_t>(1, options.columns.size());
+  return options.notation(0) == Notation::kText ? 32 : 44;
 }
 
 std::span<char> room(Block& block, size_t from, size_t to) {
@@ -31,6 +31,7 @@ Reader::Reader(const Input& input, Stage& stage, std::stop_token stop)
     : input_(input),
       stage_(stage),
       stop_(std::move(stop)),
+      type_(input.options().key_type),
       most_records_(std::max<size_t>(
           1, input.limits().block_bytes / block_bytes_per_record(input.options()))),
       read_size_(input.limits().block_bytes) {}
@@ -61,9 +62,17 @@ bool Reader::read(Block& block) {
   return true;
 }
 
-void Reader::parse(Block& block) const {
+void Reader::parse(Block& block, uint64_t seed, Hasher hasher) {
   block.layout->parse(block);
-  make_keys(block, input_.options());
+  make_keys(block, input_.options(), seed, hasher);
+  if (!block.type || block.size() == 0) return;
+  // A time with a zone must not pass for the same time without one in another block.
+  const std::lock_guard lock(typing_);
+  try {
+    type_ = combine(type_, *block.type);
+  } catch (const KeyKindError& error) {
+    block.fail(block.records[0], error.what());
+  }
 }
 
 void Reader::finish() const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -23,8 +24,9 @@ class Reader {
   /// one record. For one thread at a time.
   bool read(Block& block);
 
-  /// Finds the keys of a block that was read. Any number of threads may call this at once.
-  void parse(Block& block) const;
+  /// Finds and hashes the keys of a block that was read. Any number of threads may call this at
+  /// once.
+  void parse(Block& block, uint64_t seed, Hasher hasher);
 
   /// Call once all blocks are parsed. Throws for what shows only then.
   void finish() const;
@@ -45,6 +47,8 @@ class Reader {
   std::shared_ptr<const Heading> heading_;
   std::vector<std::shared_ptr<const Layout>> unsettled_;
   uint64_t index_ = 0;
+  std::mutex typing_;
+  KeyType type_;  // Of all the blocks so far.
   uint64_t line_ = 0;
   uint64_t number_ = 0;
   size_t most_records_;

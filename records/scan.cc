@@ -117,8 +117,7 @@ class Scan {
   // Even after a failure a block passes every turnstile, so no thread is left waiting.
   void take_steps(uint64_t ticket, Block& block) {
     attempt(ticket, [&] {
-      reader_.parse(block);
-      block.hash(pass_.seed, pass_.hasher);
+      reader_.parse(block, pass_.seed, pass_.hasher);
       if (input_.is_repeatable()) digest_ += digest_of(block);
     });
     for (size_t i = 0; i < steps_.size(); ++i) {

@@ -16,7 +16,7 @@ class Add final : public Command {
     const WriteLock lock(*path_);
     Filter filter = lock.load(*path_);
     check_writable(*path_);
-    const Input input = input_.open(input_.limits(), filter.key_kind());
+    const Input input = input_.open(input_.limits(), &filter.key_type());
     filter = add_all(std::move(filter), input, Backend::kCpu);
     save_unless_overfilled(filter, *path_, "build it anew with a larger --capacity");
     return Status::kSuccess;

@@ -1,5 +1,6 @@
 #include <bloomline/builder.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "cli/command.h"
@@ -9,6 +10,14 @@
 
 namespace bloomline::cli {
 namespace {
+
+KeyOptions key_options_of(const KeyType& type) {
+  KeyOptions options{.ignore_case = type.text().ignore_case, .trim = type.text().trim};
+  if (std::ranges::none_of(type.columns(), &ColumnType::parses_text)) return options;
+  for (const ColumnType& column : type.columns())
+    options.key_type.push_back(column.parses_text() ? column.family : Family::kNone);
+  return options;
+}
 
 class Build final : public Command {
  public:
@@ -38,17 +47,18 @@ class Build final : public Command {
 
  private:
   [[nodiscard]] Filter build_like(const Filter& model) const {
-    const Input input = input_.open(input_.limits(backend_), model.key_kind());
+    const Input input = input_.open(input_.limits(backend_), &model.key_type());
     return add_all(Filter::like(model), input, backend_);
   }
 
   [[nodiscard]] Filter build_to_size() const {
     Input input = input_.open(input_.limits(backend_));
+    const KeyOptions key_options = key_options_of(input.options().key_type);
     if (capacity_ || backend_ == Backend::kCuda) {
       const uint64_t capacity = capacity_ ? *capacity_ : count_keys(input);
-      return add_all(Filter({.capacity = capacity, .fpr = fpr_}), input, backend_);
+      return add_all(Filter({.capacity = capacity, .fpr = fpr_}, key_options), input, backend_);
     }
-    Builder builder(fpr_.value_or(kDefaultFpr));
+    Builder builder(fpr_.value_or(kDefaultFpr), 0, key_options);
     scan(input, {.label = "Reading"},
          {in_order([&](const Block& block) { builder.add(block.keys(), {.threads = 1}); })});
     return builder.build({.threads = input_.threads()});

@@ -1,3 +1,4 @@
+#include <bloomline/envelope.h>
 #include <bloomline/errors.h>
 #include <bloomline/file.h>
 #include <fcntl.h>
@@ -59,7 +60,7 @@ class Query final : public Command {
     // Without --exact there is nothing to spill, but a bound that was asked for still holds.
     const Limits limits = memory_.is_given() ? budget().limits : input_.limits(backend_);
     Filter filter = Filter::load(*filter_path_);
-    const Input input = input_.open(limits, filter.key_kind());
+    const Input input = input_.open(limits, &filter.key_type());
     const Pass pass{.label = "Matching", .seed = filter.shape().seed};
     const std::unique_ptr placed = place(std::move(filter), backend_);
     printer.scan(input, pass,
@@ -69,7 +70,7 @@ class Query final : public Command {
   void ask_exactly(Printer& printer) const {
     const Budget shares = budget();
     const Filter filter = Filter::load(*filter_path_);
-    Input input = input_.open(shares.limits, filter.key_kind());
+    Input input = input_.open(shares.limits, &filter.key_type());
     const bool reads_standard_input =
         input_.files().empty() || std::ranges::count(input_.files(), "-") > 0;
     if (reads_standard_input && std::ranges::count(lists_, "-") > 0) {
@@ -83,9 +84,11 @@ class Query final : public Command {
     if (backend_ != Backend::kCpu) throw ArgumentError("--exact and --memory need --backend cpu");
     const uint64_t filter_bytes = File::open(*filter_path_, O_RDONLY | O_NONBLOCK).size();
     // Records with columns take more memory, in whichever input they are.
-    InputOptions costliest = key_files_.options(input_.options());
-    if (costliest.columns.empty()) costliest = input_.options();
-    return {memory_.options(input_, output_, filter_bytes), costliest, filter_bytes};
+    const format::Reader saved{std::filesystem::path(*filter_path_)};
+    const InputOptions options = input_.options(&saved.header().key_type);
+    const InputOptions of_keys = key_files_.options(options);
+    return {memory_.options(input_, output_, filter_bytes),
+            of_keys.columns.empty() ? options : of_keys, filter_bytes};
   }
 
   std::optional<std::string> filter_path_;

@@ -17,15 +17,23 @@ constexpr size_t kLeastFreeBytes = kMiB;
 // a copy too, and simdjson takes up to five bytes more for each byte of a line.
 constexpr double kLineCost = 1.5;
 constexpr double kFieldCost = 7.5;
+// A column of a key that is not plain is folded, encoded and copied.
+constexpr double kTypedCost = 3;
 // Beside the record that is being read, a table must have room for its key, and for a filter.
 constexpr double kKeptCost = 2.5;
 // A decompressor is gone before the tables grow, so it need only leave room for a long line.
 constexpr double kWindowShare = 0.6;
 
+double record_cost_of(const InputOptions& input) {
+  const double columns = std::max<size_t>(1, input.columns.size());
+  return (input.columns.empty() ? kLineCost : kFieldCost) +
+         (input.has_plain_keys() ? 0 : kTypedCost * columns);
+}
+
 }  // namespace
 
 Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t filter_bytes)
-    : record_cost(input.columns.empty() ? kLineCost : kFieldCost + 2 * (input.columns.size() - 1)) {
+    : record_cost(record_cost_of(input)) {
   const uint64_t memory = options.memory;
   const uint64_t least = MemoryOptions::kLeast + options.compressor_bytes / 4 * 5 / kMiB * kMiB;
   if (memory < least) {

@@ -25,15 +25,17 @@ InputOptions options_for(uint8_t choice) {
     case 'w':
       return {.format = Format::kTsv};
     case 'n':
-      return {.columns = {"key"}, .type = Notation::kInteger};
+      return {.columns = {"key"}, .notations = {Notation::kInteger}};
     case 'i':
-      return {.type = Notation::kInteger};
+      return {.notations = {Notation::kInteger}};
     case 'f':
-      return {.type = Notation::kFloat};
+      return {.notations = {Notation::kFloat}};
+    case 't':
+      return {.notations = {Notation::kTime}};
     case 'e':
       return {.encoding = "SHIFT_JIS"};
     case 'r':
-      return {.type = Notation::kInteger, .raw = true};
+      return {.notations = {Notation::kInteger}, .raw = true};
     default:
       return {};
   }

@@ -103,7 +103,8 @@ TEST_F(Reading, CountsLinesWithinQuotesAndAboveTheHeader) {
 TEST_F(Reading, ReportsTheFirstOfManyBadRecords) {
   std::string numbers;
   for (int line = 1; line < 2000; ++line) numbers += line < 700 ? "1\n" : "x\n";
-  EXPECT_THAT(read(numbers, {.type = Notation::kInteger}).error, Optional(HasSubstr("line 700:")));
+  EXPECT_THAT(read(numbers, {.notations = {Notation::kInteger}}).error,
+              Optional(HasSubstr("line 700:")));
 }
 
 TEST_F(Reading, TakesARecordUpToTheLimitAndNoLonger) {

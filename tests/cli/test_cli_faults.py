@@ -136,6 +136,12 @@ class TestSystemCalls:
         assert "has no locks" in bloomline.fails("add", "f", "keys", **no_locks)
         assert "has no locks" in bloomline.fails("merge", "f", "g", "-o", "g", **no_locks)
 
+    @pytest.mark.parametrize("command", ["add f", "merge f f -o f"])
+    def test_a_locked_filter_is_opened_only_once(self, bloomline, command):
+        bloomline("build", "-o", "f")
+        bloomline(*command.split(), prefix=traced("--trace=openat"))
+        assert Path("trace").read_text().count('"f"') == 1
+
     @pytest.mark.parametrize("command", ["merge a b -o c", "info b", "build --like b -o c"])
     def test_no_filter_is_mapped_so_none_can_shrink_under_it(self, bloomline, command):
         for name in "ab":

@@ -46,7 +46,7 @@ def test_version(bloomline):
         ("build -o f --capacity=-1", "--capacity takes a whole number"),
         ("build -o f --capacity 1e18", "capacity"),
         ("build -o f --like g --fpr 0.1", "excludes"),
-        ("build -o f --keys float", "--keys takes text or int"),
+        ("build -o f --keys float", "--keys takes text, int"),
         ("dedupe --memory lots", "--memory takes a size"),
         ("dedupe --memory 1M", "give at least 16M"),
         ("dedupe --capacity 10", "requires --approximate"),

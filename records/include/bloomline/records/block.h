@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,7 @@
 namespace bloomline::records {
 
 class Layout;
+struct KeyScratch;
 
 /// `hash_keys`, or something worse in a test.
 using Hasher = void (*)(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, size_t first);
@@ -51,11 +53,12 @@ struct Block {
   Buffer encoded_bytes;
   std::span<const uint64_t> numbers;  ///< Each key's `spec::canonical`, unless keys are text.
   std::vector<uint64_t> parsed;       ///< Holds the numbers that are not in `text`.
-  KeyKind kind = KeyKind::kBytes;
+  KeyKind kind = KeyKind::kBytes;     ///< Keys that are not plain count as bytes.
+  std::optional<KeyType> type;        ///< Of keys that are not plain.
+  std::shared_ptr<KeyScratch> scratch;
   /// An empty field is no key, and so never a repeat. An empty line is one, as it is for awk.
   bool blank_is_null = false;
 
-  // Set by `hash`.
   uint64_t seed = 0;
   std::vector<uint64_t> hashes;
   std::vector<uint8_t> validity;  ///< Empty unless some key is blank.
@@ -78,22 +81,24 @@ struct Block {
   /// The key as the user wrote it, with tabs between its columns.
   [[nodiscard]] std::string key_text(size_t i) const;
 
-  void hash(uint64_t new_seed, Hasher hasher);
-
-  /// The keys, with a blank as a key like any other.
-  [[nodiscard]] Keys keys_with_blanks() const { return Keys::hashed(hashes, seed, kind); }
-  /// The keys, with a blank as a null.
+  /// The keys as a user's filter takes them, with a blank as a null.
   [[nodiscard]] Keys keys() const {
-    return validity.empty() ? keys_with_blanks() : keys_with_blanks().with_validity(validity);
+    return without_blanks(type ? Keys::hashed(hashes, seed, *type)
+                               : Keys::hashed(hashes, seed, kind));
   }
-
-  /// The keys that can be repeats.
+  /// The keys that can be repeats, for a filter of the caller's own that knows only their `kind`.
   [[nodiscard]] Keys keys_that_repeat() const {
-    return blank_is_null ? keys() : keys_with_blanks();
+    const Keys all = Keys::hashed(hashes, seed, kind);
+    return blank_is_null ? without_blanks(all) : all;
   }
 
   /// Throws an error that names the file, and the line in which `record` starts.
   [[noreturn]] void fail(std::string_view record, std::string_view problem) const;
+
+ private:
+  [[nodiscard]] Keys without_blanks(const Keys& all) const {
+    return validity.empty() ? all : all.with_validity(validity);
+  }
 };
 
 }  // namespace bloomline::records

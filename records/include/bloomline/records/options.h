@@ -1,6 +1,8 @@
 // Where the keys of a file are, and how they are written.
 #pragma once
 
+#include <bloomline/key_type.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,7 +21,7 @@ enum class Quoting {
 };
 
 /// What the text of a key stands for.
-enum class Notation { kText, kInteger, kFloat };
+enum class Notation { kText, kInteger, kFloat, kDecimal, kTime, kHex, kUuid };
 
 struct InputOptions {
   /// The most `columns`.
@@ -45,9 +47,21 @@ struct InputOptions {
   std::optional<std::string> encoding = std::nullopt;
   /// Whether a table's keys may be in an unknown encoding, since they meet no other file's.
   bool any_encoding = false;
-  Notation type = Notation::kText;
+  /// For each column, or for the whole record. Text by default.
+  std::vector<Notation> notations = {};
+  /// What is known of the keys before any is read: the text options, which columns are hex or
+  /// UUIDs, and the type of a filter that they will meet.
+  KeyType key_type = {};
   /// Little-endian 64-bit integers, in place of text.
   bool raw = false;
+
+  [[nodiscard]] Notation notation(size_t column) const {
+    return column < notations.size() ? notations[column] : Notation::kText;
+  }
+  /// Whether a key is one text, integer or float, which `hash_keys` takes as it is.
+  [[nodiscard]] bool has_plain_keys() const {
+    return columns.size() <= 1 && notation(0) <= Notation::kFloat && !key_type.text().any();
+  }
 };
 
 }  // namespace bloomline::records
