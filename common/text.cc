@@ -31,8 +31,7 @@ bool decode_hex(std::string_view digits, char* __restrict bytes) {
 }
 
 std::string_view as_digits(const Value& value, TextOptions text) {
-  const bool trims = text.trim && unicode::may_need_trim(value.bytes);
-  return trims ? unicode::trim(value.bytes) : value.bytes;
+  return text.trim ? unicode::trim(value.bytes) : value.bytes;
 }
 
 // From 16 bytes, or from 32 digits with or without the four usual hyphens.
@@ -66,20 +65,6 @@ std::optional<std::string_view> parse_hex(const Value& value, size_t size, TextO
   if (digits.size() != 2 * size) return std::nullopt;
   char* bytes = arena.take(size);
   return decode_hex(digits, bytes) ? std::optional(std::string_view(bytes, size)) : std::nullopt;
-}
-
-std::optional<size_t> parse_all(Values& values, ColumnType type, TextOptions text) {
-  std::optional<size_t> first_fault;
-  for (size_t i = 0; i < values.size; ++i) {
-    if (values.forms[i] == Form::kNull) continue;
-    const std::optional key = type.family == Family::kUuids
-                                  ? parse_uuid(values[i], text, values.arena)
-                                  : parse_hex(values[i], type.hex_bytes, text, values.arena);
-    if (!key && !first_fault) first_fault = i;
-    values.bytes[i] = key.value_or("");
-  }
-  values.packed = {};
-  return first_fault;
 }
 
 std::string hex_fault(const Value& value, ColumnType type, TextOptions text) {
@@ -116,18 +101,18 @@ std::string excerpt_of(std::string_view bytes) {
   return excerpt + (shown.size() < bytes.size() ? "\"..." : "\"");
 }
 
-std::optional<size_t> to_keys(Values& values, ColumnType type, TextOptions text) {
-  if (!changes_strings(type, text) || !values.has_strings()) return std::nullopt;
-  if (type.parses_text()) return parse_all(values, type, text);
-  // No character folds to or from white space, so the order of these two does not matter.
-  if (text.ignore_case) unicode::fold_case(values);
-  if (text.trim) {
-    for (std::string_view& bytes : std::span(values.bytes, values.size)) {
-      if (unicode::may_need_trim(bytes)) bytes = unicode::trim(bytes);
-    }
-    values.packed = {};
+std::optional<size_t> parse_keys(Values& values, ColumnType type, TextOptions text) {
+  std::optional<size_t> first_fault;
+  for (size_t i = 0; i < values.size; ++i) {
+    if (values.forms[i] == Form::kNull) continue;
+    const std::optional key = type.family == Family::kUuids
+                                  ? parse_uuid(values[i], text, values.arena)
+                                  : parse_hex(values[i], type.hex_bytes, text, values.arena);
+    if (!key && !first_fault) first_fault = i;
+    values.bytes[i] = key.value_or("");
   }
-  return std::nullopt;
+  values.packed = {};
+  return first_fault;
 }
 
 uint16_t hex_bytes_of(const Value& value, TextOptions text) {

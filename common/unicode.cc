@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <optional>
 
 #include "bloomline/text.h"
@@ -70,6 +69,7 @@ size_t last_character(std::string_view text) {
 
 // The size in bytes of the first character, if that is white space, and else 0.
 size_t leading_space(std::string_view text) {
+  if (text.front() > ' ' && text.front() < 0x7f) return 0;
   std::string_view rest = text;
   const std::optional point = take_character(rest);
   return point && is_among(kWhiteSpace, *point) ? text.size() - rest.size() : 0;
@@ -79,18 +79,7 @@ constexpr char lower_ascii(char byte) {
   return static_cast<char>(byte + (static_cast<unsigned char>(byte - 'A') < 26 ? 'a' - 'A' : 0));
 }
 
-// Writes the bytes with their ASCII letters in lower case, and returns whether all were ASCII.
-// There is no early exit, so that the compiler can vectorise the loop.
-bool lower_ascii(std::string_view bytes, char* __restrict lowered) {
-  unsigned char seen = 0;
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    seen |= bytes[i];
-    lowered[i] = lower_ascii(bytes[i]);
-  }
-  return seen < 0x80;
-}
-
-std::string_view fold_any(std::string_view text, Arena& arena) {
+std::string_view fold_case(std::string_view text, Arena& arena) {
   // A character folds to at most three, which take at most three times its bytes.
   constexpr size_t kMostGrowth = 3;
   char* const start = arena.take(kMostGrowth * text.size());
@@ -112,19 +101,6 @@ std::string_view fold_any(std::string_view text, Arena& arena) {
     }
   }
   return {start, end};
-}
-
-// Lays the strings end to end, since one long loop is several times faster than many short ones.
-void pack(Values& values) {
-  const std::span strings(values.bytes, values.size);
-  size_t total = 0;
-  for (const std::string_view text : strings) total += text.size();
-  char* next = values.arena.take(total);
-  values.packed = {next, total};
-  for (std::string_view& text : strings) {
-    text = {next, text.copy(next, text.size())};
-    next += text.size();
-  }
 }
 
 }  // namespace
@@ -151,19 +127,9 @@ std::string_view unicode::trim(std::string_view text) {
   return rest.size() == text.size() || is_utf8(text) ? rest : text;
 }
 
-void unicode::fold_case(Values& values) {
-  if (values.packed.empty()) pack(values);
-  const std::string_view original = values.packed;
-  char* const lowered = values.arena.take(original.size());
-  const bool all_ascii = lower_ascii(original, lowered);
-  for (std::string_view& text : std::span(values.bytes, values.size)) {
-    if (all_ascii || is_ascii(text)) [[likely]] {
-      text = {lowered + (text.data() - original.data()), text.size()};
-    } else {
-      text = fold_any(text, values.arena);
-    }
-  }
-  values.packed = {};
+std::string_view apply_options(std::string_view text, TextOptions options, Arena& arena) {
+  if (options.trim) text = unicode::trim(text);
+  return options.ignore_case ? fold_case(text, arena) : text;
 }
 
 }  // namespace bloomline

@@ -25,6 +25,19 @@ using ByteTag = hn::CappedTag<uint8_t, kChunk>;
 inline constexpr ByteTag kBytes;
 inline constexpr size_t kByteLanes = hn::MaxLanes(kBytes);
 
+// `Keys::valid_bits`, with a vector at a time where it takes a search for NaT.
+HWY_INLINE uint64_t valid_bits(const Keys& keys, size_t first, size_t count) {
+  const auto* ticks = std::get_if<Ticks<int64_t>>(&keys.data());
+  if (ticks != nullptr && count == kChunk && !keys.has_bitmap()) {
+    auto nats = hn::FirstN(kWords, 0);
+    for (size_t i = first; i < first + kChunk; i += kLanes) {
+      nats = hn::Or(nats, load_wide(ticks->counts + i) == splat(spec::kSignBit));
+    }
+    if (hn::AllFalse(kWords, nats)) return ~uint64_t{0};
+  }
+  return keys.valid_bits(first, count);
+}
+
 // Keys that are probed in one go, and answered in one go.
 struct Block {
   // Enough that the work between two blocks does not count, while all of it stays in the L1 cache.
@@ -45,8 +58,9 @@ struct Block {
     }
     for (size_t i = 0; i < range.size(); i += kChunk) {
       const size_t count = std::min(kChunk, range.size() - i);
-      const uint64_t word = batch != nullptr ? batch->valid_bits(range.begin + i, count)
-                                             : ~uint64_t{0} >> (kChunk - count);
+      const uint64_t word = batch != nullptr && batch->has_validity()
+                                ? valid_bits(*batch, range.begin + i, count)
+                                : ~uint64_t{0} >> (kChunk - count);
       std::memcpy(valid + i / 8, &word, sizeof word);
     }
   }

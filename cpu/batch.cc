@@ -9,6 +9,7 @@
 #include "bloomline/parallel.h"
 #include "bloomline/text.h"
 #include "cpu/kernels.h"
+#include "cpu/text_keys.h"
 
 namespace bloomline {
 namespace {
@@ -26,10 +27,21 @@ void read_runs(const Keys& column, Range rows, const Visit& visit) {
   }
 }
 
+// Whether the rows' strings lie end to end and are all ASCII, which is quicker to tell than to read
+// them.
+bool is_ascii_block(const Keys& column, Range rows) {
+  return std::visit(
+      [&]<class Data>(const Data& data) {
+        if constexpr (Strings<Data> && !std::is_pointer_v<Data>) {
+          const std::string_view last = data[rows.end - 1];
+          return cpu::is_all_ascii({data[rows.begin].data(), last.data() + last.size()});
+        }
+        return false;
+      },
+      column.data());
+}
+
 bool has_non_text(const Values& values) {
-  if (!values.has(Form::kBinary) || (!values.packed.empty() && is_ascii(values.packed))) {
-    return false;
-  }
   for (size_t i = 0; i < values.size; ++i) {
     if (values.forms[i] == Form::kBinary && !is_utf8(values.bytes[i])) return true;
   }
@@ -49,9 +61,9 @@ Traits find_traits(const Keys& column, Traits wanted, unsigned thread_limit) {
 
   std::atomic<Traits> found = 0;
   const auto search = [&](Range rows) {
-    if (found == wanted) return 0;
+    if (found == wanted || rows.size() == 0 || is_ascii_block(column, rows)) return 0;
     read_runs(column, rows, [&](size_t /*first*/, const Values& values) {
-      const bool non_text = (wanted & trait::kNonText) != 0 && has_non_text(values);
+      const bool non_text = values.has(Form::kBinary) && has_non_text(values);
       const Traits seen = wanted & (values.traits | (non_text ? trait::kNonText : 0));
       if ((seen & ~found) != 0) found |= seen;
       return found != wanted;
@@ -86,7 +98,7 @@ ColumnType check_parses(const Keys& column, ColumnType type, TextOptions text,
   const auto first_fault = [&](Range rows) {
     std::optional<size_t> row;
     read_runs(column, rows, [&](size_t first, Values& values) {
-      if (const std::optional fault = to_keys(values, type, text)) row = first + *fault;
+      if (const std::optional fault = parse_keys(values, type, text)) row = first + *fault;
       return !row;
     });
     return row;
@@ -173,7 +185,16 @@ bool Batch::converts(size_t column) const {
 
 void Batch::read(size_t column, Rows rows, Values& values) const {
   columns()[column].read(rows, values);
-  to_keys(values, type_.column(column), type_.text());
+  convert(column, values);
+}
+
+void Batch::convert(size_t column, Values& values) const {
+  if (!converts(column) || !values.has_strings()) return;
+  if (type_.column(column).parses_text()) {
+    parse_keys(values, type_.column(column), type_.text());
+  } else {
+    cpu::apply_options(values, type_.text());
+  }
 }
 
 }  // namespace bloomline

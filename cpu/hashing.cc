@@ -7,7 +7,6 @@
 
 #include "bloomline/batch.h"
 #include "bloomline/errors.h"
-#include "bloomline/text.h"
 #include "common/message.h"
 #include "cpu/kernels.h"
 
@@ -83,7 +82,7 @@ void BatchHasher::hash_dictionary_once(size_t column) {
   Values values;
   in_runs(0, dictionary_hashes_[column], [&](size_t first, std::span<uint64_t> run) {
     dictionary->values->read({first, run.size()}, values);
-    to_keys(values, batch_.type().column(column), batch_.type().text());
+    batch_.convert(column, values);
     hash_values(values, seed_, run);
   });
 }

@@ -12,10 +12,8 @@
 
 #include <type_traits>
 
+#include "bloomline/simd.h"
 #include "bloomline/spec.h"
-
-// HWY_INLINE for a lambda, which does not inherit the target of the function around it.
-#define BLOOMLINE_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {

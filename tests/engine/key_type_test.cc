@@ -190,11 +190,9 @@ TEST(TextKeys, FoldEveryCharacterAsUnicode15Does) {
     std::array<utf8proc_uint8_t, 4> bytes{};
     all.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
   }
-  Values values;
-  Keys::one(std::string_view(all)).read({0, 1}, values);
-  to_keys(values, {Family::kBytes}, {.ignore_case = true});
+  Arena arena;
   // XXH3 of what str.casefold() makes of the same text, in Python 3.11 to 3.13.
-  EXPECT_EQ(spec::hash(values.bytes[0], 0), 0x8dc30c51f930c957);
+  EXPECT_EQ(spec::hash(apply_options(all, {.ignore_case = true}, arena), 0), 0x8dc30c51f930c957);
 }
 
 TEST_P(TypedKeys, TextGivesTheSameBitsInEveryLayout) {

@@ -47,6 +47,9 @@ class Batch {
   void read(size_t column, Rows rows, Values& values) const;
 
  private:
+  friend class BatchHasher;
+
+  void convert(size_t column, Values& values) const;
   void replace_by_nulls(size_t column);
 
   Keys keys_;

@@ -18,6 +18,9 @@
 // Keep the scalar fallback even where the compiler's baseline is better.
 #define HWY_COMPILE_ALL_ATTAINABLE
 
+// HWY_INLINE for a lambda, which does not inherit the target of the function around it.
+#define BLOOMLINE_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+
 // Every 64-bit Arm processor has NEON, so there the compiler's baseline is the target.
 #ifdef __aarch64__
 #define BLOOMLINE_NEON_INSTANCE(function) &HWY_STATIC_DISPATCH(function)
