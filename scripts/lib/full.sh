@@ -32,7 +32,7 @@ check_fuzz() {
   install_packages clang libclang-rt-dev
   build fuzz fuzz_format fuzz_records
   local target seeds found
-  for target in engine/fuzz_format:tests/data/format-v1 cli/fuzz_records:tests/cli/fuzz_seeds; do
+  for target in engine/fuzz_format:tests/data cli/fuzz_records:tests/cli/fuzz_seeds; do
     seeds=${target#*:} target=build-fuzz/tests/${target%:*} found=$target-corpus
     say "Fuzzing $target"
     rm -rf "$found" && mkdir "$found"
