@@ -1,5 +1,6 @@
 #include "bindings/python/arrow_input.h"
 
+#include <string_view>
 #include <utility>
 
 #include "bloomline/arrow.h"
@@ -26,21 +27,32 @@ Chunk read_array(const nb::object& capsules) {
                     [](const auto& owned) { return owned.second.keys(); });
 }
 
-// The producer may wait for a disk, or for threads of its own that need the GIL.
 template <class Ask>
-auto ask_stream(const Ask& ask) {
+auto ask_stream(Work work, const Ask& ask) {
   try {
-    return without_gil({}, ask);
+    return without_gil(work, ask);
   } catch (const Error&) {
     check_signals();  // Ctrl-C may be what made it fail.
     throw;
   }
 }
 
-void read_stream(const nb::object& capsule, const std::function<void(Chunk)>& receive) {
+// Any other producer may wait for a disk, or for threads of its own that need the GIL.
+bool never_waits(nb::handle producer) {
+  const std::string_view name = Py_TYPE(producer.ptr())->tp_name;
+  return name == "pyarrow.lib.ChunkedArray" || name == "pyarrow.lib.Table";
+}
+
+void read_stream(nb::handle producer, const std::function<void(Chunk)>& receive) {
+  const nb::object capsule = producer.attr("__arrow_c_stream__")();
   auto& stream = open_capsule<ArrowArrayStream>(capsule, "arrow_array_stream");
-  ArrowStreamReader reader = ask_stream([&] { return ArrowStreamReader(stream); });
-  while (Chunk chunk = ask_stream([&] { return reader.next(); })) receive(std::move(chunk));
+  const bool is_quick = never_waits(producer);
+  Work work;
+  ArrowStreamReader reader = ask_stream(work, [&] { return ArrowStreamReader(stream); });
+  while (Chunk chunk = ask_stream(work, [&] { return reader.next(); })) {
+    if (is_quick) work = {chunk->size()};  // The next array is likely of the same size.
+    receive(std::move(chunk));
+  }
 }
 
 }  // namespace
@@ -48,7 +60,7 @@ void read_stream(const nb::object& capsule, const std::function<void(Chunk)>& re
 void read_arrow(nb::handle object, const std::function<void(Chunk)>& receive) {
   const nb::object export_array = nb::getattr(object.type(), "__arrow_c_array__", nb::none());
   if (!export_array.is_none()) return receive(read_array(export_array(object)));
-  read_stream(object.attr("__arrow_c_stream__")(), receive);
+  read_stream(object, receive);
 }
 
 }  // namespace bloomline::python

@@ -18,7 +18,7 @@ constexpr size_t kLeastDirectKeys = 4096;
 constexpr size_t kLeastKeptKeys = 128;
 // More would spread the costs no better, and the hashes would leave the second-level cache.
 constexpr size_t kMostGatheredKeys = size_t{1} << 16;
-constexpr size_t kLeastGatheredKeys = 128;
+constexpr size_t kLeastGatheredKeys = 64;
 
 // Whether later keys cannot change how the values of each column are read.
 bool is_settled(const KeyType& type) {
@@ -32,9 +32,12 @@ bool is_only_nan(const KeyType& type) {
 }  // namespace
 
 struct Feed::Block {
-  explicit Block(size_t count) : memory(count * sizeof(uint64_t)) {}
+  explicit Block(size_t count) : size(count), hashes(new uint64_t[count]) {
+    prefer_huge_pages(hashes.get(), count * sizeof(uint64_t));
+  }
 
-  Memory memory;
+  size_t size;
+  std::unique_ptr<uint64_t[]> hashes;
   std::vector<uint8_t> validity;  // Empty while there is no null.
   KeyType type;
   Keys keys = Keys::nulls(0);
@@ -140,15 +143,13 @@ void Feed::mark_null(const uint64_t* hash) {
 // limit, since large blocks get huge pages and are added fastest.
 void Feed::make_room(size_t count) {
   flush();
-  const size_t most = mode_ == Mode::kKept ? passed_on_ * 2 : kMostGatheredKeys;
-  const size_t wanted = std::max({count, kLeastGatheredKeys, std::min(passed_on_ * 8, most)});
-  if (block_.use_count() != 1 || block_->memory.as<uint64_t>().size() < wanted) {
-    block_ = std::make_shared<Block>(wanted);
-  }
+  size_t wanted = expected_ > passed_on_ ? expected_ - passed_on_ : 2 * passed_on_;
+  if (mode_ != Mode::kKept) wanted = std::min(wanted, kMostGatheredKeys);
+  wanted = std::max({wanted, count, kLeastGatheredKeys});
+  if (block_.use_count() != 1 || block_->size < wanted) block_ = std::make_shared<Block>(wanted);
   block_->validity.clear();
-  const std::span room = block_->memory.as<uint64_t>();
-  begin_ = next_ = room.data();
-  end_ = room.data() + room.size();
+  begin_ = next_ = block_->hashes.get();
+  end_ = begin_ + block_->size;
 }
 
 void Feed::flush() {

@@ -44,6 +44,9 @@ class Feed {
   /// Takes keys that were made from Python objects, and so take up memory of their own.
   void put_copy(Chunk chunk) { put({std::move(chunk), /*is_view=*/false}); }
 
+  /// A hint that about `count` objects are coming, which saves allocations.
+  void expect(size_t count) { expected_ = position() + count; }
+
   /// Call before `push`, and again after any `put`. Returns whether `push` takes any key. It takes
   /// those that a filter neither changes, refuses nor has to note.
   bool start_pushing();
@@ -102,6 +105,7 @@ class Feed {
   Mode mode_;
   std::function<void(const Chunk&)> receive_;
   size_t passed_on_ = 0;
+  size_t expected_ = 0;
   std::optional<Portion> first_;  // If it stays the only one, it needs no check and no gathering.
   std::vector<Chunk> nans_;       // Whether these are nulls depends on the keys that follow.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -84,6 +85,16 @@ class LockedStrings {
   std::unique_ptr<npy_string_allocator, void (*)(npy_string_allocator*)> allocator_;
 };
 
+// `Arena::copy`, without a call for the commonest lengths.
+std::string_view copy_quickly(std::string_view text, Arena& arena) {
+  constexpr size_t kHalf = 16;
+  if (text.size() < kHalf || text.size() > 2 * kHalf) return arena.copy(text);
+  char* copy = arena.take(text.size());
+  std::memcpy(copy, text.data(), kHalf);
+  std::memcpy(copy + text.size() - kHalf, text.data() + text.size() - kHalf, kHalf);
+  return {copy, text.size()};
+}
+
 class VariableStrings final : public Column {
  public:
   VariableStrings(const PyArray_StringDTypeObject& dtype, Layout layout, size_t first)
@@ -94,7 +105,11 @@ class VariableStrings final : public Column {
   void read(Rows rows, Values& values) const override {
     const LockedStrings strings(dtype_);
     values.fill(rows, [&](size_t row) {
-      return Value::string(Form::kText, values.arena.copy(strings[layout_[first_ + row]]));
+      // A short string lies in its element. Another thread could free any other once we unlock.
+      const char* element = layout_[first_ + row];
+      const std::string_view text = strings[element];
+      return Value::string(Form::kText,
+                           text.data() == element ? text : copy_quickly(text, values.arena));
     });
   }
 

@@ -153,14 +153,14 @@ ObjectRules rules_for(const NumpyColumn& column) { return {column.is_exact, colu
 void read_iterable(nb::handle iterable, Feed& feed, void (*read_array)(nb::handle, Feed&)) {
   PyObject* object = iterable.ptr();
   ObjectReader reader(feed, {.is_exact = feed.target().is_exact()}, read_array);
-  reader.read([&] {
-    const bool is_indexed = PyList_CheckExact(object) || PyTuple_CheckExact(object);
-    return is_indexed ? push_list_or_tuple(object, reader) : push_iterable(object, reader);
-  });
+  const bool is_indexed = PyList_CheckExact(object) || PyTuple_CheckExact(object);
+  if (is_indexed) feed.expect(Py_SIZE(object));
+  reader.read([&] { is_indexed ? push_list_or_tuple(object, reader) : push_iterable(object, reader); });
 }
 
 void read_objects(const NumpyColumn& column, Feed& feed) {
   ObjectReader reader(feed, rules_for(column), nullptr);
+  feed.expect(column.size());
   reader.read([&] { push_elements(column, [&](PyObject* key) { reader.push(key); }); });
 }
 

@@ -1,6 +1,7 @@
 """One Parquet file, read by pyarrow, pandas, Polars and DuckDB, holds the same keys in all."""
 
 import datetime as dt
+import functools
 import itertools
 from decimal import Decimal
 
@@ -24,7 +25,7 @@ def from_duckdb(path, names):
 
 READERS = {
     "pyarrow": lambda path, names: pq.read_table(path, columns=names),
-    "pandas": lambda path, names: pd.read_parquet(path, columns=names),
+    "pandas": lambda path, names, **options: pd.read_parquet(path, columns=names, **options),
     "Polars": lambda path, names: pl.read_parquet(path, columns=names),
     "DuckDB": from_duckdb,
 }
@@ -75,10 +76,7 @@ def remedy_for(message, kind):
     if 'key_type="uuid"' in message:
         return {"key_type": "uuid"}, {}
     if "as Int64" in message:
-        read = lambda path, names: pd.read_parquet(
-            path, columns=names, dtype_backend="numpy_nullable"
-        )  # noqa: E731
-        return {}, {"pandas": read}
+        return {}, {"pandas": functools.partial(READERS["pandas"], dtype_backend="numpy_nullable")}
     assert "convert one to the other" in message
     assert pa.types.is_duration(kind)  # Parquet has no such type, and DuckDB reads the integers.
     return {}, {"DuckDB": lambda *file: from_duckdb(*file).select("to_microseconds(key)")}

@@ -191,7 +191,7 @@ def test_text_and_numbers_never_meet():
             call(1)
     with pytest.raises(KeyKindError, match=r"position 2: .*text.*numbers"):
         Filter.from_keys(["a", None, 1])
-    with pytest.raises(KeyKindError, match="integers.*large floats"):
+    with pytest.raises(KeyKindError, match=r"integers.*large floats"):
         Filter.from_keys([1, 2.0**60])
 
 

@@ -203,7 +203,7 @@ def test_the_lines_of_a_file_are_keys(tmp_path, content, keys):
         lambda: path.open(encoding="utf-8", newline=""),
         lambda: path.open("rb"),
         lambda: io.StringIO(content.decode()),
-        lambda: gzip.open(io.BytesIO(gzip.compress(content))),
+        lambda: gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(content))),
     ):
         with opened() as file:
             assert Filter.from_keys(file, 1e-9) == expected
