@@ -11,6 +11,7 @@ import abloom
 import duckdb
 import fastbloom_rs
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,6 +24,13 @@ from harness import Contender, Suite
 FPR = 0.01
 CORES = bloomline.available_threads()
 THREAD_COUNTS = sorted({1, CORES})
+# The most that a type of key may cost, as a multiple of the time of plain keys.
+KEY_TYPE_TARGETS = {
+    "timestamps": ("int64", 1.25),
+    "Arrow timestamps": ("int64", 1.25),
+    "two int64 columns": ("int64", 2),
+    "text, ignore_case and trim": ("text", 1.5),
+}
 
 
 @dataclasses.dataclass
@@ -132,6 +140,80 @@ def layouts(suite: Suite, case: str, size: int) -> None:
     suite.compare(case, size, contenders)
 
 
+def key_types(suite: Suite, case: str, size: int) -> None:
+    """Typed keys beside plain ones, on one thread."""
+    if not suite.wants(case):
+        return
+    numbers = Workload.integers(size)
+    text = numbers.map(
+        lambda values: pc.binary_join_element_wise(
+            "User.", pa.array(values % 10**12).cast(pa.string()), "@Example.org", ""
+        )
+    )
+    no_options: dict[str, Any] = {}
+    variants = {
+        "int64": (numbers, no_options),
+        "timestamps": (numbers.map(lambda values: (values >> 10).view("M8[us]")), no_options),
+        "Arrow timestamps": (
+            numbers.map(lambda values: pa.array(values >> 10, pa.timestamp("us", "UTC"))),
+            no_options,
+        ),
+        "two int64 columns": (
+            numbers.map(lambda values: pa.table({"a": values >> 31, "b": values % 2**31})),
+            no_options,
+        ),
+        "text": (text, no_options),
+        "text, ignore_case and trim": (text, {"ignore_case": True, "trim": True}),
+    }
+
+    def run(work: Workload, options: dict[str, Any]) -> Any:
+        built = Filter.from_keys(work.keys, FPR, threads=1, **options)
+        return built.contains(work.queries, threads=1)
+
+    contenders = [
+        Contender(f"Bloomline, {name}", "ours", functools.partial(run, *variant), numbers.check)
+        for name, variant in variants.items()
+    ]
+    suite.compare(case, 3 * size, contenders)
+    times = dict(zip(variants, (row.median for row in suite.rows[-len(variants) :]), strict=True))
+    for name, (plain, most) in KEY_TYPE_TARGETS.items():
+        print(f"  {name}: {times[name] / times[plain]:.2f}x the time of {plain}; target {most}x")
+
+
+def call_cost(suite: Suite, case: str, calls: int) -> None:
+    """Calls on 16 keys, whose time is nearly all the fixed cost."""
+    if not suite.wants(case):
+        return
+    numbers = np.arange(16)
+    columns = {
+        "NumPy": numbers,
+        "list": numbers.tolist(),
+        "pyarrow": pa.array(numbers),
+        "pandas int64": pd.Series(numbers),
+        "pandas Int64": pd.Series(numbers, dtype="Int64"),
+        "pandas str": pd.Series(numbers, dtype="str"),
+        "pandas category": pd.Series(numbers, dtype="category"),
+        "Polars": pl.Series(numbers),
+    }
+
+    def run(built: Filter, column: Any) -> Any:
+        return [built.contains(column) for _ in range(calls)][-1]
+
+    def check(mask: Any) -> None:
+        assert mask.tolist() == [True] * len(numbers)
+
+    contenders = [
+        Contender(
+            f"Bloomline, {name}",
+            "ours",
+            functools.partial(run, Filter.from_keys(keys), keys),
+            check,
+        )
+        for name, keys in columns.items()
+    ]
+    suite.compare(case, calls * len(numbers), contenders)
+
+
 def beside_exact_joins(suite: Suite, case: str, size: int) -> None:
     if not suite.wants(case):
         return
@@ -236,6 +318,8 @@ def main() -> None:
         job = f"build from {size:,}, check {2 * size:,}"
         beside_cpp(suite, f"C++: NumPy int64, {job}", functools.partial(integers, size))
         beside_cpp(suite, f"C++: Arrow strings, {job}", functools.partial(strings, size))
+        key_types(suite, f"Key types: one thread, {job}", size)
+    call_cost(suite, "The cost of a call: 1,000 calls on 16 keys", 1000)
     layouts(suite, f"Layouts: Arrow strings, check {2 * small:,}", 2 * small)
     beside_exact_joins(
         suite, f"Exact joins: int64, build from {large:,}, check {2 * large:,}", large

@@ -99,6 +99,15 @@ Keys packed_strings(const Slice& slice) {
   return Keys::packed(offsets, {slice.buffer<char>(2), bytes});
 }
 
+// Whether both are the same packed strings. Equal addresses tell that only while both are alive.
+bool are_same_strings(const Slice& one, const Slice& other) {
+  const std::string_view format = one.schema.format;
+  return (format == "u" || format == "U" || format == "z" || format == "Z") &&
+         &one.schema == &other.schema && one.array != nullptr && other.array != nullptr &&
+         one.first == other.first && one.size == other.size &&
+         std::equal(one.array->buffers, one.array->buffers + 3, other.array->buffers);
+}
+
 std::optional<Keys> numbers(const Slice& slice, char format) {
   switch (format) {
       // clang-format off
@@ -163,6 +172,11 @@ void check_stream(ArrowArrayStream& stream, int code) {
 
 class ArrowKeys::Importer {
  public:
+  /// `previous` is that of the stream's last array, which must still be alive.
+  explicit Importer(const Importer* previous = nullptr) : previous_(previous) {}
+
+  [[nodiscard]] bool has_dictionaries() const { return !dictionaries_.empty(); }
+
   Keys import(const Slice& slice) {
     if (std::string_view(slice.schema.format) != "+s") return column(slice);
     add_columns(slice);
@@ -213,8 +227,19 @@ class ArrowKeys::Importer {
 
     const ArrowArray* entries = slice.array != nullptr ? slice.array->dictionary : nullptr;
     const Keys& indices = kept_.emplace_back(keys);
-    return Keys::dictionary(
-        indices, kept_.emplace_back(column(Slice::whole(*slice.schema.dictionary, entries))));
+    return Keys::dictionary(indices, dictionary(Slice::whole(*slice.schema.dictionary, entries)));
+  }
+
+  // Each of a column's many arrays may bring the same large dictionary. To check its offsets for
+  // each would take quadratic time.
+  const Keys& dictionary(const Slice& slice) {
+    const size_t number = dictionaries_.size();
+    const bool is_known = previous_ != nullptr && number < previous_->dictionaries_.size() &&
+                          are_same_strings(slice, previous_->dictionaries_[number].slice);
+    const Keys& keys =
+        kept_.emplace_back(is_known ? previous_->dictionaries_[number].keys : column(slice));
+    dictionaries_.push_back({slice, keys});
+    return keys;
   }
 
   // The column without its nulls.
@@ -274,6 +299,7 @@ class ArrowKeys::Importer {
       const char* start = view.size <= sizeof(View) - offsetof(View, prefix)
                               ? reinterpret_cast<const char*>(&view) + offsetof(View, prefix)
                               : static_cast<const char*>(data[view.buffer]) + view.offset;
+      __builtin_prefetch(&view + Values::kMost);  // The processor's own stops at each page.
       __builtin_prefetch(start);
       return Value::string(kForm, {start, view.size});
     });
@@ -306,6 +332,13 @@ class ArrowKeys::Importer {
     return keys;
   }
 
+  struct ImportedDictionary {
+    Slice slice;
+    Keys keys;
+  };
+  const Importer* previous_;  // Only for `import`.
+  std::vector<ImportedDictionary> dictionaries_;
+
   // What the keys point to. In lists, since nothing may move.
   std::vector<Keys> columns_;
   std::list<Keys> kept_;
@@ -314,7 +347,11 @@ class ArrowKeys::Importer {
 };
 
 ArrowKeys::ArrowKeys(const ArrowSchema& schema, const ArrowArray& array)
-    : importer_(std::make_unique<Importer>()),
+    : ArrowKeys(schema, array, nullptr) {}
+
+ArrowKeys::ArrowKeys(const ArrowSchema& schema, const ArrowArray& array, const ArrowKeys* previous)
+    : importer_(
+          std::make_unique<Importer>(previous != nullptr ? previous->importer_.get() : nullptr)),
       keys_(importer_->import(Slice::whole(schema, &array))) {}
 
 ArrowKeys::ArrowKeys(ArrowKeys&& other) noexcept = default;
@@ -337,7 +374,9 @@ std::shared_ptr<const Keys> ArrowStreamReader::next() {
   const auto chunk = std::make_shared<Chunk>();
   check_stream(stream_, stream_.get_next(&stream_, &chunk->array));
   if (chunk->array.release == nullptr) return nullptr;
-  return {chunk, &chunk->keys.emplace(*schema_, chunk->array).keys()};
+  const ArrowKeys& keys = chunk->keys.emplace(ArrowKeys(*schema_, chunk->array, previous_.get()));
+  if (keys.importer_->has_dictionaries()) previous_ = {chunk, &keys};
+  return {chunk, &keys.keys()};
 }
 
 }  // namespace bloomline

@@ -22,6 +22,7 @@ namespace bloomline::python {
 
 void bind_filter(nb::module_& module);
 void bind_growing_filter(nb::module_& module);
+void bind_exact(nb::module_& module);
 void bind_pieces(nb::module_& module);
 void bind_device_filter(nb::module_& module);
 
@@ -54,7 +55,7 @@ inline Sizing sizing_of(nb::handle capacity, std::optional<double> fpr, nb::hand
 inline Options options_of(nb::handle threads, bool allow_overfill = false) {
   const uint64_t count = optional_number(threads, "threads").value_or(0);
   return {static_cast<unsigned>(std::min<uint64_t>(count, std::numeric_limits<int>::max())),
-          allow_overfill};
+          allow_overfill, &kCheckInterrupt};
 }
 
 /// Defines the properties that show a filter's or a set's key type.

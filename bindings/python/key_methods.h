@@ -69,14 +69,20 @@ template <class Holder>
   }
 }
 
+/// Adds one plain key. Returns false for any other object.
 template <class Holder>
-void add(Shared<Holder>& self, nb::handle keys, nb::handle threads, bool allow_overfill) {
-  const Options options = options_of(threads, allow_overfill);
+bool add_plain_key(Shared<Holder>& self, PyObject* object, const Options& options) {
+  // The lock is not taken, so no signal handler may run.
+  const Options uninterrupted{options.threads, options.allow_overfill};
   Holder& holder = self.write_briefly();
-  const auto add_one = [&](const auto& key) { return holder.add(key, options); };
-  if (!with_plain_key(keys.ptr(), holder, Batch::Use::kAdd, add_one)) {
-    add_batches(self, keys, options);
-  }
+  const auto add_one = [&](const auto& key) { return holder.add(key, uninterrupted); };
+  return with_plain_key(object, holder, Batch::Use::kAdd, add_one).has_value();
+}
+
+template <class AnyFilter>
+void add(Shared<AnyFilter>& self, nb::handle keys, nb::handle threads, bool allow_overfill) {
+  const Options options = options_of(threads, allow_overfill);
+  if (!add_plain_key(self, keys.ptr(), options)) add_batches(self, keys, options);
 }
 
 template <class Holder>

@@ -1,8 +1,12 @@
 #include "bindings/python/lock.h"
 
 #include <pthread.h>
+#include <unistd.h>
+
+#include <utility>
 
 #include "bindings/python/gil.h"
+#include "bloomline/errors.h"
 
 namespace bloomline::python {
 namespace {
@@ -14,7 +18,18 @@ uint32_t fork_depth() {
   return depth;
 }
 
+thread_local bool is_in_signal_handler = false;
+
 }  // namespace
+
+const std::function<void()> kCheckInterrupt = [] {
+  if (gettid() != getpid()) return;  // Only the main thread runs handlers.
+  const nb::gil_scoped_acquire acquired;
+  const bool was_in_handler = std::exchange(is_in_signal_handler, true);
+  const int status = PyErr_CheckSignals();
+  is_in_signal_handler = was_in_handler;
+  if (status != 0) throw nb::python_error();
+};
 
 void Lock::lock() {
   wait_for_turn(&Lock::writable);
@@ -39,10 +54,21 @@ void Lock::unlock_shared() {
 
 void Lock::wait_for_turn(bool (Lock::*ready)() const) {
   if (forks_seen_ != fork_depth()) {  // The holders and the waiters stayed in the parent.
+    if (writing_ && !is_sound_mid_write_) {
+      throw Error(
+          "another thread was changing these keys when this process was forked, so its copy is "
+          "unsound; fork between such calls");
+    }
     forks_seen_ = fork_depth();
     writing_ = false;
     readers_ = 0;
     serving_ = next_ticket_;
+  }
+  // The holder may be the call that the handler interrupted.
+  if (is_in_signal_handler && (serving_ != next_ticket_ || !(this->*ready)())) {
+    throw Error(
+        "a signal handler cannot use keys that a call is working on; raise an exception in the "
+        "handler, and use the keys where that is caught");
   }
   const uint32_t ticket = next_ticket_++;
   while (serving_ != ticket || !(this->*ready)()) {

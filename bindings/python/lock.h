@@ -3,16 +3,24 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 namespace bloomline::python {
 
-/// Every call needs the GIL, and no Python code may run while the lock is held. So a thread that
-/// keeps the GIL for all of its work need not take the lock at all, if it finds it free.
+/// For `Options::check_interrupt`: runs the handlers of pending signals, with or without the GIL.
+extern const std::function<void()> kCheckInterrupt;
+
+/// Every call needs the GIL, and no Python code may run while the lock is held, but through
+/// `kCheckInterrupt`. So a thread that keeps the GIL for all of its work need not take the lock at
+/// all, if it finds it free.
 ///
-/// Waiters release the GIL and are served in order. A forked child finds the lock free. A write
-/// that the fork cut short leaves it a sound filter, since no bit of an earlier key was touched.
+/// Waiters release the GIL and are served in order. A forked child finds the lock free.
 class Lock {
  public:
+  /// Unless what the lock guards `is_sound_mid_write`, a child that was forked during a write gets
+  /// an `Error` instead of the lock.
+  explicit Lock(bool is_sound_mid_write) : is_sound_mid_write_(is_sound_mid_write) {}
+
   [[nodiscard]] bool readable() const { return !writing_; }
   [[nodiscard]] bool writable() const { return !writing_ && readers_ == 0; }
 
@@ -25,6 +33,7 @@ class Lock {
   void wait_for_turn(bool (Lock::*ready)() const);
   void wake_waiters();
 
+  bool is_sound_mid_write_;
   bool writing_ = false;
   uint32_t readers_ = 0;
   uint32_t next_ticket_ = 0;

@@ -155,7 +155,8 @@ void read_iterable(nb::handle iterable, Feed& feed, void (*read_array)(nb::handl
   ObjectReader reader(feed, {.is_exact = feed.target().is_exact()}, read_array);
   const bool is_indexed = PyList_CheckExact(object) || PyTuple_CheckExact(object);
   if (is_indexed) feed.expect(Py_SIZE(object));
-  reader.read([&] { is_indexed ? push_list_or_tuple(object, reader) : push_iterable(object, reader); });
+  reader.read(
+      [&] { is_indexed ? push_list_or_tuple(object, reader) : push_iterable(object, reader); });
 }
 
 void read_objects(const NumpyColumn& column, Feed& feed) {

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "bindings/python/gil.h"
 #include "bindings/python/numpy_api.h"
+#include "bindings/python/numpy_layout.h"
 #include "bloomline/batch.h"
 #include "bloomline/key_type.h"
 #include "bloomline/text.h"
@@ -51,6 +53,16 @@ struct Null {};
 struct Nan {};
 struct Other {};
 
+/// Whether the bytes are 8 to 32 of ASCII. This takes a third of the time of a call to `is_utf8`.
+inline bool is_short_ascii(std::string_view bytes) {
+  if (bytes.size() < 8 || bytes.size() > 32) return false;
+  uint64_t seen = 0;
+  for (size_t at = 0; at < 32; at += 8) {
+    seen |= load<uint64_t>(&bytes[std::min(at, bytes.size() - 8)]);
+  }
+  return (seen & 0x8080'8080'8080'8080) == 0;
+}
+
 /// Whether a bytes object means the same to a filter or a set of this type as a `std::string_view`,
 /// which is neither text nor binary.
 inline bool is_plain(Binary key, const KeyType& type, Batch::Use use) {
@@ -58,7 +70,7 @@ inline bool is_plain(Binary key, const KeyType& type, Batch::Use use) {
   const bool may_be_any = use == Batch::Use::kAdd
                               ? (column.traits & trait::kNonText) != 0
                               : (column.traits & opposites_of(trait::kNonText)) == 0;
-  return !column.parses_text() && (may_be_any || is_utf8(key.bytes));
+  return !column.parses_text() && (may_be_any || is_short_ascii(key.bytes) || is_utf8(key.bytes));
 }
 
 template <class Visit>

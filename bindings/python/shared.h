@@ -113,7 +113,8 @@ class Shared {
   };
   static inline Recent recent_{};  // Guarded by the GIL.
 
-  mutable Lock lock_;
+  // An add to a filter of fixed size touches no bit of an earlier key, and moves nothing.
+  mutable Lock lock_{std::same_as<Holder, Filter>};
   Holder filter_;
 };
 

@@ -9,10 +9,12 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "bindings/python/numpy_api.h"
 #include "bindings/python/shared.h"
 #include "bloomline/format.h"
+#include "bloomline/set.h"
 
 namespace bloomline::python {
 
@@ -61,6 +63,12 @@ nb::object to_bytes(const Shared<Holder>& self) {
   }
 }
 
+/// The size of a saved set is known only once it is written.
+inline nb::object to_bytes(const Shared<Set>& self) {
+  const std::vector bytes = self.read(self.every_line(), &Set::to_bytes);
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
 template <class Holder>
 Shared<Holder> from_bytes(nb::handle data) {
   Py_buffer view{};
@@ -76,14 +84,15 @@ template <class Holder>
 void bind_files(nb::class_<Shared<Holder>>& type) {
   using Self = const Shared<Holder>&;
   using Path = const std::filesystem::path&;
+  const auto saved = [](Self self) { return to_bytes(self); };
   type.def(
       "save", [](Self self, Path path) { self.read({}, [&](auto& held) { held.save(path); }); },
       nb::arg("path"), "Replaces the file atomically: after any failure it is whole, old or new.");
   type.def_static(
       "load", [](Path path) { return Shared(without_gil({}, [&] { return Holder::load(path); })); },
       nb::arg("path"), "Reads what `save` wrote. Raises FormatError unless every byte is sound.");
-  type.def("to_bytes", to_bytes<Holder>, "What `save` would write.");
-  type.def("__bytes__", to_bytes<Holder>);
+  type.def("to_bytes", saved, "What `save` would write.");
+  type.def("__bytes__", saved);
   type.def_static("from_bytes", from_bytes<Holder>, nb::arg("data"),
                   "As `load`, from a bytes-like object.");
   type.def("__reduce__", [](Self self) {

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.dtypes import StringDType
 
-from bloomline import Filter
+from bloomline import Filter, Set, duplicated, isin
 
 
 def sliced(column):
@@ -154,6 +154,12 @@ def assert_behaves_as_a_set(values, form):
     seen = {None}
     first = [value not in seen and not seen.add(value) for value in values]
     assert Filter(len(values), 1e-9).add_new(form(values)).tolist() == first
+
+    assert isin(form(values), list(members)).tolist() == expected
+    assert isin(values, form(values[::2])).tolist() == expected
+    assert Set().add_new(form(values)).tolist() == first
+    repeats = [value is not None and not new for value, new in zip(values, first, strict=True)]
+    assert duplicated(form(values)).tolist() == repeats
 
 
 def long_column(key_of):

@@ -18,7 +18,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloomline import Filter, KeyKindError
+from bloomline import Filter, KeyKindError, Set, isin
 
 PARIS = zoneinfo.ZoneInfo("Europe/Paris")
 NOON = dt.datetime(2020, 1, 1, 12)
@@ -32,11 +32,15 @@ def of(keys, **options):
 
 def assert_same_keys(expected, *forms, **options):
     reference = of(expected, **options)
+    exact = Set(expected, **options)
     is_key = [key is not None for key in expected]
     for form in forms:
         assert of(form, **options) == reference, type(form)
         assert reference.contains(form).tolist() == is_key, type(form)
-    assert [key in reference for key in expected] == is_key
+        assert Set(form, **options) == exact, type(form)
+        assert isin(form, expected, **options).tolist() == is_key, type(form)
+    for holder in reference, exact:
+        assert [key in holder for key in expected[:200]] == is_key[:200]
 
 
 @pytest.mark.parametrize("unit", ["Y", "3M", "M", "W", "D", "6h", "h", "m", "s", "ms", "us", "ns"])
@@ -300,7 +304,7 @@ def test_pandas_needs_no_pyarrow(run_python):
         import sys
         sys.modules["pyarrow"] = None
         import datetime as dt, pandas as pd, pytest
-        from bloomline import Filter, KeyKindError
+        from bloomline import Filter, KeyKindError, Set, isin
 
         noon = dt.datetime(2020, 1, 1, 12, tzinfo=dt.UTC)
         frame = pd.DataFrame({

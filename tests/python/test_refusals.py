@@ -1,6 +1,7 @@
 """Bad input is named and changes nothing, and each remedy that a message gives works."""
 
 import datetime as dt
+import functools
 import gzip
 import hashlib
 import io
@@ -18,7 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from bloomline import Filter, KeyKindError
+from bloomline import Filter, KeyKindError, Set, duplicated, isin
 
 NOON = dt.datetime(2020, 1, 1, 12)
 ZONED = NOON.replace(tzinfo=dt.UTC)
@@ -131,12 +132,19 @@ IN_MEMORY = {
 def test_a_malformed_last_value_is_named_and_changes_nothing(form, key_type):
     text = str if key_type == "uuid" else lambda value: value.hex
     keys = IN_MEMORY[form]([text(uuid.UUID(int=i)) for i in range(70_000)] + ["oops"])
-    f = Filter(100_000, key_type=key_type)
+    f, exact = Filter(100_000, key_type=key_type), Set(key_type=key_type)
     before = bytes(f)
-    for call in f.add, f.add_new, f.contains:
-        with pytest.raises(ValueError, match=r"oops.*\b70000\b|\b70000\b.*oops"):
+    for call in (
+        *(f.add, f.add_new, f.contains, exact.add, exact.contains),
+        functools.partial(duplicated, key_type=key_type),
+        functools.partial(isin, keys=[], key_type=key_type),
+    ):
+        with pytest.raises(ValueError, match="oops"):
             call(keys)
-    assert bytes(f) == before
+    for call in f.add, f.contains, exact.contains:
+        with pytest.raises(ValueError, match="at position 70000"):
+            call(keys)
+    assert (bytes(f), len(exact)) == (before, 0)
 
 
 @pytest.mark.parametrize(
@@ -151,11 +159,11 @@ def test_a_malformed_last_value_is_named_and_changes_nothing(form, key_type):
     ],
 )
 def test_a_last_value_of_another_type_changes_nothing(keys):
-    f = Filter(200_000)
-    before = bytes(f)
-    with pytest.raises((TypeError, ValueError)):
-        f.add(keys())
-    assert bytes(f) == before
+    for holder in Filter(200_000), Set():
+        before = bytes(holder)
+        with pytest.raises((TypeError, ValueError)):
+            holder.add(keys())
+        assert bytes(holder) == before
 
 
 @pytest.mark.parametrize("bad", ["oops", 5, object()])

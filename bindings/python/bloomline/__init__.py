@@ -1,6 +1,8 @@
-"""A Bloom filter that takes whole columns in one call.
+"""Membership for whole columns in one call: exact, or by a Bloom filter.
 
 >>> import bloomline
+>>> bloomline.isin([3, 4, None], [1, 2, 3])
+array([ True, False, False])
 >>> f = bloomline.Filter.from_keys(["ash", "elm"], fpr=1e-6)
 >>> f.contains(["elm", "oak", None])
 array([ True, False, False])
@@ -9,8 +11,11 @@ array([ True, False, False])
 from bloomline._core import (
     Filter,
     GrowingFilter,
+    Set,
     __version__,
     available_threads,
+    duplicated,
+    isin,
     release_scratch_memory,
     set_simd_target,
     simd_target,
@@ -25,8 +30,11 @@ __all__ = [
     "GrowingFilter",
     "KeyKindError",
     "OverfillError",
+    "Set",
     "__version__",
     "available_threads",
+    "duplicated",
+    "isin",
     "release_scratch_memory",
     "set_simd_target",
     "simd_target",

@@ -78,6 +78,8 @@ def plain_key(value: Any) -> int | bytes | None:
 def _advice(value: Any) -> str:
     if is_array(value):
         return "for many keys, call contains() or add()"
+    if hasattr(value, "key_kind"):
+        return "a filter or a Set cannot list its keys, so ask it with its contains()"
     if hasattr(value, "as_py"):
         return "pass the whole Arrow array, or the scalar's as_py()"
     if hasattr(value, "collect"):

@@ -38,6 +38,9 @@ class ArrowKeys {
 
  private:
   class Importer;
+  friend class ArrowStreamReader;
+
+  ArrowKeys(const ArrowSchema& schema, const ArrowArray& array, const ArrowKeys* previous);
 
   std::unique_ptr<Importer> importer_;  // Owns what `keys_` needs besides the array.
   Keys keys_;
@@ -55,6 +58,7 @@ class ArrowStreamReader {
  private:
   ArrowArrayStream& stream_;
   std::shared_ptr<ArrowSchema> schema_;
+  std::shared_ptr<const ArrowKeys> previous_;  // Kept only if the next may share a dictionary.
 };
 
 /// Adds all keys of a stream to a filter or a set of any class. If the filter is overfilled, that
