@@ -1,5 +1,6 @@
 add_subdirectory(cpp_call)
 add_subdirectory(cpu)
+add_subdirectory(exact)
 if(TARGET bloomline::cuda)
   add_subdirectory(gpu)
 endif()
