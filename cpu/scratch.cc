@@ -1,4 +1,4 @@
-#include "cpu/scratch.h"
+#include "bloomline/scratch.h"
 
 #include <atomic>
 

@@ -7,9 +7,9 @@
 
 #include "bloomline/errors.h"
 #include "bloomline/parallel.h"
+#include "bloomline/scratch.h"
 #include "cpu/buckets.h"
 #include "cpu/kernels.h"
-#include "cpu/scratch.h"
 
 namespace bloomline::cpu {
 namespace {

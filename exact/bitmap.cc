@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstring>
 
+#include "exact/probes.h"
+
 namespace bloomline::exact {
 namespace {
 
@@ -38,12 +40,18 @@ void Bitmap::invert() {
   if (size_ % 64 != 0) words().back() &= (uint64_t{1} << size_ % 64) - 1;
 }
 
-size_t Bitmap::count_in(Range rows) const {
-  size_t count = 0;
-  for (const uint64_t word : words().subspan(rows.begin / 64, divide_up(rows.size(), 64))) {
-    count += std::popcount(word);
+Bitmap Bitmap::sample(size_t size, size_t count, size_t width) {
+  Bitmap marks(size);
+  const size_t step = std::max<size_t>(size / width / count, 1);
+  for (size_t first = 0; (first + step) * width <= size; first += step) {
+    const size_t start = (first + spec::mix(first + 1) % step) * width;
+    marks.words()[start / 64] |= ~uint64_t{0} >> (64 - width) << start % 64;
   }
-  return count;
+  return marks;
+}
+
+size_t Bitmap::count_in(Range rows) const {
+  return probes().count_bits(words().subspan(rows.begin / 64, divide_up(rows.size(), 64)));
 }
 
 size_t Bitmap::deliver(Answers answers, const Crew& crew) const {

@@ -21,11 +21,13 @@ class Bitmap {
     memory_.claim_pages();
   }
 
+  /// About `count` runs of `width` set bits, spread evenly but at random. The width divides 64.
+  static Bitmap sample(size_t size, size_t count, size_t width = 1);
+
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] std::span<uint64_t> words() const { return memory_.as<uint64_t>(); }
   [[nodiscard]] std::span<uint8_t> bytes() const { return memory_.as<uint8_t>(); }
 
-  void set(size_t row) { words()[row / 64] |= uint64_t{1} << row % 64; }
   void invert();
 
   /// Writes the bits in the caller's form, and returns the number that are set. It cannot fail.

@@ -4,6 +4,8 @@
 #include <concepts>
 #include <variant>
 
+#include "common/xxh3.h"
+
 namespace bloomline::exact {
 namespace {
 
@@ -100,12 +102,12 @@ void EntryReader::read(Range& rows, size_t most) {
   Selection::Picks picks;
   while (rows.size() > 0 && entries_.size + Values::kMost <= most) {
     const Run run = selection_.take(rows, picks);
-    if (run.rows.count > 0 && !read_words(run)) read_encoded(run);
+    if (run.rows.count > 0 && !read_words(run) && !read_strings_in_place(run)) read_encoded(run);
   }
 }
 
 void EntryReader::forget_strings() {
-  strings_.clear();
+  strings_.rewind();
   is_borrowing_ = true;
 }
 
@@ -138,46 +140,73 @@ void EntryReader::read_mixed_words(const Run& run, const Values& values) {
   }
 }
 
+// Reads keys of one column of strings that need no change, or returns false.
+bool EntryReader::read_strings_in_place(const Run& run) {
+  const Batch& batch = *run.batch;
+  if (layout_ != Layout::kOther || batch.columns().size() > 1 || batch.converts(0) ||
+      run.rows.picks != nullptr) {
+    return false;
+  }
+  return std::visit(
+      [&]<class Data>(const Data data) {
+        if constexpr (Strings<Data>) {
+          append_strings(run, [data, first = run.rows.first](size_t i) {
+            return std::string_view(data[first + i]);
+          });
+        }
+        return Strings<Data>;
+      },
+      batch.keys().data());
+}
+
 void EntryReader::read_encoded(const Run& run) {
   const Values& keys = encoder_.encode(*run.batch, run.rows);
-  if (lane_ != kStringLane) {
-    for (size_t i = 0; i < keys.size; ++i) {
-      append(run, i, Route::of_encoded(keys.bytes[i], layout_, seed_));
-    }
-    return;
-  }
-
-  std::array<uint64_t, Values::kMost> hashes;
-  hash_values(keys, seed_, std::span(hashes).first(keys.size));
-  const uint64_t hash_bits = tuning().string_hash_bits;
   const size_t first = entries_.size;
-  const auto route_of = [&](size_t i) {
-    const std::string_view key = keys.bytes[i];
-    if (key.size() > kMostKeyBytes) throw_too_long(key.size());
-    return Route{kStringLane, string_hash(hashes[i] & hash_bits, key.size()),
-                 address_of(key.data())};
-  };
   if (layout_ == Layout::kOther) {
-    for (size_t i = 0; i < keys.size; ++i) {
-      const Route route = route_of(i);
-      entries_.hashes[first + i] = route.hash;
-      entries_.seconds[first + i] = route.second;
-    }
-    lanes_seen_ |= bit_of(kStringLane);
-    append_rows(run);
+    append_strings(run, [&keys](size_t i) { return keys.bytes[i]; });
   } else {
     for (size_t i = 0; i < keys.size; ++i) {
-      const Route route = Route::of_encoded(keys.bytes[i], layout_, seed_);
-      append(run, i, route.lane == kStringLane ? route_of(i) : route);
+      const std::string_view key = keys.bytes[i];
+      const Route route = Route::of_encoded(key, layout_, seed_);
+      const bool is_kept_string = route.lane == kStringLane && lane_ == kStringLane;
+      append(run, i, is_kept_string ? Route::of_string(key, seed_) : route);
     }
   }
+  if (lane_ == kStringLane && !encoder_.is_borrowed()) keep_strings_from(first);
+}
 
-  if (encoder_.is_borrowed()) return;
-  is_borrowing_ = false;
-  for (size_t i = first; i < entries_.size; ++i) {
-    const std::string_view key = string_of(entries_.hashes[i], entries_.seconds[i]);
-    entries_.seconds[i] = address_of(strings_.copy(key).data());
+// `Route::of_string` for a run, with XXH3 compiled into the loop.
+template <class StringAt>
+[[gnu::flatten]] void EntryReader::append_strings(const Run& run, const StringAt& string_at) {
+  constexpr size_t kBytesAhead = 2048;  // Strings mostly lie in the order of their rows.
+  uint64_t* __restrict hashes = entries_.hashes + entries_.size;
+  uint64_t* __restrict addresses = entries_.seconds + entries_.size;
+  const uint64_t seed = seed_;
+  const uint64_t hash_bits = tuning().string_hash_bits;
+  for (size_t i = 0, count = run.rows.count; i < count; ++i) {
+    const std::string_view key = string_at(i);
+    if (key.size() > kMostKeyBytes) throw_too_long(key.size());
+    addresses[i] = address_of(key.data());
+    __builtin_prefetch(bytes_at(addresses[i] + kBytesAhead));
+    const uint64_t hash = XXH3_64bits_withSeed(key.data(), key.size(), seed);
+    hashes[i] = string_hash(hash & hash_bits, key.size());
   }
+  lanes_seen_ |= bit_of(kStringLane);
+  append_rows(run);
+}
+
+// Copies the strings of the last entries out of the encoder, which will soon overwrite them.
+void EntryReader::keep_strings_from(size_t first) {
+  const Entries last = entries_.part(first, entries_.size - first);
+  const size_t bytes = last.string_bytes();
+  strings_.reserve(bytes);
+  char* copy = strings_.take(bytes);
+  for (size_t i = 0; i < last.size; ++i) {
+    const std::string_view key = string_of(last.hashes[i], last.seconds[i]);
+    last.seconds[i] = address_of(copy);
+    copy += key.copy(copy, key.size());
+  }
+  is_borrowing_ = false;
 }
 
 // Makes an entry of each row of the run. Their words are already in place.

@@ -10,6 +10,7 @@
 #include "exact/input.h"
 #include "exact/lanes.h"
 #include "exact/probes.h"
+#include "exact/store.h"
 #include "exact/table.h"
 
 namespace bloomline::exact {
@@ -52,7 +53,11 @@ class EntryReader {
  private:
   bool read_words(const Run& run);
   void read_mixed_words(const Run& run, const Values& values);
+  bool read_strings_in_place(const Run& run);
   void read_encoded(const Run& run);
+  template <class StringAt>
+  void append_strings(const Run& run, const StringAt& string_at);
+  void keep_strings_from(size_t first);
   void append_rows(const Run& run);
 
   // Keeps the entry only if it is of this lane, without a branch.
@@ -80,7 +85,7 @@ class EntryReader {
 
   std::array<WordReader, 2> columns_;
   KeyEncoder encoder_;
-  Arena strings_;
+  Store strings_;
 };
 
 }  // namespace bloomline::exact

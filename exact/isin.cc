@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exact/dense.h"
+#include "exact/join.h"
 #include "exact/narrow.h"
 #include "exact/tables.h"
 
@@ -50,9 +51,13 @@ size_t isin(const Chunks& queries, const Chunks& keys, Flags hits, const IsinOpt
     Bitmap found(query_input.size());
     if (query_input.size() > 0 && !exact::find_if_dense(query_input, key_input, found, crew)) {
       const exact::Narrowed sides(query_input, key_input, crew);
-      exact::Tables tables;
-      tables.insert(sides.keys(), exact::Keeping::kBorrowed, {}, crew);
-      tables.find(sides.queries(), found, crew);
+      if (exact::has_many_distinct(sides.keys(), crew)) {
+        exact::find_by_slices(sides.queries(), sides.keys(), found, crew);
+      } else {
+        exact::Tables tables;
+        tables.insert(sides.keys(), exact::Keeping::kBorrowed, {}, crew);
+        tables.find(sides.queries(), found, crew);
+      }
     }
     if (isin_options.invert) found.invert();
     return found.deliver(answers, crew);
@@ -66,7 +71,11 @@ size_t duplicated(const Chunks& keys, Flags repeats, const KeyOptions& key_optio
     Crew crew(options);
     const Input input(keys.each(), starting_type(key_options, {&keys}), Batch::Use::kAdd, crew);
     Bitmap found(input.size());
-    exact::Tables().insert(input, exact::Keeping::kBorrowed, {&found, exact::kPresent}, crew);
+    if (exact::has_many_distinct(input, crew)) {
+      exact::find_repeats_by_slices(input, found, crew);
+    } else {
+      exact::Tables().insert(input, exact::Keeping::kBorrowed, {&found, exact::kPresent}, crew);
+    }
     return found.deliver(answers, crew);
   });
 }

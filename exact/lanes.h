@@ -2,6 +2,7 @@
 // compared, which makes them several times faster than strings.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -33,31 +34,30 @@ constexpr Form form_of(Lane word_lane) { return static_cast<Form>(word_lane + 1)
 /// What a key type tells of the lanes of its keys.
 enum class Layout : uint8_t {
   kNumber,        ///< One column of numbers or times.
-  kTwoColumns,    ///< A pair if both parts are of `Form::kSigned`.
+  kTwoColumns,    ///< Of numbers or times, or yet unknown. A pair if both parts are of `Form::kSigned`.
   kSixteenBytes,  ///< One column of UUIDs, or of hex keys as long: always a pair.
   kOther,
 };
 
-inline Layout layout_of(const KeyType& type) {
-  if (type.columns().size() == 2) return Layout::kTwoColumns;
-  if (type.columns().size() != 1) return Layout::kOther;
-  const ColumnType column = type.column(0);
-  if (!holds_strings(column.family)) return Layout::kNumber;
-  const bool is_sixteen = column.family == Family::kUuids || column.hex_bytes == 16;
-  return is_sixteen ? Layout::kSixteenBytes : Layout::kOther;
-}
+Layout layout_of(const KeyType& type);
 
 /// The lane of most keys of this type.
-inline Lane usual_lane(const KeyType& type) {
-  const Layout layout = layout_of(type);
-  if (layout == Layout::kNumber) return kSignedLane;
-  const bool is_two_numbers = layout == Layout::kTwoColumns &&
-                              !holds_strings(type.column(0).family) &&
-                              !holds_strings(type.column(1).family);
-  return is_two_numbers || layout == Layout::kSixteenBytes ? kPairLane : kStringLane;
+Lane usual_lane(const KeyType& type);
+
+/// Calls `read(lane)`, which returns the lanes that it saw, for the usual lane and then for those.
+template <class Read>
+void for_each_lane(const KeyType& type, const Read& read) {
+  const Lane first = usual_lane(type);
+  for (Lanes left = read(first) & ~bit_of(first); left != 0; left &= left - 1) {
+    read(static_cast<Lane>(std::countr_zero(left)));
+  }
 }
 
-/// A key's lane and, unless that is the one of strings, its slot.
+/// A seed for the hashes of one set or call. Were it the same for all, the keys of one set, taken in
+/// its order, would crowd the first lines of another.
+uint64_t draw_seed();
+
+/// A key's lane, and the words of its slot.
 struct Route {
   Lane lane = kStringLane;
   uint64_t hash = 0;
@@ -73,6 +73,10 @@ struct Route {
     return {hash != 0 ? kPairLane : kStringLane, hash, second};
   }
 
+  /// Throws `ArgumentError` for a key that is too long.
+  static Route of_string(std::string_view key, uint64_t seed);
+
+  /// For a string it gives only the lane.
   static Route of_encoded(std::string_view key, Layout layout, uint64_t seed) {
     const auto form_at = [&](size_t at) { return static_cast<Form>(key[at]); };
     const auto word_at = [&](size_t at) { return load_word(key.data() + at); };

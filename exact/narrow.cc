@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <variant>
 
 #include "bloomline/filter.h"
 #include "exact/tables.h"
@@ -24,14 +25,23 @@ class Hasher final : KeySource {
     const size_t stretch_rows = 8 * tuning().round_rows;
     for (first_row_ = 0; first_row_ < input_.size(); first_row_ += stretch_rows) {
       crew.check_interrupt();
-      const KeySource& source = *this;
-      take(Keys(source, std::min(stretch_rows, input_.size() - first_row_)), first_row_);
+      take(keys_of({first_row_, std::min(first_row_ + stretch_rows, input_.size())}), first_row_);
     }
   }
 
  private:
+  // The filter hashes an array of integers faster itself, and to the same hashes.
+  [[nodiscard]] Keys keys_of(Range rows) const {
+    const Input::Chunk& chunk = input_.chunk_at(rows.begin);
+    const auto* integers = std::get_if<const int64_t*>(&chunk.batch->keys().data());
+    if (integers == nullptr || rows.end > chunk.rows.end) {
+      return {static_cast<const KeySource&>(*this), rows.size()};
+    }
+    return std::span(*integers + (rows.begin - chunk.rows.begin), rows.size());
+  }
+
   // The types were checked long ago, so all hashes can pass as those of one kind.
-  [[nodiscard]] KeyKind kind() const override { return KeyKind::kBytes; }
+  [[nodiscard]] KeyKind kind() const override { return KeyKind::kIntegers; }
 
   void hash(size_t first, uint64_t /*seed*/, std::span<uint64_t> hashes) const override {
     for (size_t row = first_row_ + first; !hashes.empty();) {
@@ -63,34 +73,18 @@ Bitmap sift(const Input& input, const Selection& members, double fpr, Crew& crew
   return marks;
 }
 
-// Marks `width` rows, at a random multiple of that width, in each `step` rows.
-Bitmap sample(size_t rows, size_t step, size_t width) {
-  Bitmap marks(rows);
-  for (size_t first = 0; first + step <= rows; first += step) {
-    const size_t start = first + spec::mix(first + 1) % (step / width) * width;
-    if (width == 64) {
-      marks.words()[start / 64] = ~uint64_t{0};
-    } else {
-      marks.set(start);
-    }
-  }
-  return marks;
-}
-
 // Estimates the share of the queries that are among the keys, from a few of each.
 double hit_share(const Input& queries, const Input& keys, Crew& crew) {
-  constexpr size_t kSampledQueries = 1 << 13;
-  constexpr size_t kKeyStep = 64 * 64;
-  const Bitmap query_marks =
-      sample(queries.size(), std::max<size_t>(queries.size() / kSampledQueries, 1), 1);
-  const Bitmap key_marks = sample(keys.size(), kKeyStep, 64);
+  const Bitmap query_marks = Bitmap::sample(queries.size(), 1 << 12);
+  const Bitmap key_marks = Bitmap::sample(keys.size(), keys.size() / (64 * 64) + 1, 64);
+  const Selection some_keys(keys, key_marks, crew);
   const Selection some_queries(queries, query_marks, crew);
   Tables tables;
   tables.insert(some_queries, Keeping::kBorrowed, {}, crew);
   Bitmap hits(keys.size());
-  tables.find({keys, key_marks, crew}, hits, crew);
-  return static_cast<double>(hits.count(crew) * (kKeyStep / 64)) /
-         std::max<size_t>(tables.size(), 1);
+  tables.find(some_keys, hits, crew);
+  const auto pairs = static_cast<double>(some_keys.count() * tables.size());
+  return static_cast<double>(hits.count(crew) * keys.size()) / std::max(pairs, 1.0);
 }
 
 }  // namespace

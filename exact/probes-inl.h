@@ -55,64 +55,92 @@ HWY_INLINE void put_word(uint64_t* words, unsigned bits, uint64_t value) {
   }
 }
 
-// Settles entry `i` in this line, or returns true if its search must go on. A string is taken to be
-// present if its hash is.
-template <Slot kSlot, bool kInserts>
-HWY_INLINE bool visit(Line& line, const Entries& entries, size_t i, uint64_t** places) {
-  constexpr size_t kSlots = slots_per_line(kSlot);
-  const uint64_t hash = entries.hashes[i];
-  unsigned hits = find_word<kSlots>(line.words, hash);
-  if (kSlot == Slot::kPair) hits &= find_word<kSlots>(line.words + kSecondWord, entries.seconds[i]);
-  const unsigned free = find_word<kSlots>(line.words, 0);
+// What a run of keys met in the lines that they visited last. The arrays are padded to whole vectors.
+struct Visits {
+  alignas(64) uint32_t lines[kMostProbed + kKeysAhead];
+  alignas(64) uint8_t hits[kMostProbed];   // The slots that have the key or, for a string, its hash.
+  alignas(64) uint8_t frees[kMostProbed];  // The slots that were free.
+};
 
-  unsigned taken = 0;
+template <Slot kSlot, bool kInserts>
+HWY_INLINE void visit(Line* lines, const Entries& entries, size_t i, Visits& visits) {
+  constexpr size_t kSlots = slots_per_line(kSlot);
+  uint64_t* const words = lines[visits.lines[i]].words;
+  const uint64_t hash = entries.hashes[i];
+  unsigned hits = find_word<kSlots>(words, hash);
+  if (kSlot == Slot::kPair) hits &= find_word<kSlots>(words + kSecondWord, entries.seconds[i]);
+  const unsigned frees = find_word<kSlots>(words, 0);
   if (kInserts) {
-    taken = free & -free & -static_cast<unsigned>(hits == 0);
-    put_word<kSlots>(line.words, taken, hash);
-    if (kSlot != Slot::kWord) put_word<kSlots>(line.words + kSecondWord, taken, entries.seconds[i]);
+    const unsigned taken = frees & -frees & -static_cast<unsigned>(hits == 0);
+    put_word<kSlots>(words, taken, hash);
+    if (kSlot != Slot::kWord) put_word<kSlots>(words + kSecondWord, taken, entries.seconds[i]);
   }
-  if (kSlot == Slot::kString)
-    places[i] = line.words + std::countr_zero(hits | taken | 1U << kSlots);
-  entries.outcomes[i] = hits != 0 ? kPresent : kAbsent;
-  return (hits | free) == 0;
+  visits.hits[i] = hits;
+  visits.frees[i] = frees;
+}
+
+// Lists the keys that found neither themselves nor a free slot, and returns their number.
+HWY_INLINE size_t list_pending(Visits& visits, size_t size, uint16_t* pending) {
+  const hn::CappedTag<uint8_t, 64> tag;
+  size_t count = 0;
+  for (size_t first = 0; first < size; first += 64) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += hn::Lanes(tag)) {
+      const auto met = hn::Load(tag, visits.hits + first + i) | hn::Load(tag, visits.frees + first + i);
+      uint64_t mask = 0;
+      hn::StoreMaskBits(tag, met == hn::Zero(tag), reinterpret_cast<uint8_t*>(&mask));
+      bits |= mask << i;
+    }
+    if (size - first < 64) bits &= (uint64_t{1} << (size - first)) - 1;
+    for (; bits != 0; bits &= bits - 1) pending[count++] = first + std::countr_zero(bits);
+  }
+  return count;
 }
 
 template <Slot kSlot, bool kInserts, bool kPrefetches>
 HWY_NOINLINE void sweep(const Search& search, const Entries entries, uint64_t** places) {
   Line* const lines = search.lines.data();
-  const size_t line_count = search.lines.size();
-  std::array<uint16_t, kMostProbed> pending;
-  size_t count = 0;
+  const auto line_count = static_cast<uint32_t>(search.lines.size());
+  const unsigned shift = search.shared_bits;
+  Visits visits;
+  if (entries.size % 64 != 0) {
+    std::memset(visits.hits + entries.size / 64 * 64, 0, 64);
+    std::memset(visits.frees + entries.size / 64 * 64, 0, 64);
+  }
+  for (size_t i = 0; i < entries.size; ++i) {
+    visits.lines[i] = home_of(entries.hashes[i] << shift, line_count);
+  }
 
-  size_t i = 0;
   if (kPrefetches) {
-    for (size_t ahead = 0; ahead < std::min(kKeysAhead, entries.size); ++ahead) {
-      __builtin_prefetch(lines + home_of(entries.hashes[ahead], line_count));
-    }
-    for (; i + kKeysAhead < entries.size; ++i) {
-      __builtin_prefetch(lines + home_of(entries.hashes[i + kKeysAhead], line_count));
-      pending[count] = i;
-      count +=
-          visit<kSlot, kInserts>(lines[home_of(entries.hashes[i], line_count)], entries, i, places);
-    }
+    std::fill_n(visits.lines + entries.size, kKeysAhead, 0);
+    for (size_t i = 0; i < kKeysAhead; ++i) __builtin_prefetch(lines + visits.lines[i]);
   }
-  for (; i < entries.size; ++i) {
-    pending[count] = i;
-    count +=
-        visit<kSlot, kInserts>(lines[home_of(entries.hashes[i], line_count)], entries, i, places);
+#pragma GCC unroll 2
+  for (size_t i = 0; i < entries.size; ++i) {
+    if (kPrefetches) __builtin_prefetch(lines + visits.lines[i + kKeysAhead]);
+    visit<kSlot, kInserts>(lines, entries, i, visits);
   }
 
-  for (size_t distance = 1; count > 0; ++distance) {
+  std::array<uint16_t, kMostProbed> pending;
+  for (size_t count = list_pending(visits, entries.size, pending.data()); count > 0;) {
     for (const uint16_t key : std::span(pending).first(std::exchange(count, 0))) {
-      size_t line = home_of(entries.hashes[key], line_count) + distance;
-      if (HWY_UNLIKELY(lines + line == search.fence)) {
-        entries.outcomes[key] = kUnsettled;
-        continue;
-      }
-      if (HWY_UNLIKELY(line >= line_count)) line -= line_count;
+      if (HWY_UNLIKELY(lines + ++visits.lines[key] == search.fence)) continue;
+      if (HWY_UNLIKELY(visits.lines[key] == line_count)) visits.lines[key] = 0;
+      visit<kSlot, kInserts>(lines, entries, key, visits);
       pending[count] = key;
-      count += visit<kSlot, kInserts>(lines[line], entries, key, places);
+      count += (visits.hits[key] | visits.frees[key]) == 0 ? 1 : 0;
     }
+  }
+
+  uint8_t* HWY_RESTRICT outcomes = entries.outcomes;
+  for (size_t i = 0; i < entries.size; ++i) {
+    const uint8_t unless_hit = visits.frees[i] != 0 ? kAbsent : kUnsettled;
+    outcomes[i] = visits.hits[i] != 0 ? uint8_t{kPresent} : unless_hit;
+  }
+  for (size_t i = 0; kSlot == Slot::kString && i < entries.size; ++i) {
+    // A hit comes before any free slot. A key with neither has no place, and may be past the end.
+    const int slot = std::countr_zero(static_cast<uint8_t>(visits.hits[i] | visits.frees[i])) % 8;
+    places[i] = reinterpret_cast<uint64_t*>(lines + visits.lines[i]) + slot;
   }
 }
 
@@ -148,6 +176,7 @@ HWY_NOINLINE inline void compare_strings(const Search& search, const Entries ent
       __builtin_prefetch(bytes_at(held));
       __builtin_prefetch(bytes_at(held + length_of(entries.hashes[i]) - 1));
       __builtin_prefetch(bytes_at(entries.seconds[i]));
+      __builtin_prefetch(bytes_at(entries.seconds[i] + length_of(entries.hashes[i]) - 1));
     }
     if (ahead < kStringsAhead) continue;
     const size_t i = found[ahead - kStringsAhead];
@@ -221,7 +250,13 @@ inline void test_bits(std::span<const uint64_t> words, uint64_t least, uint64_t 
   }
 }
 
-inline constexpr Probes kProbes{hash, settle, bounds, test_bits};
+inline size_t count_bits(std::span<const uint64_t> words) {
+  size_t count = 0;
+  for (const uint64_t word : words) count += __builtin_popcountll(word);
+  return count;
+}
+
+inline constexpr Probes kProbes{hash, settle, bounds, test_bits, count_bits};
 
 }  // namespace bloomline::exact::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

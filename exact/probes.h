@@ -43,6 +43,8 @@ struct Probes {
   /// Sets each outcome to bit `word - least` of `bits`, or to `spare_bit` if that comes first.
   void (*test_bits)(std::span<const uint64_t> words, uint64_t least, uint64_t spare_bit,
                     const uint64_t* bits, uint8_t* outcomes);
+
+  size_t (*count_bits)(std::span<const uint64_t> words);
 };
 
 /// Those of the SIMD target in use.

@@ -150,14 +150,25 @@ void Set::save(const std::filesystem::path& path) const {
 }
 
 std::vector<std::byte> Set::to_bytes() const {
-  return with_memory_errors([&] {
+  auto bytes = with_memory_errors([&] { return std::vector<std::byte>(saved_size()); });
+  write(bytes);
+  return bytes;
+}
+
+void Set::write(std::span<std::byte> bytes) const {
+  with_memory_errors([&] {
     std::string body;
+    body.reserve(bytes.size());
     tables_->for_each(key_type_, [&](std::string_view key) { exact::append_saved_key(key, body); });
-    std::vector<std::byte> bytes(format::body_offset(key_type_) + body.size());
     const std::span<const std::byte> piece = std::as_bytes(std::span(body));
     format::write(exact::saved_set_header(key_type_, size(), 0), {&piece, 1}, bytes);
-    return bytes;
   });
+}
+
+uint64_t Set::saved_size() const {
+  uint64_t bytes = format::body_offset(key_type_);
+  tables_->for_each(key_type_, [&](std::string_view key) { bytes += exact::saved_key_bytes(key); });
+  return bytes;
 }
 
 Set Set::load(const std::filesystem::path& path, const Options& options) {

@@ -26,7 +26,8 @@ class Store {
     if (!room_.empty() && bytes <= room_.size() - used_) return;
     constexpr size_t kLeastChunk = 1 << 10;
     constexpr size_t kAmpleChunk = 64 << 20;  // Pages take up room only as they are written.
-    const size_t size = std::max(bytes, std::clamp(size_bytes(), kLeastChunk, kAmpleChunk));
+    const size_t ample = std::clamp(size_bytes() + room_.size(), kLeastChunk, kAmpleChunk);
+    const size_t size = std::max(bytes, ample);
     chunks_.push_back(std::make_shared<Memory>(size));
     earlier_bytes_ += std::exchange(used_, 0);
     room_ = chunks_.back()->as<char>();
@@ -34,6 +35,12 @@ class Store {
 
   /// Several threads may call it at once.
   char* take(size_t bytes) { return room_.data() + std::atomic_ref(used_).fetch_add(bytes); }
+
+  /// Takes back all bytes, and keeps the last chunk for the next. Not for a store that was copied.
+  void rewind() {
+    if (chunks_.size() > 1) chunks_.erase(chunks_.begin(), chunks_.end() - 1);
+    used_ = earlier_bytes_ = 0;
+  }
 
   [[nodiscard]] size_t size_bytes() const { return earlier_bytes_ + used_; }
 

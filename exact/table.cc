@@ -77,7 +77,7 @@ template <size_t kSlots>
 void move_keys(std::span<const Line> from, std::span<Line> to, Crew& crew) {
   constexpr double kNanosecondsPerLine = 6;
   const unsigned threads = crew.threads_for(kNanosecondsPerLine * (from.size() + to.size()));
-  const size_t slices = std::min({from.size(), to.size(), Table::kMostSlices});
+  const size_t slices = std::min({from.size(), to.size(), kMostSlices});
   const size_t from_lines = from.size() / slices;
   const size_t to_lines = to.size() / slices;
   const Mover<kSlots> mover(to);
@@ -108,13 +108,19 @@ void throw_too_long(size_t length) {
                       std::to_string(kMostKeyBytes) + "; use a digest of it as the key");
 }
 
+size_t lines_for(size_t keys, Slot slot) {
+  const size_t least = divide_up(2 * keys, slots_per_line(slot));
+  if (least > kMostLines) throw MemoryError("cannot allocate a table of over 256 GiB");
+  return least < kMostSlices ? std::bit_ceil(least) : divide_up(least, kMostSlices) * kMostSlices;
+}
+
 Outcome Search::settle(uint64_t hash, uint64_t second, uint64_t*& place) const {
   const auto has_key = [&](const uint64_t* word) {
     if (*word != hash || slot == Slot::kWord) return *word == hash;
     const uint64_t held = word[kSecondWord];
     return slot == Slot::kPair ? held == second : string_of(hash, held) == string_of(hash, second);
   };
-  for (Line* line = &lines[home_of(hash, lines.size())];;) {
+  for (Line* line = &lines[home_of(hash << shared_bits, lines.size())];;) {
     for (uint64_t& word : std::span(line->words, slots_per_line(slot))) {
       place = &word;
       if (has_key(place)) return kPresent;
@@ -131,11 +137,6 @@ Outcome Search::settle(uint64_t hash, uint64_t second, uint64_t*& place) const {
 Table::Table(const Table& other)
     : slot_(other.slot_), memory_(other.size_bytes()), size_(other.size_) {
   std::ranges::copy(other.lines(), lines().begin());
-}
-
-size_t Table::lines_for(size_t keys) const {
-  const size_t least = divide_up(2 * keys, slots_per_line(slot_));
-  return least < kMostSlices ? std::bit_ceil(least) : divide_up(least, kMostSlices) * kMostSlices;
 }
 
 void Table::resize(size_t line_count, Crew& crew) {

@@ -46,9 +46,18 @@ inline std::string_view string_of(uint64_t hash, uint64_t address) {
 /// Throws `ArgumentError` for a key that is longer than `kMostKeyBytes`.
 [[noreturn]] void throw_too_long(size_t length);
 
-constexpr size_t home_of(uint64_t hash, size_t line_count) {
-  return static_cast<size_t>(__uint128_t{hash} * line_count >> 64);
+/// A table has at most `kMostLines`.
+constexpr uint32_t home_of(uint64_t hash, uint32_t line_count) {
+  return (hash >> 32) * line_count >> 32;
 }
+inline constexpr size_t kMostLines = 0xffffff00;
+
+/// The number of lines is a power of two or a multiple of this, so that slices are whole lines.
+inline constexpr size_t kMostSlices = 256;
+
+/// The number of lines in which `keys` keys take half of the slots. Throws `MemoryError` past
+/// `kMostLines`.
+size_t lines_for(size_t keys, Slot slot);
 
 /// What became of a key.
 enum Outcome : uint8_t {
@@ -63,6 +72,13 @@ struct Entries {
   uint64_t* seconds = nullptr;  ///< Null for `Slot::kWord`.
   uint8_t* outcomes = nullptr;
   size_t size = 0;
+
+  /// For `Slot::kString`.
+  [[nodiscard]] size_t string_bytes() const {
+    size_t bytes = 0;
+    for (const uint64_t hash : std::span(hashes, size)) bytes += length_of(hash);
+    return bytes;
+  }
 
   [[nodiscard]] Entries part(size_t first, size_t count) const {
     return {hashes + first, seconds != nullptr ? seconds + first : nullptr, outcomes + first,
@@ -79,6 +95,8 @@ struct Search {
   bool prefetches = false;
   /// The line at which another thread's slice starts, if any. No search goes on into it.
   const Line* fence = nullptr;
+  /// For a table of one slice alone: how many first bits all its hashes share.
+  unsigned shared_bits = 0;
 
   /// Searches for one key. Unless it is unsettled, or absent and not inserted, `place` becomes the
   /// address of its slot.
@@ -87,9 +105,6 @@ struct Search {
 
 class Table {
  public:
-  /// The number of lines is a power of two or a multiple of this, so that slices are whole lines.
-  static constexpr size_t kMostSlices = 256;
-
   explicit Table(Slot slot) : slot_(slot) {}
   Table(const Table& other);
   Table(Table&& other) noexcept = default;
@@ -102,8 +117,7 @@ class Table {
 
   /// The most keys that the table should hold. Beyond, too many searches go past their home lines.
   [[nodiscard]] size_t capacity() const { return lines().size() * slots_per_line(slot_) * 11 / 16; }
-  /// The number of lines in which `keys` keys take half of the slots.
-  [[nodiscard]] size_t lines_for(size_t keys) const;
+  [[nodiscard]] size_t lines_for(size_t keys) const { return exact::lines_for(keys, slot_); }
 
   /// Moves the keys to a new array of lines. If it throws, nothing has changed.
   void resize(size_t line_count, Crew& crew);

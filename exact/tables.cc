@@ -1,27 +1,14 @@
 #include "exact/tables.h"
 
 #include <algorithm>
-#include <atomic>
-#include <bit>
 #include <optional>
-#include <random>
 
 #include "exact/round.h"
+#include "exact/strategies.h"
 #include "exact/tuning.h"
 
 namespace bloomline::exact {
 namespace {
-
-// Each set has its own, or else the keys of one, taken in its order, would crowd the first lines of
-// another.
-uint64_t draw_seed() {
-  if (tuning().seed) return *tuning().seed;
-  static std::atomic<uint64_t> state = [] {
-    std::random_device device;
-    return std::uniform_int_distribution<uint64_t>()(device);
-  }();
-  return spec::mix(state += spec::kGoldenStep);
-}
 
 // The number whose product with an odd one is 1, modulo 2^64. Each step doubles the correct bits.
 constexpr uint64_t inverse_of(uint64_t odd) {
@@ -38,14 +25,6 @@ constexpr uint64_t unmix(uint64_t x) {
   return x ^ (x >> spec::kMixShift);
 }
 static_assert(unmix(spec::mix(spec::kGoldenStep)) == spec::kGoldenStep);
-
-// Calls `read(lane)`, which returns the lanes that it saw, for `first` and then for each of those.
-template <class Read>
-void for_each_lane(Lane first, const Read& read) {
-  for (Lanes left = read(first) & ~bit_of(first); left != 0; left &= left - 1) {
-    read(static_cast<Lane>(std::countr_zero(left)));
-  }
-}
 
 }  // namespace
 
@@ -68,9 +47,9 @@ size_t Tables::size_bytes() const {
 
 void Tables::insert(const Selection& keys, Keeping keeping, Marks marks, Crew& crew) {
   if (keys.count() == 0) return;
-  for_each_lane(usual_lane(keys.input().type()), [&](Lane lane) {
+  for_each_lane(keys.input().type(), [&](Lane lane) {
     Pass pass(keys, lane, seed_, crew);
-    pass.insert(tables_[lane], store_, keeping, marks);
+    insert_in_rounds(pass, tables_[lane], store_, keeping, marks);
     return pass.lanes_seen();
   });
 }
@@ -88,12 +67,12 @@ void Tables::insert_all_or_none(const Selection& keys, Marks marks, Crew& crew) 
   // Fewer keys go in one round for each lane, and all that can fail is done before any key goes in.
   std::array<std::optional<Pass>, kLaneCount> passes;
   std::array<std::optional<Round>, kLaneCount> rounds;
-  for_each_lane(usual_lane(keys.input().type()), [&](Lane lane) {
+  for_each_lane(keys.input().type(), [&](Lane lane) {
     Table& table = tables_[lane];
     Pass& pass = passes[lane].emplace(keys, lane, seed_, crew);
-    rounds[lane].emplace(pass, Range{0, keys.input().size()},
-                         table.lines_for(table.size() + keys.count()));
-    rounds[lane]->make_room(table, 0, store_, Keeping::kCopied);
+    Round& round = rounds[lane].emplace(pass, Range{0, keys.input().size()},
+                                        table.lines_for(table.size() + keys.count()));
+    round.make_room(table, 0, store_, Keeping::kCopied);
     return pass.lanes_seen();
   });
   for (size_t lane = 0; lane < kLaneCount; ++lane) {
@@ -109,7 +88,7 @@ void Tables::find(const Selection& keys, Bitmap& hits, Crew& crew) const {
     const auto lane = static_cast<Lane>(number);
     if (tables_[lane].size() == 0 || (possible & bit_of(lane)) == 0) continue;
     Pass pass(keys, lane, seed_, crew);
-    pass.find(tables_[lane], {&hits, kPresent});
+    find_all(pass, tables_[lane], {&hits, kPresent});
     possible = pass.lanes_seen();
   }
 }
@@ -123,9 +102,7 @@ Route Tables::route_of(const Value& value, WordPart& room) const {
     }
     key = {room.data(), put_part(value, room.data())};
   }
-  if (key.size() > kMostKeyBytes) throw_too_long(key.size());
-  const uint64_t hash = spec::hash(key, seed_) & tuning().string_hash_bits;
-  return {kStringLane, string_hash(hash, key.size()), address_of(key.data())};
+  return Route::of_string(key, seed_);
 }
 
 bool Tables::insert_one(const Value& value) {

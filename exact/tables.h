@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "exact/lanes.h"
-#include "exact/pass.h"
+#include "exact/round.h"
 #include "exact/store.h"
 #include "exact/table.h"
 

@@ -1,6 +1,7 @@
 // The sizes at which exact calls change their strategy. They change the speed, and never an answer.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,6 +23,8 @@ struct Tuning {
   size_t least_rows_to_narrow = size_t{1} << 20;
   /// Multiplies each estimate of time, and so the number of threads worth starting.
   double slowness = 1;
+  /// Too short for a person to notice. A check may wait 5 ms for Python's lock, so not much less.
+  std::chrono::milliseconds time_between_checks{50};
   size_t level2_bytes = Caches::of_this_machine().level2_bytes;
   size_t level3_bytes = Caches::of_this_machine().level3_bytes;
 

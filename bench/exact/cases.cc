@@ -126,16 +126,20 @@ class Cases {
     const Ids query_ids = make_ids(query_count, draw_query);
     const Arrays keys(key_ids, shape);
     const Arrays queries(query_ids, shape);
-    time_alone("isin, " + name, true_answer(query_ids, key_ids),
-               [&](Answer& hits) { bloomline::isin(queries.keys(), keys.keys(), hits); });
+    time_beside_filter(
+        "isin, " + name, true_answer(query_ids, key_ids),
+        [&](Answer& hits) { bloomline::isin(queries.keys(), keys.keys(), hits); },
+        [&](Answer& hits) { Filter::from_keys(keys.keys()).contains(queries.keys(), hits); });
   }
 
   void duplicated(const std::string& name, Shape shape, size_t count, const Draw& draw) {
     if (!std::regex_search("duplicated, " + name, only_)) return;
     const Ids ids = make_ids(count, draw);
     const Arrays keys(ids, shape);
-    time_alone("duplicated, " + name, true_answer(ids, {}, true),
-               [&](Answer& repeats) { bloomline::duplicated(keys.keys(), repeats); });
+    time_beside_filter(
+        "duplicated, " + name, true_answer(ids, {}, true),
+        [&](Answer& repeats) { bloomline::duplicated(keys.keys(), repeats); },
+        [&](Answer& is_new) { Filter({.capacity = count}).add_new(keys.keys(), is_new); });
   }
 
   // Adds to an empty set, then asks twice as many queries, of which half are present.
@@ -194,13 +198,18 @@ class Cases {
     return {[set] { set->clear(); }, add, contains};
   }
 
-  void time_alone(const std::string& name, const Answer& right,
-                  const std::function<void(Answer&)>& call) {
+  // The filter's approximate answer is the least that an exact one could cost.
+  void time_beside_filter(const std::string& name, const Answer& right,
+                          const std::function<void(Answer&)>& exactly,
+                          const std::function<void(Answer&)>& roughly) {
     Answer given(right.size());
-    Contender contender = ours("Bloomline", available_threads());
-    contender.run = [&] { call(given); };
-    contender.check = check_of(given, right);
-    time(name, right.size(), {&contender, 1});
+    std::array contenders{ours("Exact", available_threads()), ours("Filter", available_threads())};
+    contenders[0].prepare = [&] { std::ranges::fill(given, 9); };
+    contenders[0].run = [&] { exactly(given); };
+    contenders[0].check = check_of(given, right);
+    contenders[1].role = measure::Role::kCeiling;
+    contenders[1].run = [&] { roughly(given); };
+    time(name, right.size(), contenders);
   }
 
   void time(const std::string& name, size_t keys, std::span<const Contender> contenders) {

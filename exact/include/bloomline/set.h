@@ -96,6 +96,9 @@ class Set {
   /// Replaces the file atomically: after any failure it is whole, old or new. Throws `FileError`.
   void save(const std::filesystem::path& path) const;
   [[nodiscard]] std::vector<std::byte> to_bytes() const;
+  /// `to_bytes` into the caller's memory, whose size must be `saved_size()`.
+  void write(std::span<std::byte> bytes) const;
+  [[nodiscard]] uint64_t saved_size() const;
 
   /// These verify every byte. They throw `FileError`, or `FormatError` with the cause.
   static Set load(const std::filesystem::path& path, const Options& options = {});

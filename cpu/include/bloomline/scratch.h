@@ -1,4 +1,4 @@
-// Working memory for one batch, kept for the next.
+// Not for users: working memory for one batch, kept for the next. Filters and sets share it.
 #pragma once
 
 #include <cstddef>

@@ -1,0 +1,111 @@
+#include "exact/join.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "exact/sorted_keys.h"
+#include "exact/tables.h"
+#include "exact/tuning.h"
+
+namespace bloomline::exact {
+namespace {
+
+SortedKeys::Plan plan_for_keys(const Pass& pass, bool has_outcomes) {
+  const size_t count = pass.selection().count();
+  return {.rows = {0, pass.rows()},
+          .slice_bits = slice_bits_for(lines_for(count, pass.slot()), pass.threads_for(count)),
+          .has_outcomes = has_outcomes};
+}
+
+// Gives each key its outcome among the earlier keys, and each query its outcome among all keys.
+void join_slices(const Pass& pass, const SortedKeys& keys, const SortedKeys* queries) {
+  const unsigned threads = pass.threads_for(keys.size() + (queries != nullptr ? queries->size() : 0));
+  const Probes& simd = probes();
+  std::vector<Memory> tables(threads);
+  pass.crew().run(keys.slice_count(), threads, [&](size_t slice, unsigned worker) {
+    const size_t line_count = lines_for(keys.size_of(slice), pass.slot());
+    if (tables[worker].as<Line>().size() < line_count) {
+      tables[worker] = Memory((line_count + line_count / 8) * sizeof(Line));
+    }
+    Search search{.slot = pass.slot(),
+                  .lines = tables[worker].as<Line>().first(line_count),
+                  .inserts = true,
+                  .prefetches = true,
+                  .shared_bits = static_cast<unsigned>(std::countr_zero(keys.slice_count()))};
+    std::ranges::fill(search.lines, Line{});
+    std::array<uint64_t*, kMostProbed> places;
+    const auto settle = [&](const Entries& piece) { simd.settle(search, piece, places.data()); };
+    keys.for_each_piece(slice, settle);
+    search.inserts = false;
+    if (queries != nullptr) queries->for_each_piece(slice, settle);
+  });
+}
+
+}  // namespace
+
+bool has_many_distinct(const Selection& keys, Crew& crew) {
+  const Slot slot = slot_of(usual_lane(keys.input().type()));
+  const size_t many = tuning().level3_bytes / 2 / (lines_for(1024, slot) * sizeof(Line) / 1024);
+  if (keys.count() <= many) return false;
+
+  // Of `many` equally frequent keys, a sample this large repeats about 30.
+  const auto wanted = static_cast<size_t>(std::sqrt(60.0 * many));
+  const size_t rows = keys.input().size();
+  const Bitmap marks = Bitmap::sample(rows, wanted * (rows / keys.count()));
+  if (keys.marked() != nullptr) {
+    std::ranges::transform(marks.words(), keys.marked()->words(), marks.words().begin(), std::bit_and());
+  }
+  const Selection sample(keys.input(), marks, crew);
+  Bitmap repeats(rows);
+  Tables tables;
+  tables.insert(sample, Keeping::kBorrowed, {&repeats, kPresent}, crew);
+  return 2 * repeats.count(crew) * many < tables.size() * tables.size();
+}
+
+void find_by_slices(const Selection& queries, const Selection& keys, Bitmap& hits, Crew& crew) {
+  const uint64_t seed = draw_seed();
+  // The tables are filled again for each round of queries. Fewer rounds would take more memory.
+  const size_t rounds = divide_up(queries.count(), std::max(2 * keys.count(), tuning().round_rows));
+  for_each_lane(keys.input().type(), [&](Lane lane) {
+    Pass key_pass(keys, lane, seed, crew);
+    Pass query_pass(queries, lane, seed, crew);
+    const SortedKeys::Plan key_plan = plan_for_keys(key_pass, false);
+    std::vector<SortedKeys::Plan> query_plans;
+    size_t query_bytes = 0;
+    for (Range rows{0, 0}; rounds > 0 && rows.end < query_pass.rows();) {
+      rows = query_pass.next_rows(rows.end, divide_up(queries.count(), rounds));
+      query_plans.push_back({rows, key_plan.slice_bits});
+      query_bytes = std::max(query_bytes, SortedKeys::bytes_for(query_pass, query_plans.back()));
+    }
+
+    // One block for both, since the process keeps only one for the next call.
+    const size_t key_bytes = SortedKeys::bytes_for(key_pass, key_plan);
+    const std::span memory = key_pass.scratch(key_bytes + query_bytes);
+    const SortedKeys sorted_keys(key_pass, key_plan, memory);
+    for (const SortedKeys::Plan& plan : query_plans) {
+      if (sorted_keys.size() == 0) break;
+      const SortedKeys sorted_queries(query_pass, plan, memory.subspan(key_bytes));
+      join_slices(key_pass, sorted_keys, &sorted_queries);
+      sorted_queries.mark({&hits, kPresent});
+    }
+    return key_pass.lanes_seen();
+  });
+}
+
+void find_repeats_by_slices(const Selection& keys, Bitmap& repeats, Crew& crew) {
+  const uint64_t seed = draw_seed();
+  for_each_lane(keys.input().type(), [&](Lane lane) {
+    Pass pass(keys, lane, seed, crew);
+    const SortedKeys::Plan plan = plan_for_keys(pass, true);
+    const SortedKeys sorted(pass, plan, pass.scratch(SortedKeys::bytes_for(pass, plan)));
+    join_slices(pass, sorted, nullptr);
+    sorted.mark({&repeats, kPresent});
+    return pass.lanes_seen();
+  });
+}
+
+}  // namespace bloomline::exact

@@ -1,0 +1,96 @@
+#include "exact/strategies.h"
+
+#include <algorithm>
+#include <array>
+
+#include "exact/tuning.h"
+
+namespace bloomline::exact {
+namespace {
+
+size_t most_round_keys(Slot slot, size_t line_count) {
+  // The bytes of a round of strings are read again when they are compared or copied, so they should
+  // stay in the last cache.
+  if (slot == Slot::kString) return tuning().round_rows / 16;
+  return std::max(tuning().round_rows, 3 * line_count);
+}
+
+// How many keys a table will hold in the end, going by the last round. If a round's keys are drawn
+// at random from some population, the ratio of new to known ones is that of the population's
+// missing to its present keys. Keys that come in cycles mislead this, so it is not trusted far.
+size_t forecast(size_t size, size_t round_keys, size_t new_keys, size_t keys_to_come) {
+  constexpr double kMostGrowth = 24;
+  const double new_share = static_cast<double>(new_keys) / std::max<size_t>(round_keys, 1);
+  const double growth = new_share / std::max(1 - new_share, 1 / kMostGrowth);
+  return size + static_cast<size_t>(std::min(new_share * keys_to_come, growth * size));
+}
+
+void find_directly(Pass& pass, const Table& table, Marks marks) {
+  const Blocks blocks({0, pass.rows()});
+  const Search search = table.search();
+  const Probes& simd = probes();
+  const unsigned threads = pass.threads_for(pass.selection().count());
+  pass.for_each_block(blocks, threads, [&](size_t block, EntryReader& reader) {
+    BlockMarks block_marks(marks, blocks[block]);
+    std::array<uint64_t*, kMostProbed> places;
+    for (Range rows = blocks[block]; rows.size() > 0;) {
+      reader.forget_strings();
+      reader.read(rows, kMostProbed);
+      simd.settle(search, reader.entries(), places.data());
+      block_marks.mark_in_order(reader.entries(), reader.rows());
+    }
+    block_marks.flush();
+  });
+}
+
+}  // namespace
+
+void find_all(Pass& pass, const Table& table, Marks marks) {
+  // Sorting the keys pays where they would miss the caches, and are enough to use most lines.
+  const size_t keys = pass.selection().count();
+  const size_t lines = table.lines().size();
+  if (pass.slot() == Slot::kString || table.size_bytes() <= tuning().level3_bytes || keys < lines) {
+    return find_directly(pass, table, marks);
+  }
+
+  const size_t rounds = divide_up(keys, most_round_keys(pass.slot(), lines));
+  for (Range rows{0, 0}; rows.end < pass.rows();) {
+    rows = pass.next_rows(rows.end, divide_up(keys, rounds));
+    Round round(pass, rows, lines);
+    round.find(table);
+    round.mark(marks);
+  }
+}
+
+// Rounds start small, since nothing tells how many keys are distinct until some have been inserted.
+void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, Marks marks) {
+  const Selection& selection = pass.selection();
+  size_t expected = table.size();
+  size_t keys_done = 0;
+  bool is_mostly_known = false;
+  for (Range rows{0, 0}; rows.end < pass.rows();) {
+    const size_t old_size = table.size();
+    const size_t wanted = std::max({2 * tuning().block_rows, keys_done, expected - old_size});
+    const size_t most = most_round_keys(pass.slot(), table.lines_for(expected));
+    rows = pass.next_rows(rows.end, std::min(wanted, most));
+    const size_t round_keys = selection.count_in(rows);
+
+    // Keys that the table already has are quicker to find than to sort, and need no room.
+    const size_t likely_size = std::max(expected, old_size + (is_mostly_known ? 0 : round_keys));
+    Round round(pass, rows, std::max(table.lines().size(), table.lines_for(likely_size)),
+                is_mostly_known ? &table : nullptr, marks);
+    round.make_room(table, expected, store, keeping);
+    round.insert(table);
+    round.mark(marks);
+
+    keys_done += round_keys;
+    const size_t new_keys = table.size() - old_size;
+    is_mostly_known = table.size() > 0 && 3 * new_keys < round_keys;
+    expected = forecast(table.size(), round_keys, new_keys, selection.count() - keys_done);
+    // A forecast that was far too high would cost memory and cache misses from here on.
+    const size_t enough_lines = table.lines_for(expected);
+    if (table.lines().size() > 3 * enough_lines) table.resize(enough_lines, pass.crew());
+  }
+}
+
+}  // namespace bloomline::exact

@@ -1,0 +1,17 @@
+// Taking all the keys of a pass through a table, by whichever way is fastest.
+#pragma once
+
+#include "exact/bitmap.h"
+#include "exact/pass.h"
+#include "exact/round.h"
+#include "exact/store.h"
+#include "exact/table.h"
+
+namespace bloomline::exact {
+
+void find_all(Pass& pass, const Table& table, Marks marks);
+
+/// Grows the table as it goes. If it throws, some of the keys are in.
+void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, Marks marks);
+
+}  // namespace bloomline::exact
