@@ -192,6 +192,19 @@ def dedupe_a_column(count: int) -> Sequence[Contender]:
     ]
 
 
+def dedupe_two_columns(count: int) -> Sequence[Contender]:
+    def row(number: int) -> bytes:
+        return b'%d,%s,"Doe, J."' % (number % 4, url(number // 4))
+
+    write_lines("lines", draw_ids(count, 0.1), row, b"shard,url,name\n")
+    distinct = round(count * 0.9)
+    query = "SELECT DISTINCT ON (shard, url) * FROM read_csv('lines')"
+    return [
+        ours("dedupe --column shard --column url lines", distinct + 1),
+        *duckdb("DuckDB DISTINCT ON", query, distinct),
+    ]
+
+
 def build_raw(count: int) -> Sequence[Contender]:
     np.arange(count, dtype="<u8").tofile(FOLDER / "numbers")
     build = f"bloomline build --raw numbers --capacity {count} -o filter; "
@@ -223,6 +236,7 @@ def main() -> None:
         ("dedupe short keys", count, lambda n: dedupe_lines(n, 0.1, lambda key: b"%x" % key)),
         ("dedupe long log lines", count // 10, lambda n: dedupe_lines(n, 0.1, log_line)),
         ("dedupe by a CSV column", count, dedupe_a_column),
+        ("dedupe by two CSV columns", count, dedupe_two_columns),
         ("build from raw 64-bit keys, then query them", count, build_raw),
         ("dedupe 10 lines", 10, start_up),
     ]

@@ -117,7 +117,13 @@ static Command* parse(int argc, char** argv) {
   app.footer(kDetails);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   Command* chosen = nullptr;
+  // Declaring every command's options would take longer than a small job does.
+  const auto is_named = [&](const Entry& entry) {
+    return argc > 1 && entry.manual.name == argv[1];
+  };
+  const bool names_command = std::ranges::any_of(registry(), is_named);
   for (const Entry& entry : registry()) {
+    if (names_command && !is_named(entry)) continue;
     CLI::App* command =
         app.add_subcommand(std::string(entry.manual.name), std::string(entry.manual.summary));
     command->group("Commands")->footer(std::string(entry.manual.details));

@@ -47,7 +47,7 @@ bool is_number(std::string_view token) {
 }
 
 // simdjson checks only the values that are asked for, so this asks for them all.
-void check(json::value value, size_t depth = 0) {
+void check(json::value& value, size_t depth = 0) {
   if (depth > simdjson::DEFAULT_MAX_DEPTH) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
   const std::string_view token = trim(value.raw_json_token());
   if (token.starts_with('"')) {
@@ -62,7 +62,7 @@ void check(json::value value, size_t depth = 0) {
 }
 
 // Empty for a name that cannot be decoded, which is then no column's.
-std::string_view name_of(json::field& field) {
+[[gnu::always_inline]] inline std::string_view name_of(json::field& field) {
   std::string_view name;
   return field.unescaped_key().get(name) == simdjson::SUCCESS ? name : "";
 }
@@ -138,7 +138,7 @@ class Finder {
         (rest.size() == name.size() ? here : within) |= left & -left;
       }
 
-      json::value value = field.value();
+      json::value& value = field.value();
       const size_t further = distance + (is_exact ? 0 : kDistanceOfOtherCase);
       if (here != 0) {
         take(value, here, further);

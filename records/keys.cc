@@ -39,14 +39,21 @@ void check_encoding(const Block& block) {
   }
 }
 
-Value number_in(std::string_view text, Notation notation, const Block& block, size_t i) {
-  const bool is_integer = notation == Notation::kInteger;
-  if (const std::optional value = is_integer ? parse_integer(text) : parse_float(text))
-    return *value;
-  block.fail(block.records[i],
-             excerpt(text) +
-                 (is_integer ? " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are"
-                             : " is not a number, as these keys are"));
+[[noreturn]] void refuse_number(std::string_view text, Notation notation, const Block& block,
+                                size_t i) {
+  block.fail(
+      block.records[i],
+      excerpt(text) + (notation == Notation::kInteger
+                           ? " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are"
+                           : " is not a number, as these keys are"));
+}
+
+[[gnu::always_inline]] inline Value number_in(std::string_view text, Notation notation,
+                                              const Block& block, size_t i) {
+  const std::optional value =
+      notation == Notation::kInteger ? parse_integer(text) : parse_float(text);
+  if (!value) refuse_number(text, notation, block, i);
+  return {value->form, value->traits, value->word};
 }
 
 // Leaves it empty if no text is blank.
@@ -62,14 +69,18 @@ void mark_blanks(std::span<const std::string_view> texts, std::vector<uint8_t>& 
 void make_plain_numbers(Block& block, Notation notation) {
   block.kind = notation == Notation::kInteger ? KeyKind::kIntegers : KeyKind::kFloats;
   std::vector<std::string_view>& texts = block.columns[0];
-  block.parsed.assign(texts.size(), kBlank);
-  block.encoded.assign(texts.size(), "");
+  block.parsed.resize(texts.size());
+  block.encoded.resize(texts.size());
   block.encoded_bytes.grow_to(texts.size() * (sizeof(uint64_t) + 1));
   char* free = block.encoded_bytes.data();
   for (size_t i = 0; i < texts.size(); ++i) {
-    texts[i] = trim(texts[i]);
-    if (texts[i].empty()) continue;
-    const Value value = number_in(texts[i], notation, block, i);
+    const std::string_view text = texts[i] = trim(texts[i]);
+    if (text.empty()) {
+      block.parsed[i] = kBlank;
+      block.encoded[i] = text;
+      continue;
+    }
+    const Value value = number_in(text, notation, block, i);
     if ((value.traits & trait::kLargeFloats) != 0) block.kind = KeyKind::kLargeFloats;
     block.parsed[i] = value.word;
     std::memcpy(free, &value.word, sizeof value.word);

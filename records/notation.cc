@@ -1,21 +1,11 @@
 #include "records/notation.h"
 
-#include <charconv>
 #include <chrono>
 
 namespace bloomline::records {
 namespace {
 
 namespace chrono = std::chrono;
-
-template <class T>
-std::optional<T> parse(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  T value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 // Takes the parts of a time off a text. After a fault, the results mean nothing.
 class TimeReader {
@@ -83,23 +73,6 @@ class TimeReader {
 };
 
 }  // namespace
-
-std::optional<Value> parse_integer(std::string_view text) {
-  if (text.starts_with('-')) {
-    if (const std::optional value = parse<int64_t>(text)) return Value::number(*value);
-  } else if (const std::optional value = parse<uint64_t>(text)) {
-    return Value::number(*value);
-  }
-  if (!text.ends_with(".0")) return std::nullopt;
-  const std::optional value = parse<int64_t>(text.substr(0, text.size() - 2));
-  if (!value || spec::is_large_float(static_cast<double>(*value))) return std::nullopt;
-  return Value::number(*value);
-}
-
-std::optional<Value> parse_float(std::string_view text) {
-  const std::optional value = parse<double>(text);
-  return value ? std::optional(Value::number(*value)) : std::nullopt;
-}
 
 std::optional<Time> parse_time(std::string_view text) {
   TimeReader reader(text);

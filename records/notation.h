@@ -3,15 +3,39 @@
 
 #include <bloomline/values.h>
 
+#include <charconv>
 #include <optional>
 #include <string_view>
 
 namespace bloomline::records {
 
-/// From -2^63 to 2^64 - 1. "7.0" is 7, since pandas writes that once a value is missing.
-std::optional<Value> parse_integer(std::string_view text);
+/// Nothing unless all of the text is a number that fits.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
+  return value;
+}
 
-std::optional<Value> parse_float(std::string_view text);
+/// From -2^63 to 2^64 - 1. "7.0" is 7, since pandas writes that once a value is missing.
+inline std::optional<Value> parse_integer(std::string_view text) {
+  if (text.starts_with('-')) {
+    if (const std::optional value = parse_number<int64_t>(text)) return Value::number(*value);
+  } else if (const std::optional value = parse_number<uint64_t>(text)) {
+    return Value::number(*value);
+  }
+  if (!text.ends_with(".0")) return std::nullopt;
+  const std::optional value = parse_number<int64_t>(text.substr(0, text.size() - 2));
+  if (!value || spec::is_large_float(static_cast<double>(*value))) return std::nullopt;
+  return Value::number(*value);
+}
+
+inline std::optional<Value> parse_float(std::string_view text) {
+  const std::optional value = parse_number<double>(text);
+  return value ? std::optional(Value::number(*value)) : std::nullopt;
+}
 
 struct Time {
   Family family;

@@ -50,8 +50,8 @@ class Table final : public Layout {
       uint32_t end = ends[line];
       if (end <= start) continue;
       if (quote < end) {
-        const char* row_end =
-            end_of_row(without_marks(text.substr(start)), &text[end - 1] + 1, is_last);
+        const char* row_end = end_of_row(without_marks(text.substr(start)), &text[quote],
+                                         &text[end - 1] + 1, is_last);
         if (row_end == nullptr) break;
         end = row_end - text.data();
         quote = text.find('"', end);
@@ -94,8 +94,12 @@ class Table final : public Layout {
   }
 
   // Null if it takes more text to tell.
-  const char* end_of_row(std::string_view text, const char* line_end, bool is_last) const {
-    Row row(text, shape_.dialect);
+  const char* end_of_row(std::string_view text, const char* first_quote, const char* line_end,
+                         bool is_last) const {
+    // The fields before the first quote need no look, if that opens a field.
+    const bool opens_field =
+        first_quote > text.data() && first_quote[-1] == shape_.dialect.separator;
+    Row row(opens_field ? text.substr(first_quote - text.data()) : text, shape_.dialect);
     while (row.state() == Row::State::kMoreFields) row.next();
     const bool is_open = row.state() == Row::State::kIncomplete;
     const char* end = is_open ? nullptr : row.end();
@@ -161,18 +165,22 @@ class Table final : public Layout {
   }
 
   // Puts the key's fields into `key`, unless that is empty.
-  [[nodiscard]] Walk walk(std::string_view record, Dialect dialect, std::span<Field> key) const {
+  [[nodiscard, gnu::always_inline]] Walk walk(std::string_view record, Dialect dialect,
+                                              std::span<Field> key) const {
     Row row(record, dialect);
+    const size_t width = shape_.width;
+    const size_t last_key_place = least_fields_ - 1;
     Walk found;
     for (; row.state() == Row::State::kMoreFields; ++found.count) {
       const Field field = row.next();
-      for (size_t part = 0; part < key.size(); ++part) {
+      for (size_t part = 0; found.count <= last_key_place && part < key.size(); ++part) {
         if (shape_.key_places[part] != found.count) continue;
-        key[part] = field;
+        key[part].text = {field.text.data(), field.text.size()};
+        key[part].has_doubled_quotes = field.has_doubled_quotes;
         found.has_quoted_key |= field.is_quoted;
       }
       found.has_quotes |= field.is_quoted;
-      found.has_surplus |= found.count >= shape_.width && !field.text.empty();
+      if (found.count >= width && !field.text.empty()) found.has_surplus = true;
     }
     found.is_complete = row.state() == Row::State::kComplete;
     return found;
@@ -206,8 +214,8 @@ class Table final : public Layout {
   }
 
   // Takes the one sound reading of a row in which a field starts with a quote.
-  Walk settle_quoting(std::string_view record, Walk quoted, std::span<Field> key,
-                      const Block& block) const {
+  [[gnu::noinline]] Walk settle_quoting(std::string_view record, Walk quoted, std::span<Field> key,
+                                        const Block& block) const {
     const bool is_one_line = first_line(record).size() == record.size();
     if (!is_one_line && could_be_several_rows(record, quoted)) {
       block.fail(record,

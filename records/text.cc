@@ -34,13 +34,6 @@ std::wstring lower_case(std::string_view text) {
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
-std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
   if (is_ascii(left) || is_ascii(right)) {
     const auto lower = [](unsigned char byte) { return std::tolower(byte); };

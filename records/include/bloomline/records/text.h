@@ -25,7 +25,12 @@ inline std::string_view without_marks(std::string_view text) {
 bool is_utf8(std::string_view text);
 
 /// Without the white space at either end.
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) {
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
 
 /// Whether two names in UTF-8 differ at most in letter case.
 bool equal_ignoring_case(std::string_view left, std::string_view right);
