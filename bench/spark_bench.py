@@ -6,21 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, functions
-from pyspark.sql.pandas.functions import arrow_udf
 
 import bloomline.spark
 from harness import Contender, Role, Suite
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "examples" / "spark"))
-from local_cluster import ARROW_SETTINGS, EXECUTORS, local_cluster
+from local_cluster import EXECUTORS, local_cluster
 
 FPR = 0.01
 # Spreads the ids over 63 bits, for the price of one multiplication.
 STRIDE = 9_999_999_967
-# Spark's filter travels as a literal in the plan, so the probes use a tenth of the keys.
+# Spark's filter travels inside the plan, so the probes use a tenth of the keys.
 PROBED_SHARE = 10
+REPEATS = 3
 
 
 def table(spark: SparkSession, rows: int) -> DataFrame:
@@ -37,15 +36,13 @@ def spark_filter(df: DataFrame, capacity: int) -> Any:
     return java(df, "_jdf").stat().bloomFilter("id", capacity, FPR)
 
 
-def set_up(spark: SparkSession) -> None:
-    """Gives both sides their best settings."""
-    # Left alone, Spark silently caps its filter at 8 MiB, whatever rate was asked for.
-    limits = {
-        f"spark.sql.optimizer.runtime.bloomFilter.{name}": 2**40
-        for name in ("maxNumItems", "maxNumBits")
-    }
-    for name, value in (ARROW_SETTINGS | limits).items():
-        spark.conf.set(name, value)
+def might_contain(spark: SparkSession, saved_filter: Column, key: Column) -> Column:
+    sql = java(spark, "_jvm").org.apache.spark.sql
+    expression = java(spark, "_jsparkSession").expression
+    call = sql.catalyst.expressions.BloomFilterMightContain(
+        expression(java(saved_filter, "_jc")), expression(java(key, "_jc"))
+    )
+    return Column(sql.classic.ExpressionUtils.column(call))
 
 
 def expect(condition: bool, what: str) -> None:
@@ -56,8 +53,8 @@ def expect(condition: bool, what: str) -> None:
 def compare_builds(suite: Suite, spark: SparkSession, rows: int) -> None:
     df = table(spark, rows)
     alone = bloomline.Filter(rows, FPR)
-    for ids in np.array_split(np.arange(rows), 10):
-        alone.add(ids * STRIDE)
+    for first in range(0, rows, rows // 10):
+        alone.add(np.arange(first, first + rows // 10) * STRIDE)
 
     def check_ours(built: bloomline.Filter) -> dict[str, float]:
         expect(built == alone, "the filter differs from one that was built here")
@@ -72,42 +69,28 @@ def compare_builds(suite: Suite, spark: SparkSession, rows: int) -> None:
     def ours() -> bloomline.Filter:
         return bloomline.spark.build(df, "id", FPR, capacity=rows)
 
-    def untuned() -> bloomline.Filter:
-        for name in ARROW_SETTINGS:
-            spark.conf.unset(name)
-        built = ours()
-        set_up(spark)
-        return built
-
     def theirs() -> Any:
         return spark_filter(df, rows)
 
     contenders = [
-        Contender("bloomline.spark.build", "ours", ours, check_ours, EXECUTORS, repeats=3),
-        Contender("stat.bloomFilter", "peer", theirs, check_theirs, EXECUTORS, repeats=3),
-        Contender("build, default Arrow settings", "ours", untuned, check_ours, EXECUTORS, 1),
+        Contender("bloomline.spark.build", "ours", ours, check_ours, EXECUTORS, REPEATS),
+        Contender("stat.bloomFilter", "peer", theirs, check_theirs, EXECUTORS, REPEATS),
     ]
     suite.compare("spark build", rows, contenders)
 
 
-def compare_probes(suite: Suite, spark: SparkSession, rows: int) -> None:
+def compare_probes(suite: Suite, spark: SparkSession, rows: int, key_type: str) -> None:
     df, present = table(spark, rows), rows // PROBED_SHARE
-    ours = bloomline.spark.build(table(spark, present), "id", FPR, capacity=present)
-    jvm = java(spark, "_jvm")
-    stream = jvm.java.io.ByteArrayOutputStream()
-    spark_filter(table(spark, present), present).writeTo(stream)
-    theirs = functions.lit(bytes(stream.toByteArray()))
-    sql = jvm.org.apache.spark.sql
+    key = functions.col("id").cast(key_type)
+    ours = bloomline.spark.build(table(spark, present), key, FPR, capacity=present)
 
-    def might_contain() -> DataFrame:
-        expression = java(spark, "_jsparkSession").expression
-        call = sql.catalyst.expressions.BloomFilterMightContain(
-            expression(java(theirs, "_jc")), expression(java(df["id"], "_jc"))
-        )
-        return df.where(Column(sql.classic.ExpressionUtils.column(call)))
-
-    def is_small(ids: pa.Array) -> pa.Array:
-        return pa.array(ids.to_numpy() < present * STRIDE)
+    # Spark's filter takes only 64-bit integers, so its own joins hash other keys first.
+    their_key = key if key_type == "long" else functions.xxhash64(key)
+    stream = java(spark, "_jvm").java.io.ByteArrayOutputStream()
+    spark_filter(table(spark, present).select(their_key.alias("id")), present).writeTo(stream)
+    literal = functions.lit(bytes(stream.toByteArray()))
+    # Those joins pass the filter as a subquery, which keeps its bytes out of the plan's text.
+    subquery = spark.range(0, 1, 1, 1).select(literal.alias("filter")).localCheckpoint().scalar()
 
     def check(kept: int) -> dict[str, float]:
         rate = (kept - present) / (rows - present)
@@ -115,30 +98,77 @@ def compare_probes(suite: Suite, spark: SparkSession, rows: int) -> None:
         return {"fpr": rate}
 
     def contender(name: str, role: Role, keep: Callable[[], DataFrame]) -> Contender:
-        return Contender(name, role, lambda: keep().count(), check, EXECUTORS, repeats=2)
+        return Contender(name, role, lambda: keep().count(), check, EXECUTORS, REPEATS)
 
-    crossing = arrow_udf(is_small, "boolean")  # type: ignore[call-overload]
+    def theirs(saved_filter: Column) -> DataFrame:
+        return df.where(might_contain(spark, saved_filter, their_key))
+
     contenders = [
-        contender("where_present", "ours", lambda: bloomline.spark.where_present(df, "id", ours)),
-        contender("might_contain, in the JVM", "peer", might_contain),
-        contender("into Python and back, no filter", "ceiling", lambda: df.where(crossing("id"))),
+        contender("where_present", "ours", lambda: bloomline.spark.where_present(df, key, ours)),
+        contender("might_contain, a subquery", "peer", lambda: theirs(subquery)),
     ]
-    suite.compare("spark probe", rows, contenders)
+    if key_type == "long":
+        contenders.append(contender("might_contain, a literal", "peer", lambda: theirs(literal)))
+    suite.compare(f"spark probe, {key_type}", rows, contenders)
+
+
+def compare_joins(suite: Suite, spark: SparkSession, rows: int) -> None:
+    """One order in twenty is of a wanted customer. Those are too many for Spark to broadcast."""
+    customers = spark.range(0, rows, 20, EXECUTORS).selectExpr("id AS customer", "id % 7 AS region")
+    orders = spark.range(0, rows, 1, EXECUTORS).selectExpr(
+        f"pmod(xxhash64(id), {rows}) AS customer", "id", "xxhash64(id, 1) % 100000 AS cents"
+    )
+    context = java(spark.sparkContext, "_jsc").sc()
+
+    def shuffled_so_far() -> int:
+        context.listenerBus().waitUntilEmpty()
+        executors = context.statusStore().executorList(True)
+        return sum(executors.apply(i).totalShuffleWrite() for i in range(executors.size()))
+
+    def join(candidates: DataFrame) -> list[Any]:
+        joined = candidates.join(customers, "customer").groupBy("region")
+        return sorted(joined.agg(functions.sum("cents"), functions.max("id")).collect())
+
+    def prefiltered() -> list[Any]:
+        wanted = bloomline.spark.build(customers, "customer", FPR)
+        return join(bloomline.spark.where_present(orders, "customer", wanted))
+
+    results, totals = [], [shuffled_so_far()]
+
+    def check(result: list[Any]) -> dict[str, float]:
+        results.append(result)
+        totals.append(shuffled_so_far())
+        expect(len(result) == 7 and result == results[0], "the joins disagree")
+        return {"shuffled_bytes": totals[-1] - totals[-2]}
+
+    contenders = [
+        Contender("build, where_present and join", "ours", prefiltered, check, EXECUTORS, 2),
+        Contender("join", "peer", lambda: join(orders), check, EXECUTORS, 2),
+    ]
+    suite.compare("spark join", rows, contenders)
 
 
 def main() -> None:
     suite = Suite("spark", __doc__)
-    rows = 5_000_000 if suite.quick else 100_000_000
+    rows = 2_000_000 if suite.quick else 100_000_000
+    # Spark's own build needs this much memory.
     with local_cluster(memory_mb=3072) as spark:
-        set_up(spark)
-        # Nobody is charged for starting executors and workers, or for loading classes.
+        spark.conf.unset("spark.sql.shuffle.partitions")
+        # Left alone, Spark silently caps its filter at 8 MiB, whatever rate was asked for.
+        for name in "maxNumItems", "maxNumBits":
+            spark.conf.set(f"spark.sql.optimizer.runtime.bloomFilter.{name}", 2**40)
+        # Nobody is charged for starting executors, or for loading classes.
         warm_up = table(spark, 2_000_000)
         bloomline.spark.build(warm_up, "id")
         spark_filter(warm_up, 2_000_000)
+
         if suite.wants("spark build"):
             compare_builds(suite, spark, rows)
-        if suite.wants("spark probe"):
-            compare_probes(suite, spark, rows)
+        for key_type, count in ("long", rows), ("string", rows // 4):
+            if suite.wants(f"spark probe, {key_type}"):
+                compare_probes(suite, spark, count, key_type)
+        if suite.wants("spark join"):
+            compare_joins(suite, spark, rows * 2 // 5)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,6 @@ namespace bloomline::python {
 void bind_filter(nb::module_& module);
 void bind_growing_filter(nb::module_& module);
 void bind_exact(nb::module_& module);
-void bind_pieces(nb::module_& module);
 void bind_device_filter(nb::module_& module);
 
 /// An argument that counts something. It may be a whole float, as in `capacity=1e8`.

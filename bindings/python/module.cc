@@ -39,7 +39,6 @@ void define(nb::module_& module) {
   bind_filter(module);
   bind_growing_filter(module);
   bind_exact(module);
-  bind_pieces(module);
 #ifdef BLOOMLINE_WITH_CUDA
   bind_device_filter(module);
 #endif

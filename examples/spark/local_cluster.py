@@ -12,11 +12,6 @@ import pyspark
 from pyspark.sql import SparkSession
 
 EXECUTORS = 2
-# Rows reach Python faster in larger batches, and if Spark need not weigh the batch after each row.
-ARROW_SETTINGS = {
-    "spark.sql.execution.arrow.maxRecordsPerBatch": 100_000,
-    "spark.sql.execution.arrow.maxBytesPerBatch": 2**31 - 1,
-}
 
 
 @contextlib.contextmanager
@@ -34,9 +29,6 @@ def local_cluster(memory_mb: int = 1024) -> Iterator[SparkSession]:
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.ui.enabled": False,
-            # The pages of the master and the workers have no switch. Lock them, and lose the key.
-            "spark.ui.filters": "org.apache.spark.ui.JWSFilter",
-            "spark.org.apache.spark.ui.JWSFilter.param.secretKey": secrets.token_urlsafe(48),
             "spark.ui.showConsoleProgress": False,
             "spark.log.level": "ERROR",
             "spark.driver.memory": f"{memory_mb}m",
@@ -48,5 +40,10 @@ def local_cluster(memory_mb: int = 1024) -> Iterator[SparkSession]:
             # A machine that stalls has not lost its executors.
             "spark.network.timeout": "15min",
         }
+        if not pyspark.__version__.startswith("3."):
+            # The pages of the master and the workers have no switch. Lock them, and lose the key.
+            lock = "org.apache.spark.ui.JWSFilter"
+            settings["spark.ui.filters"] = lock
+            settings[f"spark.{lock}.param.secretKey"] = secrets.token_urlsafe(48)
         with SparkSession.builder.config(map=settings).getOrCreate() as spark:
             yield spark

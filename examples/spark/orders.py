@@ -5,7 +5,7 @@ from pyspark.sql import SparkSession
 
 import bloomline.spark
 
-ORDERS = 5_000_000
+ORDERS = 2_000_000
 
 
 def main(spark: SparkSession) -> None:

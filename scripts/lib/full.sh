@@ -2,7 +2,7 @@
 # The checks of scripts/test --full. Source this after everything.sh.
 
 # shellcheck disable=SC2034  # scripts/test reads it.
-FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang)
+FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang old_spark)
 
 # run_ctest FOLDER [OPTION...]
 run_ctest() {
@@ -99,4 +99,15 @@ check_clang() {
   conda_environment build-highway libhwy || say "Skipped: the current Highway; using the system's"
   build clang
   run_ctest build-clang -LE slow
+}
+
+# The jar that was compiled against the current Spark, on the oldest one that it supports.
+check_old_spark() {
+  say "Spark 3.5"
+  local environment=build-spark-3.5
+  [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
+  "$environment/bin/pip" install --quiet --disable-pip-version-check \
+    'pyspark==3.5.*' numpy pyarrow pytest >&2
+  link_package "$environment"
+  "$environment/bin/pytest" -q -m '' tests/spark
 }

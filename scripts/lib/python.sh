@@ -29,16 +29,26 @@ END
 # there already, and links the package into .venv/, so that edits to its Python files show at once.
 install_python() {
   python_requirements "$@"
+  local configure=(-S . -B build) targets=(bloomline_python)
+  if [[ " $* " == *" spark "* ]]; then
+    install_for bindings/spark
+    targets+=(bloomline_spark)
+  fi
   say "Building the Python package"
-  local configure=(-S . -B build) site
   if [[ ! -f build/build.ninja ]]; then
     install_for cli records
     configure=(--preset release)
   fi
   cmake "${configure[@]}" --log-level=WARNING -DBLOOMLINE_PYTHON=ON \
     -DPython_EXECUTABLE="$PWD/.venv/bin/python" >/dev/null
-  cmake --build build --target bloomline_python >&2
-  site=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+  cmake --build build --target "${targets[@]}" >&2
+  link_package .venv
+}
+
+# link_package ENVIRONMENT: links the package that is in build/ into a virtual environment.
+link_package() {
+  local site
+  site=$("$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
   rm -rf "${site:?}/bloomline"
   CMAKE_INSTALL_MODE=ABS_SYMLINK cmake --install build --component python --prefix "$site" >/dev/null
 }

@@ -1,11 +1,10 @@
-import os
+import gc
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from pyspark.sql import functions as F
 
-from bloomline import Filter
+from bloomline import Filter, GrowingFilter
 from bloomline.spark import where_present
 
 BIG = 2**60 + 1  # No float holds it.
@@ -16,7 +15,7 @@ def test_the_rows_kept_are_those_of_one_machine_with_their_other_columns_untouch
     df = spark.range(0, 40_000, numPartitions=4).where("id < 30000")
     df = df.select(
         F.when(F.col("id") % 5 != 0, F.col("id") + BIG).alias(name),
-        F.expr("collate(string(id), 'UTF8_LCASE')").alias("text"),
+        F.expr("string(id)").alias("text"),
     )
     f = Filter.from_keys(np.arange(0, 30_000, 3) + BIG)
     ids = np.arange(30_000)
@@ -30,7 +29,7 @@ def test_the_rows_kept_are_those_of_one_machine_with_their_other_columns_untouch
 def test_every_key_type_matches_by_value(spark):
     numbers, texts = Filter.from_keys([1], fpr=1e-9), Filter.from_keys(["1"], fpr=1e-9)
     df = spark.range(0, 2, numPartitions=1)
-    for name in "boolean", "byte", "short", "int", "long", "float", "double":
+    for name in "boolean", "byte", "short", "int", "long", "float", "double", "decimal(30, 4)":
         df = where_present(df, F.col("id").cast(name), numbers)
     for key in F.col("id").cast("string"), F.col("id").cast("string").cast("binary"):
         df = where_present(df, key, texts)
@@ -39,22 +38,28 @@ def test_every_key_type_matches_by_value(spark):
 
 
 def test_nan_and_negative_zero_match_as_in_a_join(spark):
-    other_nan = np.array([0xFFF8000000000123], np.uint64).view(np.float64)[0]
-    df = spark.createDataFrame(pa.table({"x": [-0.0, other_nan, None, 2.5], "row": range(4)}))
+    df = spark.range(4).selectExpr("id", "array(-0D, sqrt(id - 9), NULL, 2.5D)[id] AS x")
     kept = where_present(df, "x", Filter.from_keys(np.array([0.0, np.nan]), fpr=1e-9))
-    assert sorted(row.row for row in kept.collect()) == [0, 1]
+    assert sorted(row.id for row in kept.collect()) == [0, 1]
 
 
-def test_a_filter_is_shipped_once_for_each_state_and_mapped(spark):
-    def mapped_files(batches):
-        list(batches)
-        # The function that probes runs in another worker, under the same daemon.
-        daemon = os.getppid()
-        workers = Path(f"/proc/{daemon}/task/{daemon}/children").read_text().split()
-        maps = "".join(Path(f"/proc/{pid}/maps").read_text() for pid in workers)
-        yield pa.record_batch({"maps": [maps]})
+def test_a_growing_filter_is_asked_in_all_its_stages(spark):
+    g = GrowingFilter()
+    g.add(np.arange(0, 900_000, 3))
+    assert where_present(spark.range(900_000), "id", g).count() == g.count(np.arange(900_000))
 
-    df = spark.range(0, 100, numPartitions=2)
+
+def test_the_driver_answers_for_a_table_that_the_optimizer_reads(spark):
+    df = spark.sql("SELECT * FROM VALUES ('ash'), ('oak'), (NULL) AS trees(name)")
+    assert where_present(df, "name", Filter.from_keys(["ash"], 1e-9)).collect() == [("ash",)]
+
+
+def mapped_filters(pid):
+    return {word for word in Path(f"/proc/{pid}/maps").read_text().split() if ".bloom" in word}
+
+
+def test_a_filter_is_shipped_once_for_each_state_and_mapped(spark, executors):
+    df = spark.range(0, 100, numPartitions=8)
     before = set(spark.sparkContext.listFiles)
     f = Filter(1000, 1e-9)
     f.add([1, 99])
@@ -65,5 +70,23 @@ def test_a_filter_is_shipped_once_for_each_state_and_mapped(spark):
     f.add(2)
     assert where_present(df, "id", f).count() == 3
     assert earlier.count() == 2
-    seen = earlier.mapInArrow(mapped_files, "maps string").collect()
-    assert [Path(shipped).name in row.maps for row in seen] == [True, True]
+    for pid in executors:
+        assert Path(shipped).name in {Path(file).name for file in mapped_filters(pid)}
+
+
+def test_old_filters_are_unmapped_but_not_while_a_query_may_use_them(spark):
+    df = spark.sql("SELECT * FROM VALUES (0), (1) AS t(id)")
+    held = where_present(df, "id", Filter.from_keys([0], 1e-9))
+    context = spark.sparkContext
+    driver = context._gateway.proc.pid
+    before = mapped_filters(driver)
+    for key in range(1, 40):
+        where_present(df, "id", Filter.from_keys([key], 1e-9))
+    gc.collect()
+    for _ in range(50):
+        context._jvm.System.gc()
+        where_present(df, "id", Filter.from_keys([39], 1e-9))
+        if len(mapped_filters(driver) - before) < 30:
+            break
+    assert len(mapped_filters(driver) - before) < 30
+    assert held.collect() == [(0,)]

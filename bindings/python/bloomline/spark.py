@@ -1,246 +1,187 @@
 """Building a filter from a Spark DataFrame, and using one on the executors.
 
-This needs the extra `bloomline[spark]`, on the driver and on every executor.
+The work is done inside Spark's JVMs, by the jar in this package. Only the driver needs the extra
+`bloomline[spark]`.
 """
 
-import dataclasses
+import contextlib
 import functools
 import operator
-import os
+import re
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
-
-import numpy as np
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 try:
-    import pyarrow as pa
-    from pyspark import SparkContext, SparkFiles
-    from pyspark.sql import Column, DataFrame, Row, functions, types
-    from pyspark.sql.pandas.functions import arrow_udf
+    from py4j.protocol import Py4JJavaError
+    from pyspark import SparkFiles
+    from pyspark.errors import PySparkException
+    from pyspark.sql import Column, DataFrame, SparkSession, functions
 except ModuleNotFoundError as error:
     error.add_note("bloomline.spark needs an extra: pip install 'bloomline[spark]'")
     raise
 
-from bloomline import Error, Filter, _core
+from bloomline import Error, Filter, FormatError, GrowingFilter, KeyKindError
 
-__all__ = ["build", "where_present"]
+if TYPE_CHECKING:
+    from bloomline._core import _KeyType
 
-# The size of the bitmaps that Spark's `bitmap_or_agg` unites. It ignores any bytes past these.
-_PIECE_BYTES = 4096
-# This much of a filter moves at a time: as an Arrow batch, and as a task's result.
-_PART_BYTES = 16 << 20
-# The driver fetches this many at once. Fewer would cost more jobs, and more would cost it memory.
-_PARTS_PER_JOB = 4
-# A saved filter starts with a header of this size, which has a checksum of all the rest.
-_HEADER_BYTES = 64
+__all__ = ["build", "jar_path", "register", "where_present"]
 
-# A key of each type that Spark compares as a filter does.
-_SAMPLE_KEYS: dict[types.DataType, int | float | bytes | None] = {
-    types.NullType(): None,
-    types.BooleanType(): 0,
-    types.ByteType(): 0,
-    types.ShortType(): 0,
-    types.IntegerType(): 0,
-    types.LongType(): 0,
-    types.FloatType(): 0.0,
-    types.DoubleType(): 0.0,
-    types.StringType("UTF8_BINARY"): b"",
-    types.BinaryType(): b"",
+# The jar's messages start with their kind, as in "[BLOOMLINE_TYPE] column 'x' has the type ...".
+_JAVA_MESSAGE = re.compile(r"\[BLOOMLINE_([A-Z_]+)\] (.*)")
+_ERRORS: dict[str, type[Exception]] = {
+    "ARGUMENT": ValueError,
+    "FORMAT": FormatError,
+    "KEY_KIND": KeyKindError,
+    "MEMORY": MemoryError,
+    "TYPE": TypeError,
 }
 
-_shipping = threading.Lock()
+_adding_jar = threading.Lock()
 
 
 def build(
     df: DataFrame,
-    column: str | Column,
+    column: str | Column | Sequence[str | Column],
     fpr: float = 0.01,
     *,
     capacity: int | None = None,
     seed: int = 0,
     tasks: int | None = None,
     allow_overfill: bool = False,
+    ignore_case: bool = False,
+    trim: bool = False,
+    key_type: "_KeyType" = None,
 ) -> Filter:
     """A filter of a column's keys, with the bytes that it would have if one machine built it.
 
-    A string is a column's name, taken literally. Without a `capacity`, a first pass counts the keys
-    that are not null. At most `tasks` tasks (by default, one for each core) fill a filter each, and
-    the executors merge those. Raises `OverfillError` as `Filter.add` does.
+    A string is a column's name, taken literally, and a list of columns is a compound key. Without a
+    `capacity`, a first pass counts the keys that are not null. At most `tasks` tasks (by default,
+    one for each core) fill a filter each, and the executors merge those. Raises `OverfillError` as
+    `Filter.add` does.
     """
-    key, _ = _key_column(df, column)
+    columns = _key_columns(column)
     tasks = df.sparkSession.sparkContext.defaultParallelism if tasks is None else tasks
     if operator.index(tasks) < 1:
         raise ValueError(f"tasks must be at least 1, but is {tasks}")
-    keys = df.select(key.alias("key"))
+    empty_filter = functools.partial(
+        Filter, fpr=fpr, seed=seed, ignore_case=ignore_case, trim=trim, key_type=key_type
+    )
+    keys = df._jdf, [column._jc for column in columns], empty_filter(1).to_bytes()
+    with _java(df.sparkSession) as java:
+        java.checkKeys(*keys)
+
     if capacity is None:
-        Filter(1, fpr, seed=seed)  # Refuses a bad rate or seed before the pass.
-        capacity = keys.select(functions.count("key")).collect()[0][0]
-    recipe = _Recipe.of(Filter(capacity, fpr, seed=seed))
-
-    pieces = keys.coalesce(tasks).mapInArrow(
-        functools.partial(_fill_and_cut, recipe), "offset long, bits binary, kind string, tag long"
-    )
-    merged = (
-        pieces.repartition("offset")  # First, or Spark would sort each filter to merge nothing.
-        .groupBy("offset")
-        .agg(
-            functions.bitmap_or_agg("bits").alias("bits"),
-            functions.max("kind").alias("kind"),  # Only "floats" and "large floats" can meet.
-            functions.sum("tag").alias("tag"),
-        )
-        # The driver fetches a few parts at a time. This shuffle lets all merges run side by side.
-        .repartition(-(-recipe.nbytes // _PART_BYTES), "offset")
-    )
-    checked = _checked(_fetch(merged), recipe.nbytes)
-    return _core.assemble(checked, recipe.capacity, recipe.fpr, recipe.seed, allow_overfill)
+        capacity = _count_keys(df, columns)
+    capacity = empty_filter(capacity).capacity  # Refuses here a size that the driver cannot hold.
+    with _java(df.sparkSession) as java, _scratch_file() as path:
+        if not java.build(*keys, capacity, min(int(tasks), 2**31 - 1), str(path)):
+            return empty_filter(capacity)
+        built = Filter.load(path)
+    if not allow_overfill:
+        built.check_fill()
+    return built
 
 
-def where_present(df: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
+def where_present(
+    df: DataFrame, column: str | Column | Sequence[str | Column], filter: Filter | GrowingFilter
+) -> DataFrame:
     """The rows whose key may be in the filter, as that is now. A null is never present.
 
-    Each executor fetches the filter once, as a file that its Python workers map. Only the key
-    column crosses into Python.
+    Each executor fetches the filter once, as a file that its tasks share.
     """
-    key, sample = _key_column(df, column)
-    if not isinstance(filter, Filter):
-        raise TypeError(f"filter must be a bloomline.Filter, not {type(filter).__name__}")
-    filter.contains(sample)  # Raises KeyKindError here, and not in every task.
-    name = _ship(filter, df.sparkSession.sparkContext)
-
-    def may_be_present(keys: pa.Array) -> pa.Array:
-        return pa.array(_mapped(name).contains(keys, threads=1))
-
-    # PySpark's stubs demand a third argument, against which PySpark itself warns.
-    test = arrow_udf(may_be_present, types.BooleanType())  # type: ignore[call-overload]
-    return df.where(test(key))
+    columns = [column._jc for column in _key_columns(column)]
+    with _java(df.sparkSession) as java, _saved(filter) as path:
+        return DataFrame(java.wherePresent(df._jdf, columns, path), df.sparkSession)
 
 
-def _key_column(df: DataFrame, column: str | Column) -> tuple[Column, int | float | bytes | None]:
-    """The column and a sample key of its type. Raises `TypeError` if it does not hold keys."""
-    if isinstance(column, str):
-        column = functions.col("`" + column.replace("`", "``") + "`")
-    fields = df.select(column).schema.fields
-    if len(fields) != 1:
-        raise TypeError(f"the keys must be one column, but these are {len(fields)}")
-    (field,) = fields
-    # A table's CHAR(n) column shows as a string, with its true type in the metadata.
-    name = field.metadata.get("__CHAR_VARCHAR_TYPE_STRING", field.dataType.simpleString())
-    if name.startswith("char"):
-        advice = "Spark pads such strings to compare them; use rtrim() on both sides"
-    elif field.dataType in _SAMPLE_KEYS:
-        return column, _SAMPLE_KEYS[field.dataType]
-    elif isinstance(field.dataType, types.StringType):
-        advice = (
-            "a filter compares bytes, and would miss strings that this collation takes as equal; "
-            "normalise both sides, with lower() say, then use collate(..., 'UTF8_BINARY')"
-        )
-    else:
-        advice = (
-            "keys are integers, floats, strings or binary; convert both sides alike, with "
-            "unix_date(), unix_micros() or a cast, or with xxhash64() for a compound key"
-        )
-    raise TypeError(f"column {field.name!r} has the type {name}: {advice}")
+def register(spark: SparkSession, name: str, filter: Filter | GrowingFilter) -> None:
+    """Gives the session a SQL function that tells whether a key may be in the filter, as it is now.
 
-
-@dataclasses.dataclass(frozen=True)
-class _Recipe:
-    """How to make an empty filter. It travels with the tasks, which the filter is too large for."""
-
-    capacity: int
-    fpr: float
-    seed: int
-    nbytes: int
-    lines_per_key: int
-
-    @staticmethod
-    def of(filter: Filter) -> "_Recipe":
-        return _Recipe(
-            filter.capacity, filter.fpr, filter.seed, filter.nbytes, filter.lines_per_key
-        )
-
-    def make(self) -> Filter:
-        filter = Filter(self.capacity, self.fpr, seed=self.seed)
-        if _Recipe.of(filter) != self:
-            raise Error(
-                f"the driver sized the filter as {self}, but an executor as {_Recipe.of(filter)}; "
-                "install the same build of bloomline on both"
-            )
-        return filter
-
-
-def _fill_and_cut(recipe: _Recipe, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """One task: adds its keys to a filter, and yields that in pieces."""
-    filter = recipe.make()
-    for batch in batches:
-        filter.add(batch.column(0), threads=1, allow_overfill=True)  # The driver judges the union.
-    if filter.key_kind == "none":
-        return
-
-    def parts() -> Iterator[tuple[int, bytes]]:
-        for start in range(0, recipe.nbytes, _PART_BYTES):
-            yield start, _core.copy_piece(filter, start, min(_PART_BYTES, recipe.nbytes - start))
-
-    # A checksum of the whole filter, small enough that those of all tasks add up in 63 bits.
-    tag = sum(int(np.frombuffer(part, np.uint64).sum()) for _, part in parts()) % (2**43 - 57)
-    for start, part in parts():
-        bounds = np.append(np.arange(0, len(part), _PIECE_BYTES), len(part)).astype(np.int32)
-        count = len(bounds) - 1
-        buffers = [None, pa.py_buffer(bounds), pa.py_buffer(part)]
-        yield pa.record_batch(
-            {
-                "offset": start + bounds[:-1].astype(np.int64),
-                "bits": pa.Array.from_buffers(pa.binary(), count, buffers),
-                "kind": pa.repeat(filter.key_kind, count),
-                "tag": pa.repeat(tag, count),
-            }
-        )
-
-
-def _fetch(df: DataFrame) -> Iterator[Row]:
-    """As `toLocalIterator`, which leaves every row that it has fetched in the driver's JVM."""
-    rdd = df.rdd
-    parts = range(rdd.getNumPartitions())
-    for first in parts[::_PARTS_PER_JOB]:
-        yield from rdd.context.runJob(rdd, iter, list(parts[first : first + _PARTS_PER_JOB]))
-
-
-def _checked(rows: Iterable[Row], nbytes: int) -> Iterator[tuple[int, bytes, str]]:
-    """The merged pieces, provided that they are all there and all come from the same filters.
-
-    When an executor is lost, Spark runs its tasks again. If they then see other keys, pieces of the
-    two runs would make a filter that holds the keys of neither.
+    The function takes one argument for each column of the key, and is false for a null.
     """
-    tags, received = set(), 0
-    for offset, bits, kind, tag in rows:
-        piece = bytes(bits[: nbytes - offset])  # Spark pads the last one.
-        tags.add(tag)
-        received += len(piece)
-        yield offset, piece, kind
-    if tags and (len(tags) > 1 or received != nbytes):
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a str, not {type(name).__name__}")
+    with _java(spark) as java, _saved(filter) as path:
+        java.register(spark._jsparkSession, name, path)
+
+
+def jar_path() -> Path:
+    """The jar that Scala and Java programs pass to Spark's `--jars`."""
+    path = Path(__file__).with_name("bloomline-spark.jar")
+    if not path.exists():
         raise Error(
-            "the DataFrame gave other keys when Spark ran a task again; checkpoint it or write it "
-            "out, and build from that"
+            "this bloomline was built without its jar for Spark. Install a JDK, and then in the "
+            "source folder run: BLOOMLINE_SPARK=1 pip install '.[spark]'"
         )
+    return path
 
 
-def _ship(filter: Filter, context: SparkContext) -> str:
-    """Adds the filter to the application's files, unless it is there; returns the file's name."""
-    folder = SparkFiles.getRootDirectory()  # Spark deletes it when the application ends.
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        draft = os.path.join(scratch, "filter")
-        filter.save(draft)
-        with open(draft, "rb") as file:
-            name = f"bloomline-{file.read(_HEADER_BYTES).hex()}.bloom"
-        path = os.path.join(folder, name)
-        with _shipping:
-            if not any(added.endswith(name) for added in context.listFiles):
-                os.replace(draft, path)
-                context.addFile(path)
-    return name
+def _key_columns(column: str | Column | Sequence[str | Column]) -> list[Column]:
+    columns = []
+    for part in column if isinstance(column, list | tuple) else [column]:
+        if isinstance(part, str):
+            part = functions.col("`" + part.replace("`", "``") + "`")
+        if not isinstance(part, Column):
+            raise TypeError(f"a column must be a name or a Column, not {type(part).__name__}")
+        columns.append(part)
+    return columns
 
 
-@functools.lru_cache(maxsize=16)
-def _mapped(name: str) -> Filter:
-    """A shipped filter. Workers outlive tasks, so each one verifies the file once."""
-    return Filter.map(SparkFiles.get(name))
+def _count_keys(df: DataFrame, columns: list[Column]) -> int:
+    """A key is null only if all of its columns are."""
+    keys = df.select(*(column.alias(f"key{number}") for number, column in enumerate(columns)))
+    has_value = (keys[name].isNotNull() for name in keys.columns)
+    return keys.where(functools.reduce(operator.or_, has_value)).count()
+
+
+@contextlib.contextmanager
+def _scratch_file() -> Iterator[Path]:
+    """An empty file in the driver's folder, where Python and the JVM hand each other a filter."""
+    with tempfile.TemporaryDirectory(dir=SparkFiles.getRootDirectory()) as folder:
+        path = Path(folder, "filter")
+        path.touch()
+        yield path
+
+
+@contextlib.contextmanager
+def _saved(filter: Filter | GrowingFilter) -> Iterator[str]:
+    if not isinstance(filter, Filter | GrowingFilter):
+        raise TypeError(
+            f"filter must be a bloomline.Filter or GrowingFilter, not {type(filter).__name__}"
+        )
+    with _scratch_file() as path:
+        filter.save(path)
+        yield str(path)
+
+
+@contextlib.contextmanager
+def _java(spark: SparkSession) -> Iterator[Any]:
+    """The jar's `PythonBridge`. Within the block, its errors are those that `Filter` raises."""
+    jar = jar_path()
+    context: Any = spark.sparkContext
+    with _adding_jar:
+        if jar.name not in context._jsc.sc().listJars().mkString(" "):
+            context._jsc.addJar(str(jar))
+        bridge = _load_bridge(context._gateway)
+    try:
+        yield bridge
+    except (Py4JJavaError, PySparkException) as error:
+        found = _JAVA_MESSAGE.search(str(error))
+        if found is None:
+            raise
+        raise _ERRORS.get(found[1], Error)(found[2]) from None
+
+
+@functools.lru_cache(maxsize=1)
+def _load_bridge(gateway: Any) -> Any:
+    """`addJar` serves only the executors, so the driver's JVM gets a class loader for the jar."""
+    net = gateway.jvm.java.net
+    urls = gateway.new_array(net.URL, 1)
+    urls[0] = net.URI(jar_path().as_uri()).toURL()
+    sparks_loader = gateway.jvm.java.lang.Thread.currentThread().getContextClassLoader()
+    bridge = net.URLClassLoader(urls, sparks_loader).loadClass("bloomline.spark.PythonBridge")
+    return bridge.newInstance()

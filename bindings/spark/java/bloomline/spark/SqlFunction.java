@@ -1,0 +1,74 @@
+package bloomline.spark;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.StructType;
+import scala.Function1;
+import scala.collection.Iterable;
+import scala.collection.Iterator;
+
+/**
+ * A filter as a function in SQL.
+ *
+ * <p>A function from {@code spark.udf().register} never learns the types of its arguments, so it
+ * could not refuse a collation under which keys would be missed. This one is made anew for each
+ * call in a query, from the types of that call.
+ */
+final class SqlFunction {
+  private SqlFunction() {}
+
+  @SuppressWarnings({"rawtypes", "unchecked"}) // The arguments come as a Seq: see package-info.
+  static void register(SparkSession spark, String name, FilterFile file) {
+    file.ship(spark);
+    Function1 makeCall = arguments -> call(spark, name, file, (Iterable<Expression>) arguments);
+    spark.sessionState().functionRegistry().createOrReplaceTempFunction(name, makeCall, "java_udf");
+  }
+
+  // Spark 3 and 4 share no way to turn a column into an expression, but for a query's plan. So this
+  // plans the test on an empty table of the arguments' types, and puts them in for its columns.
+  private static Expression call(
+      SparkSession spark, String name, FilterFile file, Iterable<Expression> arguments) {
+    List<KeyColumn> keys = new ArrayList<>();
+    List<Column> columns = new ArrayList<>();
+    Map<String, Expression> argumentOf = new HashMap<>();
+    StructType schema = new StructType();
+    for (Iterator<Expression> each = arguments.iterator(); each.hasNext(); ) {
+      Expression argument = each.next();
+      keys.add(new KeyColumn(argument.sql(), argument.dataType(), metadataOf(argument)));
+      String column = "key" + keys.size();
+      columns.add(functions.col(column));
+      argumentOf.put(column, argument);
+      schema = schema.add(column, argument.dataType());
+    }
+    Column test = new Probe(file, keys.toArray(new KeyColumn[0])).test(name, columns);
+    Dataset<Row> table = spark.createDataFrame(Collections.<Row>emptyList(), schema);
+    Filter plan = (Filter) table.where(test).queryExecution().analyzed();
+    return substitute(plan.condition(), argumentOf);
+  }
+
+  private static Metadata metadataOf(Expression argument) {
+    return argument instanceof NamedExpression
+        ? ((NamedExpression) argument).metadata()
+        : Metadata.empty();
+  }
+
+  private static Expression substitute(Expression expression, Map<String, Expression> argumentOf) {
+    if (expression instanceof Attribute) {
+      return argumentOf.get(((NamedExpression) expression).name());
+    }
+    return expression.mapChildren(child -> substitute(child, argumentOf));
+  }
+}

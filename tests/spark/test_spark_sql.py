@@ -1,0 +1,86 @@
+"""A filter as a SQL function, from Python and from Java."""
+
+import datetime as dt
+import os
+import subprocess
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from bloomline import Filter, GrowingFilter
+from bloomline.spark import jar_path, register
+
+
+def test_a_function_takes_any_expression_of_a_fitting_type(spark):
+    register(spark, "is_wanted", Filter.from_keys([3, 8], 1e-9))
+    query = """
+        SELECT id, is_wanted(id), is_wanted(int(id) + 1.00), is_wanted(NULL), is_wanted(8),
+               exists(array(id * 4), x -> is_wanted(x))
+        FROM range(9) WHERE id IN (2, 3) ORDER BY id"""
+    assert list(map(tuple, spark.sql(query).collect())) == [
+        (2, False, True, False, True, True),
+        (3, True, False, False, True, False),
+    ]
+    grouped = "SELECT id % 2 FROM range(9) GROUP BY id % 2 HAVING is_wanted(max(id))"
+    assert spark.sql(grouped).collect() == [(0,)]
+
+
+def test_a_compound_key_is_several_arguments_and_a_name_can_be_registered_again(spark):
+    visits = GrowingFilter(fpr=1e-9, ignore_case=True)
+    query = "SELECT id FROM range(5) WHERE visited(concat('U', id), date '2024-01-01' + int(id))"
+    for user, day, expected in ("u1", 2, [(1,)]), ("u3", 4, [(1,), (3,)]):
+        visits.add([(user, dt.date(2024, 1, day))])
+        register(spark, "visited", visits)
+        assert sorted(spark.sql(query).collect()) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("id", "keys held are .*text, but the keys given are numbers"),
+        ("'a', 'b'", "give the same columns"),
+        ("", "at least one column"),
+        ("array('a')", "has the type array<string>"),
+        ("collate('a', 'UTF8_LCASE')", "would miss"),
+    ],
+)
+def test_a_call_that_could_silently_miss_is_refused_before_the_query_runs(
+    spark, needs_spark, arguments, message
+):
+    if "collate" in arguments:
+        needs_spark((4, 0))
+    register(spark, "is_tree", Filter.from_keys(["ash"]))
+    with pytest.raises(Exception, match=message):
+        spark.sql(f"SELECT is_tree({arguments}) FROM range(1)")
+
+
+@pytest.mark.slow
+def test_a_java_program_needs_only_the_jar(tmp_path):
+    home = Path(pyspark.__file__).parent
+    source = Path(__file__).with_name("CountPresent.java")
+    compile_it = ["javac", "-proc:none", "-cp", f"{jar_path()}:{home}/jars/*", "-d", ".", source]
+    subprocess.run(compile_it, cwd=tmp_path, check=True)
+    subprocess.run(["jar", "cf", "program.jar", "CountPresent.class"], cwd=tmp_path, check=True)
+    f = Filter.from_keys(range(0, 1000, 10), 1e-9)
+    f.save(tmp_path / "good.bloom")
+    (tmp_path / "cut.bloom").write_bytes(f.to_bytes()[:-1])
+    (tmp_path / "empty.bloom").touch()
+
+    # The cluster keeps its work under SPARK_HOME, so give it one outside the installed package.
+    for folder in "bin", "jars":
+        (tmp_path / folder).symlink_to(home / folder)
+    options = ["--master", "local-cluster[1,1,1024]", "--conf", "spark.ui.enabled=false"]
+    options += ["--jars", jar_path(), "--class", "CountPresent"]
+    done = subprocess.run(
+        ["bin/spark-submit", *options, "program.jar", "cut.bloom", "empty.bloom", "good.bloom"],
+        cwd=tmp_path,
+        env=os.environ | {"SPARK_HOME": str(tmp_path), "SPARK_LOCAL_IP": "127.0.0.1"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    cut, empty, good = [line for line in done.stdout.splitlines() if line.startswith("result: ")]
+    assert "cut.bloom is truncated" in cut
+    assert "empty.bloom is empty" in empty
+    assert good == "result: 100 rows, 100 cached, 100 streamed"
