@@ -162,6 +162,15 @@ KeyType key_type_of(const Fields& fields, std::span<const ColumnType> list, cons
           {(fields.text_options & kIgnoresCase) != 0, (fields.text_options & kTrims) != 0}};
 }
 
+Reader::Source source_of(std::span<const std::byte> bytes) {
+  return [bytes](std::span<std::byte> buffer) mutable {
+    const size_t count = std::min(buffer.size(), bytes.size());
+    std::ranges::copy(bytes.first(count), buffer.begin());
+    bytes = bytes.subspan(count);
+    return count;
+  };
+}
+
 }  // namespace
 
 std::string_view to_string(Content content) {
@@ -221,9 +230,15 @@ void Writer::finish(const Header& header) {
 Reader::Reader(const std::filesystem::path& path)
     : Reader(File::open(path, O_RDONLY | O_NONBLOCK)) {}
 
-Reader::Reader(File file) : file_(std::move(file)), size_(file_->size()) { read_header(); }
+Reader::Reader(File file) : file_(std::move(file)), name_(file_->name()), size_(file_->size()) {
+  read_header();
+}
 
-Reader::Reader(std::span<const std::byte> bytes) : bytes_(bytes), size_(bytes.size()) {
+Reader::Reader(std::span<const std::byte> bytes, std::string name)
+    : Reader(source_of(bytes), bytes.size(), std::move(name)) {}
+
+Reader::Reader(Source source, uint64_t size, std::string name)
+    : source_(std::move(source)), name_(std::move(name)), size_(size) {
   read_header();
 }
 
@@ -265,8 +280,7 @@ void Reader::read_header() {
 }
 
 size_t Reader::take(std::span<std::byte> bytes) {
-  const size_t got = file_ ? file_->read(bytes) : std::min(bytes.size(), size_ - position_);
-  if (!file_) std::ranges::copy(bytes_.subspan(position_, got), bytes.begin());
+  const size_t got = file_ ? file_->read(bytes) : source_(bytes);
   position_ += got;
   return got;
 }
@@ -309,7 +323,7 @@ std::shared_ptr<const Memory> Reader::map() {
 }
 
 void Reader::fail(std::string_view problem) const {
-  throw FormatError(message(file_ ? file_->name().string() : "the data", " ", problem));
+  throw FormatError(message(name_, " ", problem));
 }
 
 void Reader::fail_for_size(uint64_t size, uint64_t expected) const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -74,12 +75,17 @@ class Writer {
 /// `FileError`. Nothing that was read can be trusted until `finish` or `map` has returned.
 class Reader {
  public:
+  /// Fills a buffer with the next bytes, or with all that are left, and returns their number.
+  using Source = std::function<size_t(std::span<std::byte>)>;
+
   /// These read and verify the header.
   explicit Reader(const std::filesystem::path& path);
   /// The file must be at its start.
   explicit Reader(File file);
-  /// The bytes must outlive the reader.
-  explicit Reader(std::span<const std::byte> bytes);
+  /// The bytes must outlive the reader. The name is for messages.
+  explicit Reader(std::span<const std::byte> bytes, std::string name = "the data");
+  /// For `size` bytes from anywhere else, such as the file system of a database.
+  Reader(Source source, uint64_t size, std::string name);
   Reader(Reader&& other) noexcept;
   ~Reader();
 
@@ -111,7 +117,8 @@ class Reader {
   void verify(uint64_t checksum) const;
 
   std::optional<File> file_;
-  std::span<const std::byte> bytes_;  // If there is no file.
+  Source source_;  // If there is no file.
+  std::string name_;
   uint64_t size_;
   uint64_t position_ = 0;
   uint64_t body_offset_ = kHeaderBytes;
