@@ -3,13 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "bloomline/batch.h"
+#include "bloomline/errors.h"
 #include "bloomline/parallel.h"
+#include "common/message.h"
 #include "cpu/kernels.h"
 
 namespace bloomline {
 namespace {
+
+// Fewer hashes than this are added to a filter faster if they are first copied together.
+constexpr size_t kLeastSharedHashes = 4096;
 
 // Hashes the keys that are not null into `hashes`, which has exactly that much room.
 void hash_valid(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, unsigned threads) {
@@ -39,31 +45,76 @@ Builder::Builder(double fpr, uint64_t seed, const KeyOptions& key_options)
   validate({.shape = {}, .fpr = fpr});
 }
 
+void Builder::add_block(size_t least_count) {
+  // Doubling keeps the blocks few and large, and large blocks are added fastest.
+  const size_t bytes = std::max(least_count, size_t{size_}) * sizeof(uint64_t);
+  auto memory = std::make_shared<const Memory>(Memory::footprint(bytes));
+  if (open_memory_) closed_blocks_.push_back(open_block());
+  open_memory_ = std::move(memory);
+  free_ = open_memory_->as<uint64_t>();
+}
+
+Builder::Block Builder::open_block() const {
+  return {open_memory_, {open_memory_->as<uint64_t>().data(), free_.data()}};
+}
+
+void Builder::for_each_block(const auto& visit) const {
+  for (const Block& block : closed_blocks_) visit(block);
+  if (open_memory_) visit(open_block());
+}
+
 void Builder::add(const Keys& keys, const Options& options) {
   const Batch batch(keys, key_type_, Batch::Use::kAdd, options.threads);
   const BatchHasher hasher(batch, seed_);
   const size_t count = hasher.keys().valid_count();
-  if (blocks_.empty() ||
-      blocks_.back().memory.as<uint64_t>().size() - blocks_.back().used < count) {
-    // Doubling keeps the blocks few and large, and large blocks are added fastest.
-    blocks_.push_back({Memory(std::max(count, size_t{size_}) * sizeof(uint64_t))});
-  }
-  Block& block = blocks_.back();
-  hash_valid(hasher.keys(), seed_, block.memory.as<uint64_t>().subspan(block.used, count),
-             options.threads);
-  block.used += count;
-  size_ += count;
+  hash_valid(hasher.keys(), seed_, room_for(count), options.threads);
+  keep(count);
   key_type_ = batch.type();
+}
+
+void Builder::merge(const Builder& other) {
+  if (&other == this) throw ArgumentError("a builder cannot merge with itself");
+  if (other.seed_ != seed_) {
+    throw ArgumentError(message("builders with seeds ", seed_, " and ", other.seed_,
+                                " cannot merge; give both the same seed"));
+  }
+  key_type_ = combine(key_type_, other.key_type_);
+  // Sharing is safe while the other builder goes on, since it only ever appends to a block.
+  other.for_each_block([&](const Block& block) {
+    const size_t count = block.hashes.size();
+    if (count >= kLeastSharedHashes) {
+      closed_blocks_.push_back(block);
+      size_ += count;
+    } else {
+      std::ranges::copy(block.hashes, room_for(count).begin());
+      keep(count);
+    }
+  });
+}
+
+void Builder::clear() {
+  closed_blocks_.clear();
+  open_memory_.reset();
+  free_ = {};
+  size_ = 0;
 }
 
 Filter Builder::build(const Options& options) const {
   Filter filter =
       Filter::like(choose_parameters({.capacity = size_, .fpr = fpr_, .seed = seed_}), key_type_);
-  for (const Block& block : blocks_) {
-    filter.add(Keys::hashed(block.memory.as<uint64_t>().first(block.used), seed_, key_type_),
-               options);
-  }
+  // At its capacity, the filter cannot be overfilled, so its bits need no counting.
+  add_to(filter, {.threads = options.threads, .allow_overfill = true});
   return filter;
+}
+
+void Builder::add_to(Filter& filter, const Options& options) const {
+  // An overfilled filter is reported only once it has every key.
+  Options lenient = options;
+  lenient.allow_overfill = true;
+  for_each_block([&](const Block& block) {
+    filter.add(Keys::hashed(block.hashes, seed_, key_type_), lenient);
+  });
+  if (!options.allow_overfill) filter.check_fill(options);
 }
 
 }  // namespace bloomline
