@@ -2,7 +2,7 @@
 # The checks of scripts/test --full. Source this after everything.sh.
 
 # shellcheck disable=SC2034  # scripts/test reads it.
-FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang old_spark)
+FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang old_spark old_duckdb)
 
 # run_ctest FOLDER [OPTION...]
 run_ctest() {
@@ -110,4 +110,9 @@ check_old_spark() {
     'pyspark==3.5.*' numpy pyarrow pytest >&2
   link_package "$environment"
   "$environment/bin/pytest" -q -m '' tests/spark
+}
+
+check_old_duckdb() {
+  say "The extension in DuckDB $OLDEST_DUCKDB"
+  with_oldest_duckdb .venv/bin/pytest -q tests/duckdb
 }

@@ -1,0 +1,169 @@
+// The aggregates bloomline_build(key...) and bloomline_build_with(options, key...).
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "bindings/duckdb/chunk_keys.h"
+#include "bindings/duckdb/functions.h"
+#include "bindings/duckdb/group.h"
+#include "bindings/duckdb/lone_state.h"
+#include "bloomline/batch.h"
+#include "bloomline/errors.h"
+#include "bloomline/format.h"
+#include "common/message.h"
+
+namespace bloomline::duckdb {
+namespace {
+
+// An aggregate has a form for each number of arguments. A STRUCT can hold more columns.
+constexpr size_t kMostKeyArguments = 8;
+
+// What DuckDB keeps for a group. It moves these as plain bytes.
+struct State {
+  Group* group = nullptr;  // Owned. It is null until the first row.
+
+  static State& at(duckdb_aggregate_state handle) { return *reinterpret_cast<State*>(handle); }
+
+  Group& group_with(const Settings& settings) {
+    if (group == nullptr) {
+      group = new Group(settings);
+    } else if (group->settings() != settings) {
+      throw ArgumentError(
+          "the options of bloomline_build_with differ between the rows of one group; make them "
+          "constant, or add the columns that they come from to the GROUP BY");
+    }
+    return *group;
+  }
+};
+
+// Hashes the chunk once, and adds each key whose group has just the chunk's key type, as most have
+// after their first rows. Returns the other rows, which need a check against their own group.
+OwnedRows<Group> add_by_hash(const Keys& keys, std::span<Group* const> groups) {
+  const Settings& settings = groups[0]->settings();
+  std::optional<Batch> batch;
+  std::vector<uint64_t> hashes(keys.size());
+  try {
+    batch.emplace(keys, KeyType(settings.key_options()), Batch::Use::kAdd);
+    BatchHasher(*batch, settings.seed).hash(0, hashes);
+  } catch (const Error&) {
+    // Each group may still be sound, as when one has hex keys of another length than the next.
+    batch.reset();
+  }
+  OwnedRows<Group> rest;
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    Group& group = *groups[row];
+    if (keys.valid_bits(row, 1) == 0) continue;
+    if (batch && group.key_type() == batch->type() && group.settings().seed == settings.seed) {
+      group.add_hash(hashes[row]);
+    } else {
+      rest.emplace_back(&group, row);
+    }
+  }
+  return rest;
+}
+
+void add_rows(std::span<const duckdb_aggregate_state> states, const SettingsColumn& settings,
+              const ChunkKeys& keys) {
+  const Settings first = settings.at(0);
+  const bool is_constant = settings.is_constant();
+  if (is_constant && std::ranges::equal(states.first(states.size() - 1), states.subspan(1))) {
+    return State::at(states[0]).group_with(first).add(keys.all());
+  }
+  std::vector<Group*> groups(states.size());
+  for (size_t row = 0; row < states.size(); ++row) {
+    State& state = State::at(states[row]);
+    groups[row] = is_constant ? &state.group_with(first) : &state.group_with(settings.at(row));
+  }
+  keys.for_each_owner(add_by_hash(keys.all(), groups),
+                      [](Group& group, const Keys& picked, auto /*rows*/) { group.add(picked); });
+}
+
+// The callbacks, in the order of a state's life.
+
+idx_t state_size(duckdb_function_info /*info*/) { return sizeof(State); }
+
+void initialise(duckdb_function_info /*info*/, duckdb_aggregate_state state) { new (state) State; }
+
+template <bool kHasOptions>
+void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate_state* handles) {
+  const void* return_address = __builtin_return_address(0);
+  guarded(info, duckdb_aggregate_function_set_error, [&] {
+    std::span states(handles, duckdb_data_chunk_get_size(chunk));
+    if (states.empty()) return;
+    std::vector<duckdb_aggregate_state> copies;
+    if (states.size() > 1 && has_lone_state(return_address)) {
+      copies.assign(states.size(), handles[0]);
+      states = copies;
+    }
+    add_rows(states, kHasOptions ? SettingsColumn(Vector::argument(chunk, 0)) : SettingsColumn(),
+             ChunkKeys(chunk, kHasOptions ? 1 : 0));
+  });
+}
+
+void merge(duckdb_function_info info, duckdb_aggregate_state* sources,
+           duckdb_aggregate_state* targets, idx_t count) {
+  guarded(info, duckdb_aggregate_function_set_error, [&] {
+    for (size_t i = 0; i < count; ++i) {
+      const Group* source = State::at(sources[i]).group;
+      if (source != nullptr) State::at(targets[i]).group_with(source->settings()).merge(*source);
+    }
+  });
+}
+
+void finish(duckdb_function_info info, duckdb_aggregate_state* states, duckdb_vector result,
+            idx_t count, idx_t first_row) {
+  guarded(info, duckdb_aggregate_function_set_error, [&] {
+    for (size_t i = 0; i < count; ++i) {
+      // No rows give an empty filter. With a null, NOT bloomline_contains(...) would keep no row.
+      const Group* group = State::at(states[i]).group;
+      const Filter filter = group != nullptr ? group->build() : Group(Settings()).build();
+      const size_t size = format::saved_size(filter.storage().ledger());
+      const Memory bytes(size);
+      format::write(filter.storage(), bytes.as<std::byte>());
+      duckdb_vector_assign_string_element_len(result, first_row + i, bytes.as<char>().data(), size);
+    }
+  });
+}
+
+void destroy_states(duckdb_aggregate_state* states, idx_t count) noexcept {
+  for (duckdb_aggregate_state handle : std::span(states, count)) {
+    delete std::exchange(State::at(handle).group, nullptr);
+  }
+}
+
+template <bool kHasOptions>
+void register_aggregate(duckdb_connection connection, const char* name) {
+  const auto set =
+      own(duckdb_create_aggregate_function_set(name), duckdb_destroy_aggregate_function_set);
+  const Type any = make_type(DUCKDB_TYPE_ANY);
+  for (size_t key_count = 1; key_count <= kMostKeyArguments; ++key_count) {
+    const auto owned = own(duckdb_create_aggregate_function(), duckdb_destroy_aggregate_function);
+    duckdb_aggregate_function function = owned.get();
+    duckdb_aggregate_function_set_name(function, name);
+    for (size_t i = kHasOptions ? 0 : 1; i <= key_count; ++i) {
+      duckdb_aggregate_function_add_parameter(function, any.get());
+    }
+    duckdb_aggregate_function_set_return_type(function, make_type(DUCKDB_TYPE_BLOB).get());
+    duckdb_aggregate_function_set_special_handling(function);  // A null part is part of a key.
+    duckdb_aggregate_function_set_functions(function, state_size, initialise, update<kHasOptions>,
+                                            merge, finish);
+    duckdb_aggregate_function_set_destructor(function, destroy_states);
+    duckdb_add_aggregate_function_to_set(set.get(), function);
+  }
+  if (duckdb_register_aggregate_function_set(connection, set.get()) == DuckDBError) {
+    throw Error(message("DuckDB refused to register ", name));
+  }
+}
+
+}  // namespace
+
+void register_builds(duckdb_connection connection) {
+  find_lone_state_callers();
+  register_aggregate<false>(connection, "bloomline_build");
+  register_aggregate<true>(connection, "bloomline_build_with");
+}
+
+}  // namespace bloomline::duckdb

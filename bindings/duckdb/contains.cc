@@ -1,0 +1,108 @@
+// The scalar function bloomline_contains(filter, key...).
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "bindings/duckdb/chunk_keys.h"
+#include "bindings/duckdb/filters.h"
+#include "bindings/duckdb/functions.h"
+#include "bloomline/errors.h"
+
+namespace bloomline::duckdb {
+namespace {
+
+constexpr const char* kName = "bloomline_contains";
+
+// One of the function's two forms.
+struct Overload {
+  QueryFilters::Source source;
+  std::shared_ptr<SharedFilters> shared;
+};
+
+// DuckDB calls this on each thread, each time that a query runs.
+void start(duckdb_init_info info) {
+  guarded(info, duckdb_scalar_function_init_set_error, [&] {
+    const auto* overload = static_cast<Overload*>(duckdb_scalar_function_init_get_extra_info(info));
+    duckdb_client_context handle = nullptr;
+    duckdb_scalar_function_init_get_client_context(info, &handle);
+    const auto context = own(handle, duckdb_destroy_client_context);
+    duckdb_scalar_function_init_set_state(
+        info, new QueryFilters(overload->source, overload->shared, context.get()),
+        destroy<QueryFilters>);
+  });
+}
+
+void probe(const AnyFilter& any, const Keys& keys, Flags hits) {
+  std::visit([&](const auto& filter) { filter.contains(keys, hits, kOneThread); }, any);
+}
+
+void probe_by_row(QueryFilters& filters, const Vector& sources, const ChunkKeys& keys,
+                  duckdb_vector result) {
+  OwnedRows<QueryFilters::Entry> owned;
+  for (uint32_t row = 0; row < sources.size(); ++row) {
+    if (sources.is_null(row)) {
+      duckdb_vector_ensure_validity_writable(result);
+      duckdb_validity_set_row_invalid(duckdb_vector_get_validity(result), row);
+    } else {
+      owned.emplace_back(&filters.find(sources.string(row)), row);
+    }
+  }
+  auto* answers = static_cast<uint8_t*>(duckdb_vector_get_data(result));
+  std::vector<uint8_t> hits;
+  keys.for_each_owner(std::move(owned), [&](auto& entry, const Keys& picked, auto rows) {
+    hits.resize(rows.size());
+    probe(filters.use(entry, sources.string(rows[0])), picked, hits);
+    for (size_t i = 0; i < rows.size(); ++i) answers[rows[i]] = hits[i];
+  });
+}
+
+void answer(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
+  guarded(info, duckdb_scalar_function_set_error, [&] {
+    auto& filters = *static_cast<QueryFilters*>(duckdb_scalar_function_get_state(info));
+    const Vector sources = Vector::argument(chunk, 0);
+    const ChunkKeys keys(chunk, 1);
+    if (!sources.is_constant()) return probe_by_row(filters, sources, keys, result);
+    const std::string_view source = sources.string(0);
+    probe(filters.use(filters.find(source), source), keys.all(),
+          std::span(static_cast<bool*>(duckdb_vector_get_data(result)), sources.size()));
+  });
+}
+
+Owned<duckdb_scalar_function> make_function(duckdb_type filter_type, const Overload& overload) {
+  auto owned = own(duckdb_create_scalar_function(), duckdb_destroy_scalar_function);
+  duckdb_scalar_function function = owned.get();
+  const Type any = make_type(DUCKDB_TYPE_ANY);
+  duckdb_scalar_function_set_name(function, kName);
+  duckdb_scalar_function_add_parameter(function, make_type(filter_type).get());
+  duckdb_scalar_function_add_parameter(function, any.get());
+  duckdb_scalar_function_set_varargs(function, any.get());
+  duckdb_scalar_function_set_return_type(function, make_type(DUCKDB_TYPE_BOOLEAN).get());
+  // A null key gives false, where DuckDB by itself would make the result a null.
+  duckdb_scalar_function_set_special_handling(function);
+  // Otherwise DuckDB would work out a constant key's answer when it prepares a statement, and keep
+  // that after the file was replaced. It would also pass keys from rows that a WHERE has dropped.
+  duckdb_scalar_function_set_volatile(function);
+  duckdb_scalar_function_set_extra_info(function, new Overload(overload), destroy<Overload>);
+  duckdb_scalar_function_set_init(function, start);
+  duckdb_scalar_function_set_function(function, answer);
+  return owned;
+}
+
+}  // namespace
+
+void register_contains(duckdb_connection connection) {
+  using enum QueryFilters::Source;
+  const auto shared = std::make_shared<SharedFilters>();
+  const auto set =
+      own(duckdb_create_scalar_function_set(kName), duckdb_destroy_scalar_function_set);
+  duckdb_add_scalar_function_to_set(set.get(),
+                                    make_function(DUCKDB_TYPE_VARCHAR, {kPaths, shared}).get());
+  duckdb_add_scalar_function_to_set(set.get(),
+                                    make_function(DUCKDB_TYPE_BLOB, {kBlobs, shared}).get());
+  if (duckdb_register_scalar_function_set(connection, set.get()) == DuckDBError) {
+    throw Error(std::string("DuckDB refused to register ") + kName);
+  }
+}
+
+}  // namespace bloomline::duckdb

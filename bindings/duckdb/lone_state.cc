@@ -1,0 +1,108 @@
+#include "bindings/duckdb/lone_state.h"
+
+#include <unwind.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bindings/duckdb/api.h"
+#include "bloomline/errors.h"
+
+namespace bloomline::duckdb {
+namespace {
+
+// The update returns into an adapter of DuckDB's. This is the address of the function that called
+// the adapter, or 0 if the stack cannot be read.
+uintptr_t caller_beyond(const void* return_address) {
+  struct Search {
+    uintptr_t adapter;
+    bool is_next = false;
+    uintptr_t caller = 0;
+  } search{reinterpret_cast<uintptr_t>(return_address)};
+  const auto visit = [](_Unwind_Context* frame, void* data) {
+    auto& [adapter, is_next, caller] = *static_cast<Search*>(data);
+    if (is_next) caller = _Unwind_GetRegionStart(frame);
+    is_next = _Unwind_GetIP(frame) == adapter;
+    return caller != 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(visit, &search);
+  return search.caller;
+}
+
+void note_caller(duckdb_function_info info, duckdb_data_chunk /*chunk*/,
+                 duckdb_aggregate_state* /*states*/) {
+  *static_cast<uintptr_t*>(duckdb_aggregate_function_get_extra_info(info)) =
+      caller_beyond(__builtin_return_address(0));
+}
+
+// Registers the aggregate `trace`, whose update writes down its caller and does nothing else.
+void register_trace(duckdb_connection connection, uintptr_t& caller) {
+  const auto trace = own(duckdb_create_aggregate_function(), duckdb_destroy_aggregate_function);
+  const Type type = make_type(DUCKDB_TYPE_BIGINT);
+  const auto nothing = [](auto... /*arguments*/) {};
+  duckdb_aggregate_function_set_name(trace.get(), "trace");
+  duckdb_aggregate_function_add_parameter(trace.get(), type.get());
+  duckdb_aggregate_function_set_return_type(trace.get(), type.get());
+  duckdb_aggregate_function_set_extra_info(trace.get(), &caller, nullptr);
+  duckdb_aggregate_function_set_functions(
+      trace.get(), [](duckdb_function_info /*info*/) -> idx_t { return 8; }, nothing, note_caller,
+      nothing, nothing);
+  duckdb_register_aggregate_function(connection, trace.get());
+}
+
+void require(bool holds) {
+  if (!holds) throw Error("Bloomline cannot run safely in this DuckDB; upgrade to DuckDB 2.0");
+}
+
+std::vector<uintptr_t> trace_callers() {
+  duckdb_config config_handle = nullptr;
+  require(duckdb_create_config(&config_handle) == DuckDBSuccess);
+  const auto config = own(config_handle, duckdb_destroy_config);
+  duckdb_set_config(config.get(), "threads", "1");
+  // This optimizer turns some windows into a GROUP BY.
+  duckdb_set_config(config.get(), "disabled_optimizers", "window_self_join");
+  duckdb_database database_handle = nullptr;
+  require(duckdb_open_ext(nullptr, &database_handle, config.get(), nullptr) == DuckDBSuccess);
+  const auto database = own(database_handle, duckdb_close);
+  duckdb_connection connection_handle = nullptr;
+  require(duckdb_connect(database.get(), &connection_handle) == DuckDBSuccess);
+  const auto connection = own(connection_handle, duckdb_disconnect);
+
+  uintptr_t caller = 0;
+  register_trace(connection.get(), caller);
+  const auto caller_in = [&](const std::string& call) {
+    caller = 0;
+    const std::string query = "SELECT " + call + " FROM range(2) t(n)";
+    require(duckdb_query(connection.get(), query.c_str(), nullptr) == DuckDBSuccess && caller != 0);
+    return caller;
+  };
+  std::vector callers{caller_in("trace(n) OVER ()"), caller_in("trace(n ORDER BY -n)")};
+  // These pass a state for each row, so it would lose keys to take one of them for the others.
+  for (const char* call :
+       {"trace(n)", "trace(n) OVER (ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING)",
+        "trace(n ORDER BY -n) OVER (ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING)"}) {
+    require(std::ranges::count(callers, caller_in(call)) == 0);
+  }
+  return callers;
+}
+
+const std::vector<uintptr_t>& lone_state_callers() {
+  static const std::vector callers = std::string_view(duckdb_library_version()).starts_with("v1.")
+                                         ? trace_callers()
+                                         : std::vector<uintptr_t>();
+  return callers;
+}
+
+}  // namespace
+
+void find_lone_state_callers() { lone_state_callers(); }
+
+bool has_lone_state(const void* return_address) {
+  const std::vector<uintptr_t>& callers = lone_state_callers();
+  return !callers.empty() && std::ranges::count(callers, caller_beyond(return_address)) > 0;
+}
+
+}  // namespace bloomline::duckdb
