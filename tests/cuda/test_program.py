@@ -1,7 +1,9 @@
 """`--backend cuda` gives the bytes and answers of `--backend cpu`."""
 
 import os
+import re
 import subprocess
+import uuid
 from pathlib import Path
 
 import pytest
@@ -38,11 +40,20 @@ def test_without_a_card_the_error_names_the_cpu_backend(run):
 
 
 @pytest.mark.usefixtures("card")
-@pytest.mark.parametrize("options", [[], ["--keys", "int"], ["--capacity", str(2 * KEY_COUNT)]])
-def test_the_card_gives_the_bytes_and_answers_of_the_cpu(run, tmp_path, options):
-    lines = ["", *map(str, range(2 * KEY_COUNT))]
+@pytest.mark.parametrize(
+    ("options", "key_of"),
+    [
+        ([], str),
+        (["--keys", "int"], str),
+        (["--capacity", str(2 * KEY_COUNT)], str),
+        (["--ignore-case", "--trim"], " Key {}".format),
+        (["--keys", "uuid"], lambda number: str(uuid.UUID(int=number))),
+    ],
+)
+def test_the_card_gives_the_bytes_and_answers_of_the_cpu(run, tmp_path, options, key_of):
+    lines = ["", *map(key_of, range(2 * KEY_COUNT))]
     (tmp_path / "keys").write_text("\n".join(lines[:KEY_COUNT]))
-    (tmp_path / "queries").write_text("\n".join(lines))
+    (tmp_path / "queries").write_text("\n".join(lines).upper())
     answers = {}
     for backend in "cpu", "cuda":
         built = run("build", "keys", *options, "-o", backend, "--backend", backend)
@@ -52,3 +63,10 @@ def test_the_card_gives_the_bytes_and_answers_of_the_cpu(run, tmp_path, options)
     assert (tmp_path / "cuda").read_bytes() == (tmp_path / "cpu").read_bytes()
     assert answers["cuda"] == answers["cpu"]
     assert len(answers["cuda"]) >= KEY_COUNT - 1
+
+
+@pytest.mark.usefixtures("card")
+def test_a_growing_filter_is_refused(run):
+    done = run("query", ROOT / "tests/data/format-v2/growing-compound.bloom", "--backend", "cuda")
+    assert done.returncode == 2
+    assert re.search(rb"growing filter|grow\b", done.stderr)
