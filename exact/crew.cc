@@ -6,7 +6,8 @@ namespace bloomline::exact {
 
 Crew::Crew(const Options& options)
     : thread_limit_(options.threads), check_(options.check_interrupt) {
-  if (check_ != nullptr) next_check_ = std::chrono::steady_clock::now() + tuning().time_between_checks;
+  if (check_ != nullptr)
+    next_check_ = std::chrono::steady_clock::now() + tuning().time_between_checks;
 }
 
 unsigned Crew::threads_for(double nanoseconds) const {

@@ -72,6 +72,14 @@ std::optional<Bounds> find_bounds(const Input& keys, uint64_t most_width, Crew& 
   return is_dense && all.least <= all.greatest ? std::optional(all) : std::nullopt;
 }
 
+// Starts to load the bits of some keys, if the bitmap is too large for the nearest caches.
+void prefetch_bits(const Bitmap& bitmap, std::span<const uint64_t> words, uint64_t least) {
+  if (bitmap.bytes().size() <= level2_bytes()) return;
+  const uint8_t* const bytes = bitmap.bytes().data();
+  const uint64_t last = bitmap.size() - 1;
+  for (const uint64_t word : words) __builtin_prefetch(bytes + std::min(word - least, last) / 8);
+}
+
 // Bit i tells whether `least + i` is a key. The last bit is spare, and clear.
 Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
   // Each thread fills a bitmap of its own. Together they take no more than a table would.
@@ -83,6 +91,8 @@ Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
     if (!bitmaps[worker]) bitmaps[worker].emplace(size);
     uint64_t* const bits = bitmaps[worker]->words().data();
     for_each_run(keys, blocks[block], [&](const Run& run, const uint64_t* words, const auto&) {
+      if (words == nullptr) return false;
+      prefetch_bits(*bitmaps[worker], {words, run.rows.count}, least);
       for (const uint64_t word : std::span(words, run.rows.count)) {
         // The bound holds anyway, unless another thread changes the caller's array.
         const uint64_t bit = std::min<uint64_t>(word - least, size - 2);
@@ -104,8 +114,8 @@ Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
 bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& crew) {
   if (keys.size() == 0 || layout_of(keys.type()) != Layout::kNumber) return false;
   // A table takes 128 bits for each key. Past the last cache, only a much smaller bitmap is faster.
-  const size_t cache_bits = 8 * tuning().level3_bytes / 2;
-  const size_t small_bits = std::min(8 * tuning().level2_bytes, 8 * queries.size());
+  const size_t cache_bits = 8 * level3_bytes() / 2;
+  const size_t small_bits = std::min(8 * level2_bytes(), 8 * queries.size());
   const uint64_t most_width =
       std::max({16 * keys.size(), std::min(128 * keys.size(), cache_bits), small_bits});
   const std::optional<Bounds> bounds = find_bounds(keys, most_width, crew);
@@ -125,8 +135,9 @@ bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& 
     for_each_run(
         queries, rows, [&](const Run& run, const uint64_t* words, const WordReader& reader) {
           const size_t count = run.rows.count;
-          simd.test_bits({words != nullptr ? words : reader.values().words, count}, least,
-                         spare_bit, members.words().data(), outcomes.data());
+          const std::span all(words != nullptr ? words : reader.values().words, count);
+          prefetch_bits(members, all, least);
+          simd.test_bits(all, least, spare_bit, members.words().data(), outcomes.data());
           for (size_t i = 0; words == nullptr && i < count; ++i) {
             if (reader.values().forms[i] != Form::kSigned) outcomes[i] = kAbsent;
           }

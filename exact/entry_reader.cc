@@ -4,7 +4,8 @@
 #include <concepts>
 #include <variant>
 
-#include "common/xxh3.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 namespace bloomline::exact {
 namespace {
@@ -134,10 +135,26 @@ bool EntryReader::read_words(const Run& run) {
   return true;
 }
 
+// `append` for each value, but with locals, which the stores cannot be taken to change.
 void EntryReader::read_mixed_words(const Run& run, const Values& values) {
-  for (size_t i = 0; i < values.size; ++i) {
-    append(run, i, Route::of_word(values.forms[i], values.words[i], seed_));
+  std::array<uint64_t, Values::kMost> all_hashes;
+  std::array<uint16_t, Values::kMost> all_rows;
+  probes_.hash(values.words, nullptr, seed_, std::span(all_hashes).first(values.size));
+  run.write_rows(all_rows.data());
+  uint64_t* const hashes = entries_.hashes;
+  uint16_t* const rows = rows_.get();
+  const Lane wanted = lane_;
+  size_t size = entries_.size;
+  Lanes seen = 0;
+  for (size_t i = 0, count = values.size; i < count; ++i) {
+    const Lane lane = all_hashes[i] != 0 ? lane_of(values.forms[i]) : kStringLane;
+    hashes[size] = all_hashes[i];
+    rows[size] = all_rows[i];
+    size += lane == wanted ? 1 : 0;
+    seen |= bit_of(lane);
   }
+  entries_.size = size;
+  lanes_seen_ |= seen;
 }
 
 // Reads keys of one column of strings that need no change, or returns false.

@@ -19,7 +19,12 @@ Input::Input(std::span<const Keys> chunks, const KeyType& held, Batch::Use use, 
           "or implement Column in place of KeySource");
     }
     crew.check_interrupt();
-    auto batch = std::make_unique<Batch>(keys, type_, use, crew.thread_limit());
+    std::unique_ptr<Batch> batch;
+    try {
+      batch = std::make_unique<Batch>(keys, type_, use, crew.thread_limit());
+    } catch (const MalformedKeyError& error) {
+      throw MalformedKeyError(error.what(), size() + error.row());
+    }
     type_ = batch->type();
     const Range rows{size(), size() + keys.size()};
     if (rows.size() > 0) chunks_.push_back({std::move(batch), rows, &keys});

@@ -23,11 +23,14 @@ SortedKeys::Plan plan_for_keys(const Pass& pass, bool has_outcomes) {
 
 // Gives each key its outcome among the earlier keys, and each query its outcome among all keys.
 void join_slices(const Pass& pass, const SortedKeys& keys, const SortedKeys* queries) {
-  const unsigned threads = pass.threads_for(keys.size() + (queries != nullptr ? queries->size() : 0));
+  const unsigned threads =
+      pass.threads_for(keys.size() + (queries != nullptr ? queries->size() : 0));
   const Probes& simd = probes();
   std::vector<Memory> tables(threads);
   pass.crew().run(keys.slice_count(), threads, [&](size_t slice, unsigned worker) {
-    const size_t line_count = lines_for(keys.size_of(slice), pass.slot());
+    // Absent queries are the ones that go past a full line, so for them the table is roomier.
+    const size_t size = keys.size_of(slice);
+    const size_t line_count = lines_for(queries != nullptr ? size + size / 3 : size, pass.slot());
     if (tables[worker].as<Line>().size() < line_count) {
       tables[worker] = Memory((line_count + line_count / 8) * sizeof(Line));
     }
@@ -38,10 +41,10 @@ void join_slices(const Pass& pass, const SortedKeys& keys, const SortedKeys* que
                   .shared_bits = static_cast<unsigned>(std::countr_zero(keys.slice_count()))};
     std::ranges::fill(search.lines, Line{});
     std::array<uint64_t*, kMostProbed> places;
-    const auto settle = [&](const Entries& piece) { simd.settle(search, piece, places.data()); };
-    keys.for_each_piece(slice, settle);
+    const auto settle = [&](const Entries& run) { simd.settle(search, run, places.data()); };
+    keys.for_each_run(slice, settle);
     search.inserts = false;
-    if (queries != nullptr) queries->for_each_piece(slice, settle);
+    if (queries != nullptr) queries->for_each_run(slice, settle);
   });
 }
 
@@ -49,15 +52,18 @@ void join_slices(const Pass& pass, const SortedKeys& keys, const SortedKeys* que
 
 bool has_many_distinct(const Selection& keys, Crew& crew) {
   const Slot slot = slot_of(usual_lane(keys.input().type()));
-  const size_t many = tuning().level3_bytes / 2 / (lines_for(1024, slot) * sizeof(Line) / 1024);
-  if (keys.count() <= many) return false;
+  const size_t cached_keys = level3_bytes() / 2 / sizeof(Line) * slots_per_line(slot) / 2;
+  if (keys.count() <= cached_keys) return false;
+  // With fewer distinct keys than this, their table is much smaller than all the keys sorted.
+  const size_t many = std::max(cached_keys, keys.count() / 8);
 
   // Of `many` equally frequent keys, a sample this large repeats about 30.
   const auto wanted = static_cast<size_t>(std::sqrt(60.0 * many));
   const size_t rows = keys.input().size();
   const Bitmap marks = Bitmap::sample(rows, wanted * (rows / keys.count()));
   if (keys.marked() != nullptr) {
-    std::ranges::transform(marks.words(), keys.marked()->words(), marks.words().begin(), std::bit_and());
+    std::ranges::transform(marks.words(), keys.marked()->words(), marks.words().begin(),
+                           std::bit_and());
   }
   const Selection sample(keys.input(), marks, crew);
   Bitmap repeats(rows);

@@ -1,5 +1,8 @@
 #include "bloomline/key_encoder.h"
 
+#include <algorithm>
+#include <array>
+
 #include "exact/parts.h"
 
 namespace bloomline {
@@ -23,6 +26,28 @@ bool suits(const Value& part, ColumnType type) {
   return type.family != Family::kNone && (part.form == Form::kSigned || part.form == Form::kWide);
 }
 
+// Goes column by column, so that no branch depends on a row where a column has one form.
+void join_parts(std::span<const std::unique_ptr<Values>> parts, Values& keys) {
+  const size_t count = parts[0]->size;
+  std::array<size_t, Values::kMost> sizes;
+  std::fill_n(sizes.begin(), count, 0);
+  for (const auto& pointer : parts) {
+    const Values& part = *pointer;
+    for (size_t i = 0; i < count; ++i) sizes[i] += exact::part_bytes(part[i]);
+  }
+
+  std::array<char*, Values::kMost> ends;
+  keys.fill({0, count}, [&](size_t i) {
+    ends[i] = keys.arena.take(sizes[i]);
+    const bool is_null = sizes[i] == parts.size();  // Only a null part takes just one byte.
+    return is_null ? Value() : Value::string(Form::kBytes, {ends[i], sizes[i]});
+  });
+  for (const auto& pointer : parts) {
+    const Values& part = *pointer;
+    for (size_t i = 0; i < count; ++i) ends[i] = exact::put_part(part[i], ends[i]);
+  }
+}
+
 }  // namespace
 
 const Values& KeyEncoder::encode(const Batch& batch, Rows rows) {
@@ -39,19 +64,7 @@ const Values& KeyEncoder::encode(const Batch& batch, Rows rows) {
   const std::span parts = std::span(parts_).first(columns);
   for (size_t column = 0; column < columns; ++column) batch.read(column, rows, *parts[column]);
   is_borrowed_ = false;
-  keys_.fill({0, rows.count}, [&](size_t i) {
-    size_t most_bytes = 0;
-    bool is_null = true;
-    for (const auto& part : parts) {
-      most_bytes += exact::most_part_bytes((*part)[i]);
-      is_null = is_null && part->forms[i] == Form::kNull;
-    }
-    if (is_null) return Value{};
-    char* const start = keys_.arena.take(most_bytes);
-    char* end = start;
-    for (const auto& part : parts) end = exact::put_part((*part)[i], end);
-    return Value::string(Form::kBytes, {start, end});
-  });
+  join_parts(parts, keys_);
   return keys_;
 }
 

@@ -22,7 +22,9 @@ Layout layout_of(const KeyType& type) {
 
 Lane usual_lane(const KeyType& type) {
   const Layout layout = layout_of(type);
-  return layout == Layout::kNumber ? kSignedLane : layout == Layout::kOther ? kStringLane : kPairLane;
+  return layout == Layout::kNumber  ? kSignedLane
+         : layout == Layout::kOther ? kStringLane
+                                    : kPairLane;
 }
 
 uint64_t draw_seed() {

@@ -34,7 +34,8 @@ constexpr Form form_of(Lane word_lane) { return static_cast<Form>(word_lane + 1)
 /// What a key type tells of the lanes of its keys.
 enum class Layout : uint8_t {
   kNumber,        ///< One column of numbers or times.
-  kTwoColumns,    ///< Of numbers or times, or yet unknown. A pair if both parts are of `Form::kSigned`.
+  kTwoColumns,    ///< Of numbers or times, or yet unknown. A pair if both parts are of
+                  ///< `Form::kSigned`.
   kSixteenBytes,  ///< One column of UUIDs, or of hex keys as long: always a pair.
   kOther,
 };
@@ -53,8 +54,8 @@ void for_each_lane(const KeyType& type, const Read& read) {
   }
 }
 
-/// A seed for the hashes of one set or call. Were it the same for all, the keys of one set, taken in
-/// its order, would crowd the first lines of another.
+/// A seed for the hashes of one set or call. Were it the same for all, the keys of one set, taken
+/// in its order, would crowd the first lines of another.
 uint64_t draw_seed();
 
 /// A key's lane, and the words of its slot.

@@ -1,6 +1,8 @@
 // The pieces that encoded keys and saved sets are made of. docs/exact.md has the layout.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -23,6 +25,8 @@ inline bool is_one_string(const KeyType& type) {
 
 /// Lengths are written seven bits to a byte, lowest first. All bytes but the last have bit 7 set.
 inline constexpr size_t kMostLengthBytes = 10;
+
+constexpr size_t length_bytes(size_t length) { return (std::bit_width(length | 1) + 6) / 7; }
 
 inline char* put_length(size_t length, char* out) {
   for (; length >= 0x80; length >>= 7) *out++ = static_cast<char>(length | 0x80);
@@ -60,9 +64,10 @@ inline uint64_t load_word(const char* bytes) {
   return word;
 }
 
-/// At least as many bytes as `put_part` writes.
-inline size_t most_part_bytes(const Value& value) {
-  return value.form >= Form::kWide ? 1 + kMostLengthBytes + value.bytes.size() : kWordPartBytes;
+/// The number of bytes that `put_part` writes.
+inline size_t part_bytes(const Value& value) {
+  if (value.form < Form::kWide) return value.form == Form::kNull ? 1 : kWordPartBytes;
+  return 1 + length_bytes(value.bytes.size()) + value.bytes.size();
 }
 
 inline char* put_part(const Value& value, char* out) {
@@ -75,6 +80,18 @@ inline char* put_part(const Value& value, char* out) {
   out = put_length(value.bytes.size(), out);
   return out + value.bytes.copy(out, value.bytes.size());
 }
+
+/// A key of one word, encoded.
+class WordPart {
+ public:
+  WordPart(Form form, uint64_t word) : bytes_{static_cast<char>(form)} {
+    std::memcpy(&bytes_[1], &word, sizeof word);
+  }
+  operator std::string_view() const { return {bytes_.data(), bytes_.size()}; }
+
+ private:
+  std::array<char, kWordPartBytes> bytes_;
+};
 
 /// Takes a part off the front of `key`, unless it is malformed. A wide value comes without its
 /// word.

@@ -32,7 +32,8 @@ bool Pass::is_borrowing() const {
 }
 
 std::span<std::byte> Pass::scratch(size_t bytes) {
-  constexpr size_t kLeastLarge = 256 << 10;  // Below, the heap is as quick, and needs no system call.
+  constexpr size_t kLeastLarge = 256
+                                 << 10;  // Below, the heap is as quick, and needs no system call.
   if (bytes <= scratch_.size()) return scratch_;
   if (bytes < kLeastLarge) {
     small_scratch_ = Memory(bytes);

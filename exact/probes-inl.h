@@ -55,10 +55,11 @@ HWY_INLINE void put_word(uint64_t* words, unsigned bits, uint64_t value) {
   }
 }
 
-// What a run of keys met in the lines that they visited last. The arrays are padded to whole vectors.
+// What a run of keys met in the lines that they visited last. The arrays are padded to whole
+// vectors.
 struct Visits {
   alignas(64) uint32_t lines[kMostProbed + kKeysAhead];
-  alignas(64) uint8_t hits[kMostProbed];   // The slots that have the key or, for a string, its hash.
+  alignas(64) uint8_t hits[kMostProbed];  // The slots that have the key or, for a string, its hash.
   alignas(64) uint8_t frees[kMostProbed];  // The slots that were free.
 };
 
@@ -86,7 +87,8 @@ HWY_INLINE size_t list_pending(Visits& visits, size_t size, uint16_t* pending) {
   for (size_t first = 0; first < size; first += 64) {
     uint64_t bits = 0;
     for (size_t i = 0; i < 64; i += hn::Lanes(tag)) {
-      const auto met = hn::Load(tag, visits.hits + first + i) | hn::Load(tag, visits.frees + first + i);
+      const auto met =
+          hn::Load(tag, visits.hits + first + i) | hn::Load(tag, visits.frees + first + i);
       uint64_t mask = 0;
       hn::StoreMaskBits(tag, met == hn::Zero(tag), reinterpret_cast<uint8_t*>(&mask));
       bits |= mask << i;
@@ -182,7 +184,8 @@ HWY_NOINLINE inline void compare_strings(const Search& search, const Entries ent
     const size_t i = found[ahead - kStringsAhead];
     if (HWY_UNLIKELY(!are_equal(bytes_at(places[i][kSecondWord]), bytes_at(entries.seconds[i]),
                                 length_of(entries.hashes[i])))) {
-      entries.outcomes[i] = search.settle(entries.hashes[i], entries.seconds[i], places[i]);
+      entries.outcomes[i] =
+          search.settle<Slot::kString>(entries.hashes[i], entries.seconds[i], places[i]);
     }
   }
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "exact/tuning.h"
 
@@ -34,7 +33,7 @@ SortedKeys::Plan plan_for(const Pass& pass, Range rows, size_t line_count, const
   // Slices that fit the cache pay only where there are keys enough to use most of their lines.
   const size_t keys = pass.selection().count_in(rows);
   const bool is_dense = pass.slot() != Slot::kString && keys >= line_count &&
-                        line_count * sizeof(Line) > 2 * tuning().level2_bytes;
+                        line_count * sizeof(Line) > 2 * level2_bytes();
   // A key that the screen lacks may yet repeat an earlier one, so it is not marked as new there.
   return {.rows = rows,
           .slice_bits = slice_bits_for(is_dense ? line_count : 1, pass.threads_for(keys)),
@@ -79,7 +78,7 @@ size_t Round::search_slices(const Search& whole) {
   const size_t slice_lines = whole.lines.size() / slices;
   // Reading a slice in order is several times as fast as missing on most of its lines one by one.
   const bool preloads = whole.prefetches && 2 * keys_.size() >= whole.lines.size() &&
-                        slice_lines * sizeof(Line) <= 4 * tuning().level2_bytes;
+                        slice_lines * sizeof(Line) <= 4 * level2_bytes();
 
   std::array<Tally, kMostSlices> tallies;
   Crew::run_to_end(slices, pass_.threads_for(keys_.size()), [&](size_t slice) {
@@ -90,8 +89,8 @@ size_t Round::search_slices(const Search& whole) {
     Search search = whole;
     if (whole.inserts && slices > 1) search.fence = lines.data() + lines.size();
     Tally tally;
-    keys_.for_each_piece(slice, [&](const Entries& piece) {
-      const Tally part = settle(search, piece);
+    keys_.for_each_run(slice, [&](const Entries& run) {
+      const Tally part = settle(search, run);
       tally.absent += part.absent;
       tally.unsettled += part.unsettled;
     });
@@ -103,12 +102,8 @@ size_t Round::search_slices(const Search& whole) {
   for (size_t slice = 0; slice < slices; ++slice) {
     inserted += tallies[slice].absent;
     if (tallies[slice].unsettled == 0) continue;
-    keys_.for_each_piece(slice, [&](const Entries& piece) {
-      if (std::memchr(piece.outcomes, kUnsettled, piece.size) == nullptr) return;
-      for (size_t i = 0; i < piece.size; ++i) {
-        if (piece.outcomes[i] == kUnsettled) inserted += settle(whole, piece.part(i, 1)).absent;
-      }
-    });
+    keys_.for_each_with(kUnsettled, slice,
+                        [&](const Entries& one) { inserted += settle(whole, one).absent; });
   }
   return inserted;
 }

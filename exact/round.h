@@ -17,8 +17,8 @@ enum class Keeping { kCopied, kBorrowed };
 /// other calls cannot fail. A pass has one round at a time.
 class Round {
  public:
-  /// Reads and sorts the keys of `rows`, for a table of about `line_count` lines. Keys that `screen`
-  /// has are left out, and marked at once.
+  /// Reads and sorts the keys of `rows`, for a table of about `line_count` lines. Keys that
+  /// `screen` has are left out, and marked at once.
   Round(Pass& pass, Range rows, size_t line_count, const Table* screen = nullptr, Marks marks = {});
 
   /// Makes room for all the keys. If the table must grow, it grows for `expected` at least.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,10 +15,6 @@ inline void append_saved_key(std::string_view key, std::string& body) {
   std::array<char, kMostLengthBytes> length;
   body.append(length.data(), put_length(key.size(), length.data()) - length.data());
   body += key;
-}
-
-inline size_t saved_key_bytes(std::string_view key) {
-  return (std::bit_width(key.size() | 1) + 6) / 7 + key.size();
 }
 
 /// Where a filter has its capacity, a set has its number of keys; where the seed, its note's

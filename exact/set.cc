@@ -127,11 +127,17 @@ size_t Set::query(const Chunks& keys, Answers answers, const Options& options) c
   });
 }
 
-bool Set::add_value(const Value& value) {
-  return with_memory_errors([&] { return tables_->insert_one(value); });
+bool Set::add_word(Form form, uint64_t word) {
+  return with_memory_errors([&] { return tables_->insert_word(form, word); });
 }
 
-bool Set::contains_value(const Value& value) const { return tables_->find_one(value); }
+bool Set::add_string(std::string_view key) {
+  return with_memory_errors([&] { return tables_->insert_string(key); });
+}
+
+bool Set::has_word(Form form, uint64_t word) const { return tables_->has_word(form, word); }
+
+bool Set::has_string(std::string_view key) const { return tables_->has_string(key); }
 
 void Set::clear() { *this = Set(key_type_.emptied()); }
 
@@ -167,7 +173,9 @@ void Set::write(std::span<std::byte> bytes) const {
 
 uint64_t Set::saved_size() const {
   uint64_t bytes = format::body_offset(key_type_);
-  tables_->for_each(key_type_, [&](std::string_view key) { bytes += exact::saved_key_bytes(key); });
+  tables_->for_each(key_type_, [&](std::string_view key) {
+    bytes += exact::length_bytes(key.size()) + key.size();
+  });
   return bytes;
 }
 

@@ -45,13 +45,15 @@ Entries screen_out(const Table& table, Entries entries, uint16_t* rows, BlockMar
 
 unsigned slice_bits_for(size_t line_count, unsigned threads) {
   // The keys pass through the same cache as the table.
-  const size_t slice_lines = tuning().level2_bytes / 4 / sizeof(Line);
-  const size_t slices = std::max<size_t>(divide_up(line_count, slice_lines), threads > 1 ? 8 * threads : 1);
+  const size_t slice_lines = level2_bytes() / 4 / sizeof(Line);
+  const size_t slices =
+      std::max<size_t>(divide_up(line_count, slice_lines), threads > 1 ? 8 * threads : 1);
   return std::countr_zero(std::bit_ceil(std::min(slices, kMostSlices)));
 }
 
 size_t SortedKeys::bytes_for(const Pass& pass, const Plan& plan) {
-  const size_t bytes = pass.selection().count_in(plan.rows) * entry_bytes(pass.slot(), plan.has_outcomes);
+  const size_t bytes =
+      pass.selection().count_in(plan.rows) * entry_bytes(pass.slot(), plan.has_outcomes);
   return (divide_up(bytes, sizeof(Line)) + Blocks(plan.rows).size()) * sizeof(Line);
 }
 
@@ -148,6 +150,47 @@ void SortedKeys::sort(const Entries& entries, const uint16_t* rows, Block& block
     sorted.hashes[place] = hash;
     if (kHasSeconds) sorted.seconds[place] = seconds[i];
     if (kHasRows) sorted_rows[place] = rows[i];
+  }
+}
+
+// Moves past up to `most` entries of the cursor's block, and returns their places in that block.
+Range SortedKeys::take(Cursor& cursor, size_t most) const {
+  const auto& starts = blocks_[cursor.block].starts;
+  const size_t first = starts[cursor.slice] + cursor.done;
+  const size_t end = starts[cursor.slice + 1];
+  if (end - first > most) {
+    cursor.done += most;
+    return {first, first + most};
+  }
+  cursor = {cursor.slice, cursor.block + 1};
+  return {first, end};
+}
+
+// Copies the next entries to `room`, and returns their number.
+size_t SortedKeys::gather(Cursor& cursor, const Entries& room) const {
+  constexpr size_t kPiecesAhead = 4;
+  size_t count = 0;
+  while (count < kMostProbed && cursor.block < blocks_.size()) {
+    if (cursor.done == 0 && cursor.block + kPiecesAhead < blocks_.size()) {
+      prefetch(blocks_[cursor.block + kPiecesAhead], cursor.slice);
+    }
+    const Entries& all = blocks_[cursor.block].entries;
+    const Range piece = take(cursor, kMostProbed - count);
+    std::copy_n(all.hashes + piece.begin, piece.size(), room.hashes + count);
+    if (room.seconds != nullptr) {
+      std::copy_n(all.seconds + piece.begin, piece.size(), room.seconds + count);
+    }
+    count += piece.size();
+  }
+  return count;
+}
+
+void SortedKeys::keep_outcomes(Cursor& cursor, const Entries& run) const {
+  for (size_t count = 0; count < run.size;) {
+    uint8_t* const outcomes = blocks_[cursor.block].entries.outcomes;
+    const Range piece = take(cursor, run.size - count);
+    std::copy_n(run.outcomes + count, piece.size(), outcomes + piece.begin);
+    count += piece.size();
   }
 }
 

@@ -1,8 +1,9 @@
-// Keys sorted by the first bits of their hashes, so that each slice of them meets one thread and one
-// table, or one slice of a table, that fits the cache.
+// Keys sorted by the first bits of their hashes, so that each slice of them meets one thread and
+// one table, or one slice of a table, that fits the cache.
 //
 // Each block of rows is sorted by counting, so a hot key takes no more room than any other. A slice
-// is one piece from each block, in the order of the blocks, so equal keys keep the order of their rows.
+// is one piece from each block, in the order of the blocks, so equal keys keep the order of their
+// rows.
 #pragma once
 
 #include <algorithm>
@@ -45,19 +46,29 @@ class SortedKeys {
   [[nodiscard]] size_t string_bytes() const { return string_bytes_; }
   [[nodiscard]] size_t slice_count() const { return size_t{1} << slice_bits_; }
 
-  /// Calls `visit(entries)` for the slice's keys in order, at most `kMostProbed` at a time.
+  /// Calls `visit(entries)` for the slice's keys in order, and keeps the outcomes that it sets. The
+  /// short pieces are put together first, since each call of a probe starts by waiting for memory.
   template <class Visit>
-  void for_each_piece(size_t slice, const Visit& visit) const {
-    std::array<uint8_t, kMostProbed> unwanted_outcomes;
-    for (size_t block = 0; block < blocks_.size(); ++block) {
-      if (block + kPiecesAhead < blocks_.size()) prefetch(blocks_[block + kPiecesAhead], slice);
-      const Block& sorted = blocks_[block];
-      const size_t end = sorted.starts[slice + 1];
-      for (size_t first = sorted.starts[slice]; first < end; first += kMostProbed) {
-        const Entries& all = sorted.entries;
-        visit(Entries{all.hashes + first, all.seconds != nullptr ? all.seconds + first : nullptr,
-                      has_outcomes_ ? all.outcomes + first : unwanted_outcomes.data(),
-                      std::min(kMostProbed, end - first)});
+  void for_each_run(size_t slice, const Visit& visit) const {
+    std::array<uint64_t, kMostProbed> hashes;
+    std::array<uint64_t, kMostProbed> seconds;
+    std::array<uint8_t, kMostProbed> outcomes;
+    const bool has_seconds = pass_.slot() != Slot::kWord;
+    const Entries room{hashes.data(), has_seconds ? seconds.data() : nullptr, outcomes.data()};
+    for (Cursor next{slice}; next.block < blocks_.size();) {
+      Cursor start = next;
+      const Entries run = room.part(0, gather(next, room));
+      visit(run);
+      if (has_outcomes_) keep_outcomes(start, run);
+    }
+  }
+
+  /// Calls `visit(entry)`, with one entry, for each key of the slice that has this outcome.
+  template <class Visit>
+  void for_each_with(Outcome outcome, size_t slice, const Visit& visit) const {
+    for (const Block& block : blocks_) {
+      for (size_t i = block.starts[slice]; i < block.starts[slice + 1]; ++i) {
+        if (block.entries.outcomes[i] == outcome) visit(block.entries.part(i, 1));
       }
     }
   }
@@ -66,7 +77,12 @@ class SortedKeys {
   void mark(Marks marks) const;
 
  private:
-  static constexpr size_t kPiecesAhead = 2;
+  // A place among the keys of a slice.
+  struct Cursor {
+    size_t slice;
+    size_t block = 0;
+    size_t done = 0;  // Of the block's piece.
+  };
 
   struct Block {
     Entries entries;
@@ -77,6 +93,9 @@ class SortedKeys {
   void allocate(size_t count, Block& block);
   template <bool kHasSeconds, bool kHasRows>
   void sort(const Entries& entries, const uint16_t* rows, Block& block) const;
+  Range take(Cursor& cursor, size_t most) const;
+  size_t gather(Cursor& cursor, const Entries& room) const;
+  void keep_outcomes(Cursor& cursor, const Entries& run) const;
   static void prefetch(const Block& block, size_t slice);
 
   const Pass& pass_;

@@ -49,7 +49,7 @@ void find_all(Pass& pass, const Table& table, Marks marks) {
   // Sorting the keys pays where they would miss the caches, and are enough to use most lines.
   const size_t keys = pass.selection().count();
   const size_t lines = table.lines().size();
-  if (pass.slot() == Slot::kString || table.size_bytes() <= tuning().level3_bytes || keys < lines) {
+  if (pass.slot() == Slot::kString || table.size_bytes() <= level3_bytes() || keys < lines) {
     return find_directly(pass, table, marks);
   }
 
@@ -70,7 +70,7 @@ void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, M
   bool is_mostly_known = false;
   for (Range rows{0, 0}; rows.end < pass.rows();) {
     const size_t old_size = table.size();
-    const size_t wanted = std::max({2 * tuning().block_rows, keys_done, expected - old_size});
+    const size_t wanted = std::max({first_round_keys(), keys_done, expected - old_size});
     const size_t most = most_round_keys(pass.slot(), table.lines_for(expected));
     rows = pass.next_rows(rows.end, std::min(wanted, most));
     const size_t round_keys = selection.count_in(rows);

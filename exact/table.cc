@@ -114,26 +114,6 @@ size_t lines_for(size_t keys, Slot slot) {
   return least < kMostSlices ? std::bit_ceil(least) : divide_up(least, kMostSlices) * kMostSlices;
 }
 
-Outcome Search::settle(uint64_t hash, uint64_t second, uint64_t*& place) const {
-  const auto has_key = [&](const uint64_t* word) {
-    if (*word != hash || slot == Slot::kWord) return *word == hash;
-    const uint64_t held = word[kSecondWord];
-    return slot == Slot::kPair ? held == second : string_of(hash, held) == string_of(hash, second);
-  };
-  for (Line* line = &lines[home_of(hash << shared_bits, lines.size())];;) {
-    for (uint64_t& word : std::span(line->words, slots_per_line(slot))) {
-      place = &word;
-      if (has_key(place)) return kPresent;
-      if (word != 0) continue;
-      if (inserts) word = hash;
-      if (inserts && slot != Slot::kWord) place[kSecondWord] = second;
-      return kAbsent;
-    }
-    if (++line == fence) return kUnsettled;
-    if (line == lines.data() + lines.size()) line = lines.data();
-  }
-}
-
 Table::Table(const Table& other)
     : slot_(other.slot_), memory_(other.size_bytes()), size_(other.size_) {
   std::ranges::copy(other.lines(), lines().begin());
@@ -149,7 +129,7 @@ void Table::resize(size_t line_count, Crew& crew) {
 }
 
 Search Table::search() const {
-  return {.slot = slot_, .lines = lines(), .prefetches = size_bytes() > tuning().level2_bytes};
+  return {.slot = slot_, .lines = lines(), .prefetches = size_bytes() > level2_bytes()};
 }
 
 }  // namespace bloomline::exact

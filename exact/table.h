@@ -98,9 +98,38 @@ struct Search {
   /// For a table of one slice alone: how many first bits all its hashes share.
   unsigned shared_bits = 0;
 
-  /// Searches for one key. Unless it is unsettled, or absent and not inserted, `place` becomes the
-  /// address of its slot.
-  Outcome settle(uint64_t hash, uint64_t second, uint64_t*& place) const;
+  /// Searches for one key, in slots of the kind `kSlot`. Unless the key is unsettled, `place`
+  /// becomes the address of the slot that has it or would have it.
+  template <Slot kSlot>
+  [[gnu::always_inline]] Outcome settle(uint64_t hash, uint64_t second, uint64_t*& place) const {
+    constexpr size_t kSlots = slots_per_line(kSlot);
+    for (Line* line = &lines[home_of(hash << shared_bits, lines.size())];;) {
+      uint64_t* const words = line->words;
+      // Counting costs less than a branch for each slot, which could not be predicted.
+      size_t taken = 0;
+      unsigned hits = 0;
+      for (size_t i = kSlots; i-- > 0;) {
+        taken += words[i] != 0 ? 1 : 0;
+        hits = 2 * hits + (words[i] == hash ? 1 : 0);
+      }
+      for (; hits != 0; hits &= hits - 1) {
+        place = words + std::countr_zero(hits);
+        if (kSlot == Slot::kWord || (kSlot == Slot::kPair && place[kSecondWord] == second) ||
+            (kSlot == Slot::kString &&
+             string_of(hash, place[kSecondWord]) == string_of(hash, second))) {
+          return kPresent;
+        }
+      }
+      if (taken < kSlots) {
+        place = words + taken;
+        if (inserts) *place = hash;
+        if (inserts && kSlot != Slot::kWord) place[kSecondWord] = second;
+        return kAbsent;
+      }
+      if (++line == fence) return kUnsettled;
+      if (line == lines.data() + lines.size()) line = lines.data();
+    }
+  }
 };
 
 class Table {

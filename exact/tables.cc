@@ -57,7 +57,7 @@ void Tables::insert(const Selection& keys, Keeping keeping, Marks marks, Crew& c
 void Tables::insert_all_or_none(const Selection& keys, Marks marks, Crew& crew) {
   if (keys.count() == 0) return;
   // Beside this many keys, a copy of the tables costs little.
-  if (keys.count() > std::max(size() / 2, 2 * tuning().block_rows)) {
+  if (keys.count() > std::max(size() / 2, first_round_keys())) {
     Tables copy(*this);
     copy.insert(keys, Keeping::kCopied, marks, crew);
     *this = std::move(copy);
@@ -93,58 +93,46 @@ void Tables::find(const Selection& keys, Bitmap& hits, Crew& crew) const {
   }
 }
 
-Route Tables::route_of(const Value& value, WordPart& room) const {
-  std::string_view key = value.bytes;
-  if (is_word(value.form)) {
-    const Route route = Route::of_word(value.form, value.word, seed_);
-    if (route.lane != kStringLane) [[likely]] {
-      return route;
-    }
-    key = {room.data(), put_part(value, room.data())};
-  }
-  return Route::of_string(key, seed_);
-}
-
-bool Tables::insert_one(const Value& value) {
-  WordPart room;
-  const Route route = route_of(value, room);
+// Returns the key's slot if the key is new, and else null.
+template <Slot kSlot>
+[[gnu::always_inline]] inline uint64_t* Tables::insert_one(const Route& route) {
   Table& table = tables_[route.lane];
-  if (table.size() >= table.capacity()) {
+  if (table.size() >= table.capacity()) [[unlikely]] {
     Crew crew({.threads = 1});
     table.resize(table.lines_for(2 * table.size() + 1), crew);
   }
-  if (route.lane == kStringLane) store_.reserve(length_of(route.hash));
-
   uint64_t* place = nullptr;
-  const Search search{.slot = table.slot(), .lines = table.lines(), .inserts = true};
-  if (search.settle(route.hash, route.second, place) == kPresent) return false;
+  const Search search{.slot = kSlot, .lines = table.lines(), .inserts = true};
+  if (search.settle<kSlot>(route.hash, route.second, place) == kPresent) return nullptr;
   table.count_inserted(1);
-  if (route.lane == kStringLane) {
-    const std::string_view key = string_of(route.hash, route.second);
-    char* const copy = store_.take(key.size());
-    key.copy(copy, key.size());
-    place[kSecondWord] = address_of(copy);
-  }
-  return true;
+  return place;
 }
 
-bool Tables::find_one(const Value& value) const {
-  WordPart room;
-  const Route route = route_of(value, room);
-  const Table& table = tables_[route.lane];
-  uint64_t* place = nullptr;
-  const Search search{.slot = table.slot(), .lines = table.lines()};
-  return table.size() > 0 && search.settle(route.hash, route.second, place) == kPresent;
+bool Tables::insert_word(Form form, uint64_t word) {
+  const Route route = Route::of_word(form, word, seed_);
+  if (route.lane == kStringLane) return insert_string(WordPart(form, word));
+  return insert_one<Slot::kWord>(route) != nullptr;
+}
+
+bool Tables::insert_string(std::string_view key) {
+  const Route route = Route::of_string(key, seed_);
+  store_.reserve(key.size());
+  uint64_t* const place = insert_one<Slot::kString>(route);
+  if (place == nullptr) return false;
+  char* const copy = store_.take(key.size());
+  key.copy(copy, key.size());
+  place[kSecondWord] = address_of(copy);
+  return true;
 }
 
 void Tables::for_each(const KeyType& type,
                       const std::function<void(std::string_view)>& visit) const {
-  std::array<char, 2 * kWordPartBytes> key;
   for (const Lane lane : {kSignedLane, kUnsignedLane, kFloatLane}) {
     tables_[lane].for_each([&](uint64_t hash, uint64_t /*second*/) {
-      visit({key.data(), put_part({form_of(lane), 0, unmix(hash) - seed_}, key.data())});
+      visit(WordPart(form_of(lane), unmix(hash) - seed_));
     });
   }
+  std::array<char, 2 * kWordPartBytes> key;
   const bool has_parts = layout_of(type) == Layout::kTwoColumns;
   tables_[kPairLane].for_each([&](uint64_t hash, uint64_t second) {
     const std::array words = {unmix(hash) - word_hash(second, seed_), second};

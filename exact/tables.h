@@ -31,16 +31,45 @@ class Tables {
   /// Sets the bits of the keys that are present.
   void find(const Selection& keys, Bitmap& hits, Crew& crew) const;
 
-  /// For a key of one column that is neither null nor wide. It returns whether the key was absent.
-  bool insert_one(const Value& value);
-  [[nodiscard]] bool find_one(const Value& value) const;
+  /// For one key of one column: a number, or a string. They return whether it was absent.
+  bool insert_word(Form form, uint64_t word);
+  bool insert_string(std::string_view key);
+
+  [[nodiscard]] bool has_word(Form form, uint64_t word) const {
+    const Route route = Route::of_word(form, word, seed_);
+    if (route.lane == kStringLane) [[unlikely]] {
+      return has_string(WordPart(form, word));
+    }
+    // For a key alone, a branch on whether it is found would stop the next search from starting.
+    const std::span lines = tables_[route.lane].lines();
+    if (lines.empty()) return false;
+    const Line& home = lines[home_of(route.hash, lines.size())];
+    unsigned hits = 0;
+    for (const uint64_t held : home.words) hits += held == route.hash ? 1 : 0;
+    const bool is_full = home.words[kWordsPerLine - 1] != 0;
+    if (hits >= (is_full ? 1U : 0U)) [[likely]] {
+      return hits > 0;
+    }
+    return has<Slot::kWord>(route);
+  }
+  [[nodiscard]] bool has_string(std::string_view key) const {
+    return has<Slot::kString>(Route::of_string(key, seed_));
+  }
 
   /// Visits each key, encoded, in no particular order.
   void for_each(const KeyType& type, const std::function<void(std::string_view)>& visit) const;
 
  private:
-  using WordPart = std::array<char, kWordPartBytes>;
-  Route route_of(const Value& value, WordPart& room) const;
+  template <Slot kSlot>
+  [[nodiscard]] bool has(const Route& route) const {
+    const Search search{.slot = kSlot, .lines = tables_[route.lane].lines()};
+    uint64_t* place = nullptr;
+    return !search.lines.empty() &&
+           search.settle<kSlot>(route.hash, route.second, place) == kPresent;
+  }
+
+  template <Slot kSlot>
+  uint64_t* insert_one(const Route& route);
 
   uint64_t seed_;
   std::array<Table, kLaneCount> tables_;

@@ -25,19 +25,26 @@ struct Tuning {
   double slowness = 1;
   /// Too short for a person to notice. A check may wait 5 ms for Python's lock, so not much less.
   std::chrono::milliseconds time_between_checks{50};
-  size_t level2_bytes = Caches::of_this_machine().level2_bytes;
-  size_t level3_bytes = Caches::of_this_machine().level3_bytes;
+  /// In place of those of this machine.
+  std::optional<Caches> caches = {};
 
   /// The bits of a string's hash that count. With few, different strings collide all the time.
   uint64_t string_hash_bits = ~uint64_t{0};
   /// If there is none, each set draws its own, so that nobody can choose keys that collide.
-  std::optional<uint64_t> seed;
+  std::optional<uint64_t> seed = {};
 };
 
 /// Only tests change it, to reach every strategy with a few thousand keys.
 inline Tuning& tuning() {
-  static Tuning current;
+  static constinit Tuning current;
   return current;
 }
+
+/// So many keys are taken to be distinct without a look, since their table is small in any case.
+inline size_t first_round_keys() { return 4 * tuning().block_rows; }
+
+inline Caches caches() { return tuning().caches ? *tuning().caches : Caches::of_this_machine(); }
+inline size_t level2_bytes() { return caches().level2_bytes; }
+inline size_t level3_bytes() { return caches().level3_bytes; }
 
 }  // namespace bloomline::exact

@@ -44,7 +44,8 @@ namespace {
 
 struct Interrupt {};
 
-// `try_add(set, keys, turn)` adds with a failure at that turn, and returns false once there was none.
+// `try_add(set, keys, turn)` adds with a failure at that turn, and returns false once there was
+// none.
 template <class T, class TryAdd>
 void expect_all_or_nothing(const TryAdd& try_add) {
   const Tuned tuned(in_miniature());

@@ -87,7 +87,8 @@ TEST(SetFile, ASetSurvivesSavingOverAnOlderFile) {
 
 TEST(SetFile, KeysAndTheNoteStreamThroughABufferOfAnySize) {
   const ScratchFolder folder;
-  const Strings keys{"a", "", std::string(127, 'b'), std::string(128, 'c'), std::string(300'000, 'd')};
+  const Strings keys{"a", "", std::string(127, 'b'), std::string(128, 'c'),
+                     std::string(300'000, 'd')};
   write_set(folder / "set", kText, keys, "a note");
   for (const size_t buffer_bytes : {1, 17, 131, 1 << 20}) {
     SetReader reader(format::Reader(folder / "set"), buffer_bytes);

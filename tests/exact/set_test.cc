@@ -148,7 +148,8 @@ TEST(Duplicated, PartsOfACompoundKeyDoNotRunTogether) {
 }
 
 TEST(Isin, UuidsOnEitherSideMakeTheOtherSideUuids) {
-  const Strings text{"ABABABAB-ABAB-ABAB-ABAB-ABABABABABAB", "abababab-abab-abab-abab-000000000000"};
+  const Strings text{"ABABABAB-ABAB-ABAB-ABAB-ABABABABABAB",
+                     "abababab-abab-abab-abab-000000000000"};
   const Strings bytes{std::string(16, '\xab')};
   const Keys uuids = Keys(bytes).as_uuids();
   EXPECT_THAT(hits_of(text, uuids), ElementsAre(1, 0));
@@ -214,6 +215,18 @@ TEST(Set, RefusedKeysChangeNothing) {
   EXPECT_THROW(hits_of(text, numbers), KeyKindError);
 }
 
+TEST(Set, AMalformedKeyIsCountedFromTheFirstChunk) {
+  const Strings good{"00", "01"};
+  const Strings bad{"02", "0x"};
+  Set set({.key_type = {Family::kHex}});
+  EXPECT_THAT(
+      [&] {
+        set.add(std::vector<Keys>{good, bad});
+      },
+      testing::Throws<MalformedKeyError>(testing::Property(&MalformedKeyError::row, 3)));
+  EXPECT_TRUE(set.empty());
+}
+
 TEST(Set, ClearingKeepsOnlyTheOptions) {
   Set set({.ignore_case = true, .trim = true});
   set.add(" Straße ");
@@ -250,7 +263,7 @@ TEST(Set, MemoryFollowsTheDistinctKeysAndNotTheRows) {
   for (const size_t distinct : {1, 300, 30'000}) {
     Integers keys(30'000);
     for (size_t row = 0; row < keys.size(); ++row) keys[row] = row % distinct;
-    EXPECT_LE(Set::from_keys(keys).size_bytes(), 64 * distinct + 4096) << distinct;
+    EXPECT_LE(Set::from_keys(keys).size_bytes(), 48 * distinct + 4096) << distinct;
   }
 }
 

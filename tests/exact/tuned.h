@@ -27,8 +27,7 @@ inline exact::Tuning in_miniature() {
           .round_rows = 1024,
           .least_rows_to_narrow = 1,
           .slowness = 300,
-          .level2_bytes = 1024,
-          .level3_bytes = 1024,
+          .caches = Caches{1024, 1024},
           .seed = 1};
 }
 

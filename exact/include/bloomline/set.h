@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "bloomline/answers.h"
@@ -71,16 +72,20 @@ class Set {
   bool add(const T& key, const Options& options = {}) {
     const OneKey<T> one(key);
     const Value value = value_of(one);
-    if (takes_as_is(value, true)) return add_value(value);
-    bool is_new = false;
-    return add_new(Keys::one(one), std::span(&is_new, 1), options) > 0;
+    if (!takes_as_is(value, true)) [[unlikely]] {
+      return add_as_batch(one, options);
+    }
+    return is_string(value.form) ? add_string(value.bytes) : add_word(value.form, value.word);
   }
 
   template <Key T>
   [[nodiscard]] bool contains(const T& key) const {
     const OneKey<T> one(key);
     const Value value = value_of(one);
-    return takes_as_is(value, false) ? contains_value(value) : count(Keys::one(one)) > 0;
+    if (!takes_as_is(value, false)) [[unlikely]] {
+      return contains_as_batch(one);
+    }
+    return is_string(value.form) ? has_string(value.bytes) : has_word(value.form, value.word);
   }
 
   /// Removes all keys, frees their memory and forgets their type. The `KeyOptions` stay.
@@ -123,8 +128,23 @@ class Set {
     return held.family == Family::kNumbers && (value.traits & unwelcome) == 0;
   }
 
-  bool add_value(const Value& value);
-  [[nodiscard]] bool contains_value(const Value& value) const;
+  // For any other key. These are not inlined, so that the usual key does not pay for their set-up.
+  template <class T>
+  [[gnu::noinline]] bool add_as_batch(T key, const Options& options) {
+    uint8_t is_new = 0;
+    add(Keys::one(key), {Answers::Form::kFlags, &is_new}, options);
+    return is_new != 0;
+  }
+
+  template <class T>
+  [[nodiscard, gnu::noinline]] bool contains_as_batch(T key) const {
+    return query(Keys::one(key), {}, {}) > 0;
+  }
+
+  bool add_word(Form form, uint64_t word);
+  bool add_string(std::string_view key);
+  [[nodiscard]] bool has_word(Form form, uint64_t word) const;
+  [[nodiscard]] bool has_string(std::string_view key) const;
   size_t add(const Chunks& keys, Answers answers, const Options& options);
   [[nodiscard]] size_t query(const Chunks& keys, Answers answers, const Options& options) const;
   static Set read(format::Reader file, const Options& options);
