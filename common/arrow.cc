@@ -260,6 +260,7 @@ class ArrowKeys::Importer {
       if (bits >= 8 && bits <= 256) return decimals(slice, bits / 8, scale);
     }
     if (format == "_pli128") return decimals(slice, 16, 0);  // Polars' Int128.
+    if (format == "_plu128") return unsigned_128(slice);
     if (format == "tin") return intervals(slice);
     const std::optional keys = format.size() == 1 ? numbers(slice, format[0])
                                : format.size() >= 3 && format.front() == 't' ? times(slice, format)
@@ -309,6 +310,16 @@ class ArrowKeys::Importer {
     const FixedStrings unscaled{slice.buffer<char>(1) + slice.first * width, width};
     return computed(slice, kDeclaredDecimals, [=](size_t row, Arena& arena) {
       return Value::decimal(unscaled[row], scale, arena);
+    });
+  }
+
+  // Polars' UInt128.
+  Keys unsigned_128(const Slice& slice) {
+    const FixedStrings integers{slice.buffer<char>(1) + slice.first * 16, 16};
+    return computed(slice, kDeclaredDecimals, [=](size_t row, Arena& arena) {
+      std::array<char, 32> wider{};  // So that the top bit is no sign.
+      integers[row].copy(wider.data(), integers.width);
+      return Value::decimal({wider.data(), wider.size()}, 0, arena);
     });
   }
 

@@ -112,11 +112,11 @@ nb::object duplicated_in_stream(const Input& input, const KeyOptions& key_option
   input.read({.use = Batch::Use::kAdd}, [&](const Keys& keys) {
     const std::span flags = answers.append(keys.size());
     without_gil({keys.size()}, [&] { flag_repeats(seen, keys, flags, options); });
-    if (seen.key_type().is_undecided()) undecided_keys += keys.size();
+    if (std::ranges::all_of(seen.key_type().columns(), &ColumnType::is_undecided))
+      undecided_keys += keys.size();
   });
   nb::object repeats = answers.finish();
-  const KeyType& type = seen.key_type();
-  if (type.columns().size() > 1 || type.column(0).family != Family::kNumbers) {
+  if (std::ranges::count(seen.key_type().columns(), Family::kNumbers, &ColumnType::family) == 0) {
     repeats[nb::slice(undecided_keys)] = false;  // The NaNs turned out to stand for nulls.
   }
   return repeats;

@@ -83,19 +83,28 @@ void Feed::take(const Portion& portion) {
     });
     if (gathers && is_kept && is_only_nan(batch.type())) return nans_.push_back(portion.chunk);
     note_type(batch.type());
-    for (const Chunk& nans : std::exchange(nans_, {})) gather(Batch(*nans, type(), target_.use));
-    if (gathers) return gather(batch);
+    gather_nans();
+    if (gathers) return gather(portion.chunk, batch);
   }
   flush();
   locate(position(), [&] { receive_(portion.chunk); });
   passed_on_ += keys.size();
 }
 
-void Feed::gather(const Batch& batch) {
+void Feed::gather_nans() {
+  for (const Chunk& nans : std::exchange(nans_, {})) {
+    gather(nans, Batch(*nans, type(), target_.use));
+  }
+}
+
+void Feed::gather(const Chunk& chunk, const Batch& batch) {
   note_type(batch.type());
   const size_t size = batch.size();
   if (std::cmp_less(end_ - next_, size)) make_room(size);
-  BatchHasher(batch, *target_.seed).hash(0, {next_, size});
+  const std::span hashes(next_, size);
+  if (batch.converts(0) || !dictionary_.hash(chunk, *target_.seed, hashes)) {
+    BatchHasher(batch, *target_.seed).hash(0, hashes);
+  }
   for (size_t first = 0; batch.keys().has_validity() && first < size; first += 64) {
     const size_t count = std::min<size_t>(64, size - first);
     uint64_t nulls = ~batch.keys().valid_bits(first, count) & ~uint64_t{0} >> (64 - count);
@@ -167,7 +176,7 @@ void Feed::finish() {
   if (const std::optional only = std::exchange(first_, {})) {
     return locate(0, [&] { receive_(only->chunk); });
   }
-  for (const Chunk& nans : std::exchange(nans_, {})) gather(Batch(*nans, type(), target_.use));
+  gather_nans();
   flush();
 }
 

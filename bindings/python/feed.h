@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bindings/python/chunk.h"
+#include "bindings/python/shared_dictionary.h"
 #include "bloomline/batch.h"
 #include "bloomline/key_type.h"
 
@@ -87,7 +88,8 @@ class Feed {
   void put(Portion portion);
   void take_waiting();
   void take(const Portion& portion);
-  void gather(const Batch& batch);
+  void gather(const Chunk& chunk, const Batch& batch);
+  void gather_nans();
   void note_type(const KeyType& type);
 
   void append(uint64_t hash) {
@@ -108,6 +110,8 @@ class Feed {
   size_t expected_ = 0;
   std::optional<Portion> first_;  // If it stays the only one, it needs no check and no gathering.
   std::vector<Chunk> nans_;       // Whether these are nulls depends on the keys that follow.
+
+  SharedDictionary dictionary_;
 
   unsigned pushed_kinds_ = 0;
   bool knows_pushed_kinds_ = false;

@@ -20,6 +20,12 @@
 namespace bloomline::python {
 namespace {
 
+// Values are read in short runs, between which the processor's own prefetching stops.
+void prefetch_ahead(const char* byte) {
+  constexpr size_t kBytesAhead = 4096;
+  __builtin_prefetch(byte + kBytesAhead);
+}
+
 // NumPy pads `S` and `U` elements with zeros, which are no part of the value.
 std::string_view without_padding(const char* element, size_t size, size_t unit) {
   while (size >= 8 && load<uint64_t>(element + size - 8) == 0) size -= 8;
@@ -108,6 +114,8 @@ class VariableStrings final : public Column {
       // A short string lies in its element. Another thread could free any other once we unlock.
       const char* element = layout_[first_ + row];
       const std::string_view text = strings[element];
+      prefetch_ahead(element);
+      prefetch_ahead(text.data());
       return Value::string(Form::kText,
                            text.data() == element ? text : copy_quickly(text, values.arena));
     });
@@ -199,7 +207,9 @@ class ArrayPart {
   template <class Decode>
   Keys computed(Declaration declaration, const Decode& decode) {
     const auto value_at = [&layout = layout_, first = first_, decode](size_t row, Arena& arena) {
-      return decode(layout[first + row], arena);
+      const char* element = layout[first + row];
+      prefetch_ahead(element);
+      return decode(element, arena);
     };
     source_.reset(new ComputedColumn(declaration, value_at));
     return {*source_, count_};

@@ -1,8 +1,12 @@
 #include "bindings/python/object_rows.h"
 
+#include <algorithm>
+#include <functional>
+#include <optional>
 #include <utility>
 
 #include "bindings/python/numpy_api.h"
+#include "bindings/python/plain_keys.h"
 #include "bloomline/errors.h"
 #include "common/message.h"
 
@@ -19,14 +23,40 @@ bool is_missing(const Value& value) { return value.form == Form::kNull || value.
 
 }  // namespace
 
-ObjectRows::ObjectRows(ObjectRules rules) : rules_(rules) { start_columns(1); }
-
 void ObjectRows::push(nb::handle key) {
+  if (columns_.empty()) {
+    if (push_uniform(key.ptr())) return objects_.push_back(nb::borrow(key));
+    const std::vector earlier = std::exchange(objects_, {});
+    texts_ = {};
+    integers_ = {};
+    string_bytes_ = 0;
+    start_columns(1);
+    for (const nb::object& object : earlier) push_any(object);
+  }
+  push_any(key);
+}
+
+bool ObjectRows::push_uniform(PyObject* key) {
+  if (PyUnicode_CheckExact(key) && integers_.empty()) {
+    const std::string_view text = text_of(key);
+    texts_.resize(objects_.size());  // Past any nulls.
+    texts_.push_back(text);
+    string_bytes_ += text.size();
+    return true;
+  }
+  const std::optional integer = PyLong_CheckExact(key) ? signed_of(key) : std::nullopt;
+  if (!integer || !texts_.empty()) return key == Py_None;
+  integers_.resize(objects_.size());
+  integers_.push_back(*integer);
+  return true;
+}
+
+void ObjectRows::push_any(nb::handle key) {
   PyObject* object = key.ptr();
   if (PyTuple_Check(object)) {
     push_tuple(key);
   } else if (!PyUnicode_Check(object) && !PyLong_Check(object) && is_record(object)) {
-    return push(checked(PySequence_Tuple(object)));
+    return push_any(checked(PySequence_Tuple(object)));
   } else {
     const Cell cell = cell_of(key, columns_[0]->arena(), rules_.is_exact);
     if (columns_.size() == 1) {
@@ -80,12 +110,37 @@ void ObjectRows::refuse_width(size_t count) const {
                              "; give all keys the same parts, with None for a missing one"));
 }
 
+Keys ObjectRows::uniform_keys() {
+  const size_t size = objects_.size();
+  Keys all = Keys::nulls(size);
+  if (!integers_.empty()) {
+    integers_.resize(size);
+    all = integers_;
+  } else if (!texts_.empty()) {
+    const auto text_at = [texts = texts_.data()](size_t row, Arena& /*arena*/) {
+      return Value::string(Form::kText, texts[row]);
+    };
+    text_column_ = std::make_unique<ComputedColumn<decltype(text_at)>>(
+        rules_.is_typed_text ? kDeclaredText : kDeclaredBytes, text_at);
+    all = Keys(*text_column_, size);
+  } else {
+    return all;
+  }
+  if (std::ranges::none_of(objects_, &nb::object::is_none)) return all;
+  validity_.assign((size + 7) / 8, 0);
+  for (size_t i = 0; i < size; ++i) validity_[i / 8] |= (objects_[i].is_none() ? 0 : 1) << i % 8;
+  return all.with_validity(validity_);
+}
+
+Keys ObjectRows::keys() {
+  if (columns_.empty()) return uniform_keys();
+  if (columns_.size() == 1) return columns_[0]->keys();
+  for (const auto& column : columns_) column_keys_.push_back(column->keys());
+  return Keys::compound(column_keys_);
+}
+
 Chunk ObjectRows::finish(std::shared_ptr<ObjectRows> rows) {
-  return make_chunk(std::move(rows), [](const std::shared_ptr<ObjectRows>& owned) {
-    if (owned->columns_.size() == 1) return owned->columns_[0]->keys();
-    for (const auto& column : owned->columns_) owned->column_keys_.push_back(column->keys());
-    return Keys::compound(owned->column_keys_);
-  });
+  return make_chunk(std::move(rows), std::mem_fn(&ObjectRows::keys));
 }
 
 Chunk chunk_of_key(nb::handle key, ObjectRules rules) {

@@ -4,7 +4,9 @@
 #include <nanobind/nanobind.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "bindings/python/chunk.h"
@@ -25,7 +27,7 @@ struct ObjectRules {
 /// Each object is one key, and a tuple is a compound key. The objects are kept alive.
 class ObjectRows {
  public:
-  explicit ObjectRows(ObjectRules rules);
+  explicit ObjectRows(ObjectRules rules) : rules_(rules) {}
 
   /// After an error, only `objects()` may be called.
   void push(nb::handle key);
@@ -38,6 +40,10 @@ class ObjectRows {
   static Chunk finish(std::shared_ptr<ObjectRows> rows);
 
  private:
+  bool push_uniform(PyObject* key);
+  Keys uniform_keys();
+  Keys keys();
+  void push_any(nb::handle key);
   void push_tuple(nb::handle parts);
   void push_cell(ColumnBuffer& column, Cell cell);
   void start_columns(size_t count);
@@ -45,9 +51,17 @@ class ObjectRows {
 
   ObjectRules rules_;
   std::vector<nb::object> objects_;
+  size_t string_bytes_ = 0;
+
+  // While all objects but None are str, or all are int, one of these two has the values. That takes
+  // half the memory and time of `columns_`, which has them otherwise.
+  std::vector<std::string_view> texts_;
+  std::vector<int64_t> integers_;
+  std::vector<uint8_t> validity_;
+  std::unique_ptr<Column> text_column_;
+
   std::vector<std::unique_ptr<ColumnBuffer>> columns_;
   std::vector<Keys> column_keys_;
-  size_t string_bytes_ = 0;
 };
 
 /// A chunk of one key.

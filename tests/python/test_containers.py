@@ -218,10 +218,12 @@ def test_every_number_type_holds_the_same_keys(code, order):
         assert Filter.from_keys(array.array(code, values), 1e-9, seed=3) == expected
 
 
-def test_chunks_share_a_dictionary_only_while_it_is_the_same():
+@pytest.mark.parametrize("key_of", [int, "{:04}".format])
+def test_chunks_share_a_dictionary_only_while_it_is_the_same(key_of):
     """Each dictionary is freed in time for the next to take its address, or is its neighbour."""
-    kind = pa.dictionary(pa.int64(), pa.int64())
-    whole = pa.array(range(1000))
+    keys = [*map(key_of, range(1000))]
+    whole = pa.array(keys)
+    kind = pa.dictionary(pa.int64(), whole.type)
 
     def batches(dictionary_at):
         for first in range(0, 1000, 10):
@@ -230,7 +232,7 @@ def test_chunks_share_a_dictionary_only_while_it_is_the_same():
                 yield pa.record_batch({"key": pa.DictionaryArray.from_arrays(rows, values)})
             del values
 
-    for dictionary_at in lambda i: pa.array(range(i, i + 10)), lambda i: whole[i : i + 10]:
+    for dictionary_at in lambda i: pa.array(keys[i : i + 10]), lambda i: whole[i : i + 10]:
         reader = pa.RecordBatchReader.from_batches(pa.schema({"key": kind}), batches(dictionary_at))
         stream = type("Stream", (), {"__arrow_c_stream__": reader.__arrow_c_stream__})()
         assert Filter.from_keys(stream, 1e-9) == Filter.from_keys(whole, 1e-9)
@@ -311,3 +313,39 @@ def test_no_data_frame_library_is_imported_or_needed(run_python):
         print(bloomline.Filter.from_keys(pd.Series([2**24, None], dtype="Float32")).key_kind)
     """
     assert run_python(program) == "[]\n[ True False False]\nlarge floats"
+
+
+def test_no_column_is_copied_whole(run_python):
+    program = """
+        import pathlib, re, numpy as np, pandas as pd, polars as pl, pyarrow as pa, bloomline
+
+        def peak():
+            status = pathlib.Path("/proc/self/status").read_text()
+            return int(re.search(r"VmHWM:\\s*(\\d+)", status)[1])
+
+        def cut(column, size):
+            return pa.chunked_array(column[i : i + size] for i in range(0, len(column), size))
+
+        numbers = np.arange(3_000_000) % 1000
+        table = pa.table({"a": cut(numbers, 2048), "b": cut(numbers, 100_001)})
+        inputs = {
+            "swapped times": numbers.astype(">M8[s]"),
+            "U": numbers.astype("U3"),
+            "records": np.rec.fromarrays([numbers, numbers]),
+            "Int64": pd.Series(numbers, dtype="Int64").mask(numbers == 0),
+            "zoned": pd.Series(numbers.view("M8[s]")).dt.tz_localize("UTC"),
+            "frame": pd.DataFrame({"a": numbers, "b": pd.Categorical(numbers)}),
+            "Arrow frame": table.to_pandas(types_mapper=pd.ArrowDtype),
+            "table": table,
+            "Polars": pl.DataFrame([pl.from_arrow(c, rechunk=False).alias(n)
+                                    for n, c in zip("ab", table.columns)]),
+        }
+        for name, keys in inputs.items():
+            f = bloomline.Filter(2000)
+            pathlib.Path("/proc/self/clear_refs").write_text("5")
+            before = peak()
+            f.add(keys, threads=1)
+            assert f.count(keys, threads=1) > 0.99 * len(numbers)
+            assert (peak() - before) * 1024 < numbers.nbytes / 2, (name, peak() - before)
+    """
+    run_python(program)

@@ -100,6 +100,14 @@ def test_nan_is_a_repeat_only_among_numbers(form):
     assert not duplicated(form([*nans, "a", *nans])).any()
     assert duplicated(form([*nans, 1.5, *nans])).sum() == 9999
     assert len(Set(form([*nans, "a"]))) == 1
+    assert not duplicated(form([*zip(nans, nans, strict=True), ("a", "b")])).any()
+
+
+def test_sparse_integers_are_not_rounded():
+    ids = np.array([2**60 + 1, np.nan, 2**60, np.nan], object)
+    column = pd.arrays.SparseArray(ids).astype(pd.SparseDtype(int, np.nan))
+    assert column.sp_values.tolist() == [2**60 + 1, 2**60]
+    assert not duplicated(column).any()
 
 
 def test_a_long_double_is_never_rounded():

@@ -134,9 +134,10 @@ def test_a_decimal_is_its_value_at_any_scale():
     assert_same_keys([math.inf, -math.inf, math.nan], [*map(Decimal, ["inf", "-inf", "nan"])])
 
 
-def test_a_wide_integer_is_the_same_key_as_in_duckdb():
+def test_a_wide_integer_is_the_same_key_as_in_duckdb_and_polars():
     wide = duckdb.connect().sql("SELECT (-(1::HUGEINT << 100)) AS key")
-    assert_same_keys([-(2**100)], wide, wide.fetchall())
+    assert_same_keys([-(2**100)], wide, wide.fetchall(), pl.Series([-(2**100)], dtype=pl.Int128))
+    assert_same_keys([2**128 - 1, 5], pl.Series([2**128 - 1, 5], dtype=pl.UInt128))
 
 
 def test_a_uuid_is_one_key_in_every_form():
@@ -248,6 +249,7 @@ def test_every_table_holds_the_same_compound_keys(count):
         *(frame, uneven, frame.astype(object), frame.astype("category")),
         pd.DataFrame({"id": ids, "name": names, "time": times}).astype({"id": "Int64"}),
         *(list(frame.itertuples(index=False)), pd.MultiIndex.from_frame(frame)),
+        pl.from_arrow(pa.table({**uneven}), rechunk=False),
         *(polars, polars.with_columns(name=pl.Series(names, dtype=pl.Object))),
         duckdb.connect().from_arrow(table),
     )

@@ -28,6 +28,22 @@ DIGESTS = [hashlib.sha1(str(i).encode()).digest() for i in range(3000)]
 
 # A key that is held, input that is refused, a part of the advice, and that advice followed.
 REMEDIES = [
+    *(
+        (
+            text,
+            duckdb.connect().sql(f"SELECT '{text}'::{kind} AS key"),
+            "cast it to VARCHAR",
+            lambda k: k.select("key::VARCHAR"),
+        )
+        for text, kind in [(str(2**127), "UHUGEINT"), ("01:00:00+02", "TIMETZ")]
+    ),
+    (
+        dt.timedelta(30),
+        duckdb.connect().sql("SELECT INTERVAL 1 MONTH AS key"),
+        "give it in days",
+        lambda k: k.select("to_days(30 * month(key))"),
+    ),
+    ("{}", pa.array(["{}"], pa.json_()), "cast both sides", lambda k: k.cast(pa.string())),
     (ZONED, pd.Series([NOON]), "dt.tz_localize('UTC')", lambda k: k.dt.tz_localize("UTC")),
     (ZONED, pl.Series([NOON]), "replace_time_zone('UTC')", lambda k: k.dt.replace_time_zone("UTC")),
     (

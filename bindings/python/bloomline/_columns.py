@@ -1,5 +1,6 @@
 """Columns and tables of NumPy, pandas and Polars, in the few forms that the extension reads."""
 
+import bisect
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -34,17 +35,31 @@ Piece = list[object]
 """Some rows of a table, as columns of one length. None of them has several Arrow arrays."""
 
 
-def _bitmap(is_null: NDArray[np.bool_]) -> NDArray[np.uint8] | None:
+def _bitmap(is_null: NDArray[np.bool_] | np.bool_) -> NDArray[np.uint8] | None:
     if not np.count_nonzero(is_null):
         return None
     bits = np.packbits(is_null, bitorder="little")
     return np.invert(bits, out=bits)
 
 
+class _Chunks:
+    """A column in chunks, from which rows that lie in one chunk can be taken quickly."""
+
+    def __init__(self, chunks: list[Any]) -> None:
+        self._chunks = chunks
+        self.starts = [0, *itertools.accumulate(map(len, chunks))]
+
+    def __getitem__(self, rows: slice) -> Any:
+        number = bisect.bisect_right(self.starts, rows.start) - 1
+        start = self.starts[number]
+        return self._chunks[number][rows.start - start : rows.stop - start]
+
+
 def _pieces(
-    size: int, has_objects: bool, piece: Callable[[slice], Piece], cuts: Iterable[int] = ()
+    size: int, is_converted: bool, piece: Callable[[slice], Piece], chunked: Iterable[_Chunks] = ()
 ) -> Iterator[Piece]:
-    step = _OBJECT_ROWS if has_objects else _MOST_ROWS
+    step = _OBJECT_ROWS if is_converted else _MOST_ROWS
+    cuts = (start for column in chunked for start in column.starts)
     for start, stop in itertools.pairwise(sorted({*range(0, size, step), *cuts, size})):
         yield piece(slice(start, stop))
 
@@ -91,9 +106,19 @@ def pandas_column(pandas: Any, values: Any) -> object:
         return Column(values.asi8.view(dtype.base), is_zoned=True)
     if isinstance(dtype, pandas.StringDtype):
         return Column(np.asarray(values), is_text=True)
-    if isinstance(dtype, pandas.SparseDtype) and dtype.subtype.kind == "f":
-        return np.asarray(values, dtype.subtype)  # By itself, pandas would widen a float32.
+    if isinstance(dtype, pandas.SparseDtype) and dtype.subtype.kind in "iubf":
+        return _dense(pandas, values)
     return np.asarray(values)
+
+
+def _dense(pandas: Any, sparse: Any) -> object:
+    """By itself, pandas would widen a float32, and round integers whose gaps are NaN."""
+    stored = sparse.dtype.subtype
+    if stored.kind == "f" or not pandas.isna(sparse.fill_value):
+        return np.asarray(sparse, stored)
+    dense = np.ma.array(np.zeros(len(sparse), stored), mask=True)
+    dense[sparse.sp_index.indices] = sparse.sp_values
+    return numpy_column(dense)
 
 
 def _coded(pandas: Any, codes: NDArray[Any], categories: Any) -> Column:
@@ -108,28 +133,29 @@ def _coded(pandas: Any, codes: NDArray[Any], categories: Any) -> Column:
     return Column(codes, bitmap, categories=values)
 
 
-def _is_made_of_objects(pandas: Any, values: Any) -> bool:
+def _is_converted(pandas: Any, values: Any) -> bool:
     """Whether reading the column takes memory for each row."""
     if isinstance(values, pandas.arrays.ArrowExtensionArray | pandas.Categorical):
         return False
     return values.dtype.kind == "O" or isinstance(values.dtype, pandas.SparseDtype)
 
 
-def frame_pieces(pandas: Any, frame: Any) -> Iterator[Piece]:
-    """The columns of a pandas frame, without its index."""
-    arrays = [series.array for _, series in frame.items()]
-    cuts = [
-        cut
-        for values in arrays
+def pandas_pieces(pandas: Any, arrays: list[Any]) -> Iterator[Piece]:
+    """The arrays behind the columns of a frame."""
+    chunked = {
+        number: _Chunks(values.__arrow_array__().chunks)
+        for number, values in enumerate(arrays)
         if isinstance(values, pandas.arrays.ArrowExtensionArray)
-        for cut in itertools.accumulate(map(len, values.__arrow_array__().chunks))
-    ]
-    return _pieces(
-        len(frame),
-        any(_is_made_of_objects(pandas, values) for values in arrays),
-        lambda rows: [pandas_column(pandas, values[rows]) for values in arrays],
-        cuts,
-    )
+    }
+
+    def piece(rows: slice) -> Piece:
+        return [
+            chunked[number][rows] if number in chunked else pandas_column(pandas, values[rows])
+            for number, values in enumerate(arrays)
+        ]
+
+    is_converted = any(_is_converted(pandas, values) for values in arrays)
+    return _pieces(len(arrays[0]), is_converted, piece, chunked.values())
 
 
 def multi_index_pieces(pandas: Any, index: Any) -> Iterator[Piece]:
@@ -141,11 +167,15 @@ def multi_index_pieces(pandas: Any, index: Any) -> Iterator[Piece]:
 
 
 def polars_pieces(polars: Any, columns: list[Any]) -> Iterator[Piece]:
-    """Polars columns, some of Python objects. Through Arrow, those would arrive as addresses."""
+    """Polars columns, which may differ in their chunks or hold Python objects."""
+    chunked = [_Chunks(series.get_chunks()) for series in columns]
 
     def column(series: Any) -> object:
         if series.dtype != polars.Object:
-            return series.rechunk()
+            return series
         return np.fromiter(series.to_list(), object, len(series))
 
-    return _pieces(len(columns[0]), True, lambda rows: [column(part[rows]) for part in columns])
+    is_converted = any(series.dtype == polars.Object for series in columns)
+    return _pieces(
+        len(columns[0]), is_converted, lambda rows: [column(of[rows]) for of in chunked], chunked
+    )

@@ -9,7 +9,6 @@ import codecs
 import enum
 import functools
 import operator
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any, NamedTuple
@@ -17,9 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bloomline import _columns
-
-# What a byte that is not UTF-8 becomes with errors="surrogateescape".
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Form(enum.IntEnum):
@@ -125,11 +121,11 @@ def _reader_for(kind: type) -> Callable[[Any], Source]:
     if hasattr(kind, "read_next_batch"):
         # Through the C interface, what the source raises, Ctrl-C included, would arrive as text.
         return lambda reader: Source(Form.ITEMS, (batch for batch in reader), False)
+    if hasattr(kind, "to_arrow_reader") and hasattr(kind, "description"):
+        return _from_duckdb
     if _is_arrow(kind):
         is_in_memory = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__array__")
         return lambda keys: Source(Form.COLUMN, keys, is_in_memory)
-    if hasattr(kind, "to_arrow_reader"):  # What DuckDB's `execute` returns.
-        return lambda result: source(result.to_arrow_reader())
     if hasattr(kind, "__array__") or issubclass(kind, array.array):
         return lambda keys: _from_numpy(np.asarray(keys))
     return _from_other
@@ -149,12 +145,16 @@ def _from_other(keys: Any) -> Source:
 def _from_numpy(keys: Any) -> Source:
     if keys is np.ma.masked:
         return Source(Form.ONE_KEY, None)
+    if isinstance(keys, np.ma.mvoid):
+        return Source(Form.ONE_KEY, tuple(keys))
     if keys.dtype.names:
         return Source(Form.PIECES, _columns.record_pieces(keys), shape=keys.shape)
     return Source(Form.COLUMN, _columns.numpy_column(keys), shape=keys.shape)
 
 
 def _from_pandas_array(pandas: Any, values: Any) -> Source:
+    if isinstance(values, pandas.arrays.SparseArray):
+        return Source(Form.PIECES, _columns.pandas_pieces(pandas, [values]))
     return Source(Form.COLUMN, _columns.pandas_column(pandas, values))
 
 
@@ -169,7 +169,8 @@ def _from_pandas_frame(pandas: Any, frame: Any) -> Source:
         raise TypeError("the frame has no columns; to use its index as keys, pass frame.index")
     if frame.shape[1] == 1:
         return _from_pandas_series(pandas, frame.iloc[:, 0])
-    return Source(Form.PIECES, _columns.frame_pieces(pandas, frame))
+    arrays = [series.array for _, series in frame.items()]
+    return Source(Form.PIECES, _columns.pandas_pieces(pandas, arrays))
 
 
 def _from_multi_index(pandas: Any, index: Any) -> Source:
@@ -177,15 +178,29 @@ def _from_multi_index(pandas: Any, index: Any) -> Source:
 
 
 def _from_polars_series(polars: Any, series: Any) -> Source:
-    if isinstance(series.dtype, polars.Object):
+    if isinstance(series.dtype, polars.Object):  # Through Arrow, they would arrive as addresses.
         return Source(Form.PIECES, _columns.polars_pieces(polars, [series]))
     return Source(Form.COLUMN, series)
 
 
 def _from_polars_frame(polars: Any, frame: Any) -> Source:
-    if polars.Object in frame.dtypes:
-        return Source(Form.PIECES, _columns.polars_pieces(polars, frame.get_columns()))
+    columns = frame.get_columns()
+    # To export columns whose chunks differ, Polars would copy them.
+    if polars.Object in frame.dtypes or len({tuple(c.chunk_lengths()) for c in columns}) > 1:
+        return Source(Form.PIECES, _columns.polars_pieces(polars, columns))
     return Source(Form.COLUMN, frame)
+
+
+def _from_duckdb(result: Any) -> Source:
+    for name, kind, *_ in result.description or ():
+        if str(kind) in ("UHUGEINT", "TIME WITH TIME ZONE"):
+            raise TypeError(
+                f"column {name!r}: DuckDB does not export every {kind} faithfully; cast it to "
+                "VARCHAR, on both sides"
+            )
+    if _is_arrow(type(result)):
+        return Source(Form.COLUMN, result, False)
+    return source(result.to_arrow_reader())
 
 
 def _lines(file: Any) -> Iterator[str | bytes | None]:
@@ -194,19 +209,21 @@ def _lines(file: Any) -> Iterator[str | bytes | None]:
     Line ends and byte order marks are dropped, and a blank line is a null.
     """
     line = file.readline()
-    is_binary = isinstance(line, bytes)
-    if is_binary and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if isinstance(line, bytes) and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise ValueError("the file is not UTF-8; open it as text, as with encoding='utf-16'")
-    is_first = True
-    while line:
-        text = line.decode(errors="surrogateescape") if is_binary else line
+    if line and line[-1:] not in ("\n", b"\n"):  # Only without line feeds does a CR end a line.
+        carriage_return = b"\r" if isinstance(line, bytes) else "\r"
+        yield from map(_key_of_line, line.removesuffix(carriage_return).split(carriage_return))
         line = file.readline()
-        is_whole_file = is_first and not line and not text.endswith("\n")
-        text = text.removesuffix("\n").removesuffix("\r")
-        for part in text.split("\r") if is_whole_file else (text,):
-            key = part.removeprefix("\ufeff")
-            if key.isascii() or not _ESCAPED_BYTE.search(key):
-                yield key or None
-            else:
-                yield key.encode(errors="surrogateescape")
-        is_first = False
+    while line:
+        yield _key_of_line(line)
+        line = file.readline()
+
+
+def _key_of_line(line: str | bytes) -> str | bytes | None:
+    if isinstance(line, str):
+        return line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff") or None
+    try:
+        return _key_of_line(line.decode())  # As text, so that hex digits are read as digits.
+    except UnicodeDecodeError:
+        return line.removesuffix(b"\n").removesuffix(b"\r").removeprefix(codecs.BOM_UTF8)

@@ -1,0 +1,55 @@
+#include "bindings/python/shared_dictionary.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "bindings/python/gil.h"
+#include "bloomline/hashing.h"
+
+namespace bloomline::python {
+namespace {
+
+// Hashing this many values in order costs less than picking one, so no input is slowed by much.
+constexpr size_t kValuesPerRow = 4;
+
+template <class Offset>
+bool are_same(const Keys& one, const Keys& other) {
+  const auto* ours = std::get_if<PackedStrings<Offset>>(&one.data());
+  const auto* theirs = std::get_if<PackedStrings<Offset>>(&other.data());
+  return ours != nullptr && theirs != nullptr && ours->offsets == theirs->offsets &&
+         ours->bytes == theirs->bytes && one.size() == other.size();
+}
+
+bool are_same_strings(const Keys& one, const Keys& other) {
+  return are_same<uint32_t>(one, other) || are_same<uint64_t>(one, other);
+}
+
+}  // namespace
+
+bool SharedDictionary::hash(const Chunk& chunk, uint64_t seed, std::span<uint64_t> hashes) {
+  const auto* dictionary = std::get_if<Dictionary>(&chunk->data());
+  // The hash of a null value is unspecified, and the next chunk may have other nulls.
+  if (dictionary == nullptr || dictionary->values->has_validity()) return false;
+  const Keys& strings = *dictionary->values;
+  if (!first_ || !are_same_strings(strings, *std::get<Dictionary>(first_->data()).values)) {
+    *this = {};
+    first_ = chunk;
+    return false;
+  }
+  rows_ += chunk->size();
+  if (strings.size() == 0 || strings.size() > kValuesPerRow * rows_) return false;
+  if (hashes_.empty()) {
+    hashes_.resize(strings.size());
+    without_gil({strings.size()}, [&] { hash_keys(strings, seed, hashes_); });
+  }
+  Values indices;
+  for (size_t first = 0; first < hashes.size(); first += Values::kMost) {
+    dictionary->indices->read({first, std::min(Values::kMost, hashes.size() - first)}, indices);
+    for (size_t i = 0; i < indices.size; ++i) {  // The index of a null may be anything.
+      hashes[first + i] = hashes_[std::min(indices.words[i], hashes_.size() - 1)];
+    }
+  }
+  return true;
+}
+
+}  // namespace bloomline::python
