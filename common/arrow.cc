@@ -193,7 +193,11 @@ class ArrowKeys::Importer {
     }
     check_not_extension(slice);
     const size_t first_column = columns_.size();
-    for (int64_t i = 0; i < slice.schema.n_children; ++i) add_columns(slice.child(i));
+    for (int64_t i = 0; i < slice.schema.n_children; ++i) {
+      const Slice child = slice.child(i);
+      if (slice.schema.n_children > 1) check_not_row_labels(child);
+      add_columns(child);
+    }
 
     // Where the struct itself is null, its fields may hold anything.
     const Keys rows = slice.with_nulls(Keys::fixed(nullptr, 0, slice.size));
@@ -205,6 +209,14 @@ class ArrowKeys::Importer {
         bitmap.push_back(rows.valid_bits(first, count) & field.valid_bits(first, count));
       }
       field = field.with_validity({reinterpret_cast<uint8_t*>(bitmap.data()), 8 * bitmap.size()});
+    }
+  }
+
+  // pandas adds such a column to a table, or to a Parquet file, without being asked.
+  static void check_not_row_labels(const Slice& slice) {
+    const char* name = slice.schema.name;
+    if (name != nullptr && std::string_view(name).starts_with("__index_level_")) {
+      slice.refuse("the index of a pandas frame is no part of a key; select the key's columns");
     }
   }
 

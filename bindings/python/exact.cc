@@ -23,14 +23,15 @@ using SharedSet = Shared<Set>;
 // Gives an input in memory to `add` all at once, so that any failure leaves the set as it was, and
 // a stream batch by batch.
 template <class Add>
-void read_for_add(const Input& input, const Add& add) {
-  if (!input.is_in_memory()) return input.read({.use = Batch::Use::kAdd}, add);
-  const HeldKeys held = input.read_all();
+void read_for_add(const SharedSet& self, const Input& input, const Add& add) {
+  const Target target{self.key_type()};  // The set checks the keys itself.
+  if (!input.is_in_memory()) return input.read(target, add);
+  const HeldKeys held = input.read_all(target);
   locate(0, [&] { add(held.keys()); });
 }
 
 void add_all(SharedSet& self, const Input& input, const Options& options) {
-  read_for_add(input, [&](const Chunks& keys) {
+  read_for_add(self, input, [&](const Chunks& keys) {
     self.write({keys.size()}, [&](Set& set) { set.add(keys, options); });
   });
 }
@@ -44,7 +45,7 @@ nb::object add_new_to_set(SharedSet& self, nb::handle keys, nb::handle threads) 
   const Options options = options_of(threads);
   const Input input(keys);
   Answers<uint8_t> answers;
-  read_for_add(input, [&](const Chunks& batch) {
+  read_for_add(self, input, [&](const Chunks& batch) {
     const std::span flags = answers.append(batch.size());
     self.write({batch.size()}, [&](Set& set) { set.add_new(batch, flags, options); });
   });
@@ -109,11 +110,10 @@ nb::object duplicated_in_stream(const Input& input, const KeyOptions& key_option
   Set seen(key_options);
   Answers<uint8_t> answers;
   size_t undecided_keys = 0;  // Those at the start that are NaN or null.
-  input.read({.use = Batch::Use::kAdd}, [&](const Keys& keys) {
+  input.read({}, [&](const Keys& keys) {
     const std::span flags = answers.append(keys.size());
     without_gil({keys.size()}, [&] { flag_repeats(seen, keys, flags, options); });
-    if (std::ranges::all_of(seen.key_type().columns(), &ColumnType::is_undecided))
-      undecided_keys += keys.size();
+    if (has_only_nans(seen.key_type())) undecided_keys += keys.size();
   });
   nb::object repeats = answers.finish();
   if (std::ranges::count(seen.key_type().columns(), Family::kNumbers, &ColumnType::family) == 0) {

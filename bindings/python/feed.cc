@@ -25,10 +25,6 @@ bool is_settled(const KeyType& type) {
   return !type.columns().empty() && std::ranges::none_of(type.columns(), &ColumnType::is_undecided);
 }
 
-bool is_only_nan(const KeyType& type) {
-  return type.columns().size() == 1 && type.column(0).is_only_nan();
-}
-
 }  // namespace
 
 struct Feed::Block {
@@ -47,14 +43,12 @@ Feed::Feed(Target target, Mode mode, std::function<void(const Chunk&)> receive)
     : target_(std::move(target)), mode_(mode), receive_(std::move(receive)) {}
 
 size_t Feed::position() const {
-  size_t count = passed_on_ + gathered() + (first_ ? first_->chunk->size() : 0);
-  for (const Chunk& chunk : nans_) count += chunk->size();
-  return count;
+  return passed_on_ + gathered() + nan_count_ + (first_ ? first_->chunk->size() : 0);
 }
 
 void Feed::put(Portion portion) {
   if (portion.chunk->size() == 0) return check_signals();
-  if (mode_ != Mode::kStream && nans_.empty() && position() == 0) {
+  if (mode_ != Mode::kStream && position() == 0) {
     first_ = std::move(portion);
     return;
   }
@@ -71,8 +65,7 @@ void Feed::take(const Portion& portion) {
   const Keys& keys = *portion.chunk;
   const bool is_kept = mode_ == Mode::kKept;
   const bool is_small = keys.size() < (is_kept ? kLeastKeptKeys : kLeastDirectKeys);
-  const bool gathers =
-      target_.seed && (is_small || !nans_.empty() || (is_kept && !portion.is_view));
+  const bool gathers = target_.seed && (is_small || (is_kept && !portion.is_view));
   // Other chunks are left to the receiver to check, unless they decide how later ones are hashed.
   const bool is_checked = gathers || (is_kept && target_.use == Batch::Use::kAdd) ||
                           (target_.seed && !is_settled(type()));
@@ -81,7 +74,10 @@ void Feed::take(const Portion& portion) {
       const ReleaseGil released({gathers ? 0 : keys.size()});
       return Batch(keys, type(), target_.use, target_.threads);
     });
-    if (gathers && is_kept && is_only_nan(batch.type())) return nans_.push_back(portion.chunk);
+    if (target_.seed && is_kept && has_only_nans(batch.type())) {
+      nan_count_ += keys.size();
+      return nans_.push_back(portion.chunk);
+    }
     note_type(batch.type());
     gather_nans();
     if (gathers) return gather(portion.chunk, batch);
@@ -92,6 +88,7 @@ void Feed::take(const Portion& portion) {
 }
 
 void Feed::gather_nans() {
+  nan_count_ = 0;
   for (const Chunk& nans : std::exchange(nans_, {})) {
     gather(nans, Batch(*nans, type(), target_.use));
   }

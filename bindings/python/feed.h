@@ -1,6 +1,7 @@
 // Turning keys that come in any portions into chunks of a size that suits the engine.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -27,6 +28,11 @@ struct Target {
 
   [[nodiscard]] bool is_exact() const { return !seed; }
 };
+
+/// Whether all keys so far, and all their parts, were NaN or null.
+inline bool has_only_nans(const KeyType& type) {
+  return std::ranges::all_of(type.columns(), &ColumnType::is_undecided);
+}
 
 /// Passes keys on in their order. For a filter, it gathers small portions as hashes.
 class Feed {
@@ -110,6 +116,7 @@ class Feed {
   size_t expected_ = 0;
   std::optional<Portion> first_;  // If it stays the only one, it needs no check and no gathering.
   std::vector<Chunk> nans_;       // Whether these are nulls depends on the keys that follow.
+  size_t nan_count_ = 0;
 
   SharedDictionary dictionary_;
 

@@ -31,17 +31,22 @@ void bind_growth(Class& type) {
   bind_repr(type, "fpr={0.fpr:.3g} seed={0.seed} nbytes={0.nbytes}");
 }
 
+template <class Left, class Right>
+void refuse_to_combine(const Left& /*left*/, const Right& /*right*/) {
+  throw nb::type_error(
+      "growing filters cannot be combined, since their bits depend on the order of the keys. Add "
+      "the keys to one of them, or use Filter and Filter.like");
+}
+
 // Without these, Python would only say that there is no such method or operator.
 void refuse_merging(Class& type) {
   for (const char* name : {"unite", "intersect", "__or__", "__ror__", "__and__", "__rand__"}) {
-    type.def(
-        name,
-        [](const SharedGrowingFilter& /*self*/, nb::handle /*other*/) {
-          throw nb::type_error(
-              "growing filters cannot be combined, since their bits depend on the order of the "
-              "keys. Add the keys to one of them, or use Filter and Filter.like");
-        },
-        "other"_a, "Raises TypeError: growing filters cannot be combined.");
+    type.def(name, refuse_to_combine<SharedGrowingFilter, nb::handle>, "other"_a,
+             "Raises TypeError: growing filters cannot be combined.");
+  }
+  auto fixed = nb::borrow<nb::class_<SharedFilter>>(nb::type<SharedFilter>());
+  for (const char* name : {"unite", "intersect"}) {
+    fixed.def(name, refuse_to_combine<SharedFilter, SharedGrowingFilter>, "other"_a);
   }
 }
 

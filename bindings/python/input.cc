@@ -1,7 +1,9 @@
 #include "bindings/python/input.h"
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
+#include <span>
 #include <utility>
 
 #include "bindings/python/arrow_input.h"
@@ -105,6 +107,17 @@ void read_piece(nb::handle piece, Feed& feed) {
   return is_view ? feed.put_view(table) : feed.put_copy(table);
 }
 
+// Whether a caller has passed one compound key where a tuple is a batch.
+bool is_mistaken_tuple(nb::handle items, const KeyType& held) {
+  const size_t count = held.columns().size();
+  if (count < 2 || !PyTuple_Check(items.ptr()) || nb::len(items) != count) return false;
+  return std::ranges::any_of(
+      std::span(PySequence_Fast_ITEMS(items.ptr()), count), [](PyObject* item) {
+        const bool is_nan = PyFloat_Check(item) && std::isnan(PyFloat_AS_DOUBLE(item));
+        return is_scalar(item) && item != Py_None && !is_nan && !PyArray_IsScalar(item, Void);
+      });
+}
+
 }  // namespace
 
 void HeldKeys::pass_on(const Target& target, const Consumer& consume) const {
@@ -165,6 +178,11 @@ void Input::read(Feed& feed) const {
     case Form::kOneKey:
       return feed.put_copy(chunk_of_key(data_, {.is_exact = feed.target().is_exact()}));
     case Form::kItems:
+      if (is_mistaken_tuple(data_, feed.type())) {
+        throw KeyKindError(message("the keys held are ", to_string(feed.type()),
+                                   ", but a tuple that is passed as the keys is a batch of single "
+                                   "values; for one compound key, pass [key] or use `in`"));
+      }
       return read_iterable(data_, feed, [](nb::handle array, Feed& to) { Input(array).read(to); });
     case Form::kColumn:
       return read_column(data_, feed);

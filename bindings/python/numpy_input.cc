@@ -207,9 +207,7 @@ class ArrayPart {
   template <class Decode>
   Keys computed(Declaration declaration, const Decode& decode) {
     const auto value_at = [&layout = layout_, first = first_, decode](size_t row, Arena& arena) {
-      const char* element = layout[first + row];
-      prefetch_ahead(element);
-      return decode(element, arena);
+      return decode(layout[first + row], arena);
     };
     source_.reset(new ComputedColumn(declaration, value_at));
     return {*source_, count_};
@@ -278,7 +276,8 @@ class ArrayPart {
           "an array of dtype 'S", width_, "' holds binary values, and the one at position ",
           position, " ends in a zero byte, which NumPy takes for padding. If all values are ",
           width_, " bytes long, as digests are, pass keys.view('V", width_,
-          "'). If the zeros are padding, pass keys.astype(object)"));
+          "'), or give a record's field that dtype. If the zeros are padding, pass "
+          "keys.astype(object)"));
     });
     return binary();
   }

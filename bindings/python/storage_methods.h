@@ -9,12 +9,10 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "bindings/python/numpy_api.h"
 #include "bindings/python/shared.h"
 #include "bloomline/format.h"
-#include "bloomline/set.h"
 
 namespace bloomline::python {
 
@@ -47,7 +45,7 @@ nb::object to_bytes(const Shared<Holder>& self) {
     }
   };
   while (true) {  // Another thread may change the size between the two steps.
-    const size_t size = size_of(self.read_briefly());
+    const size_t size = self.read(self.every_line(), size_of);
     nb::object bytes = checked(PyBytes_FromStringAndSize(nullptr, size));
     const std::span room = std::as_writable_bytes(std::span(PyBytes_AS_STRING(bytes.ptr()), size));
     const bool is_written = self.read({size / sizeof(Line)}, [&](const Holder& held) {
@@ -61,12 +59,6 @@ nb::object to_bytes(const Shared<Holder>& self) {
     });
     if (is_written) return bytes;
   }
-}
-
-/// The size of a saved set is known only once it is written.
-inline nb::object to_bytes(const Shared<Set>& self) {
-  const std::vector bytes = self.read(self.every_line(), &Set::to_bytes);
-  return nb::bytes(bytes.data(), bytes.size());
 }
 
 template <class Holder>
@@ -84,15 +76,14 @@ template <class Holder>
 void bind_files(nb::class_<Shared<Holder>>& type) {
   using Self = const Shared<Holder>&;
   using Path = const std::filesystem::path&;
-  const auto saved = [](Self self) { return to_bytes(self); };
   type.def(
       "save", [](Self self, Path path) { self.read({}, [&](auto& held) { held.save(path); }); },
       nb::arg("path"), "Replaces the file atomically: after any failure it is whole, old or new.");
   type.def_static(
       "load", [](Path path) { return Shared(without_gil({}, [&] { return Holder::load(path); })); },
       nb::arg("path"), "Reads what `save` wrote. Raises FormatError unless every byte is sound.");
-  type.def("to_bytes", saved, "What `save` would write.");
-  type.def("__bytes__", saved);
+  type.def("to_bytes", to_bytes<Holder>, "What `save` would write.");
+  type.def("__bytes__", to_bytes<Holder>);
   type.def_static("from_bytes", from_bytes<Holder>, nb::arg("data"),
                   "As `load`, from a bytes-like object.");
   type.def("__reduce__", [](Self self) {

@@ -100,7 +100,9 @@ def test_it_overfills_only_past_max_bytes():
         g.check_fill()
 
 
-@pytest.mark.parametrize("combine", [operator.or_, operator.ior, operator.and_])
+@pytest.mark.parametrize(
+    "combine", [operator.or_, operator.ior, operator.and_, lambda a, b: a.unite(b)]
+)
 def test_it_cannot_be_combined(g, combine):
     for pair in (g, g), (g, Filter(10)), (Filter(10), g):
         with pytest.raises(TypeError, match="cannot be combined"):

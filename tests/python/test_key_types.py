@@ -290,7 +290,7 @@ def test_a_tuple_is_a_batch_but_one_key_inside_a_batch_or_before_in():
     assert (2, 1) not in f
     assert (None, None) not in f
     assert f.contains(((1, 3), (3, 1), None, math.nan)).tolist() == [True, False, False, False]
-    with pytest.raises(KeyKindError, match=r"2 columns .* given are numbers"):
+    with pytest.raises(KeyKindError, match=r"2 columns .* is a batch"):
         f.contains((1, 2))
     assert ("a", "bc") not in of([("ab", "c")])
 

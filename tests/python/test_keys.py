@@ -171,6 +171,19 @@ def test_nan_beside_text_is_a_null_however_many_come_first():
     assert math.nan not in f
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [(math.nan, math.nan)] * 3000 + [("a", "b")],
+        [np.full(5000, math.nan), np.array(["a"])],
+        [math.nan] * 2048 + [None] * 2048 + ["a"],
+    ],
+    ids=["tuples", "arrays", "nulls"],
+)
+def test_nan_that_turns_out_to_be_a_null_is_not_new(keys):
+    assert Filter(100).add_new(keys).sum() == 1
+
+
 @pytest.mark.parametrize("null", [None, pd.NA, pd.NaT, np.ma.masked])
 def test_a_null_is_never_added_and_never_present(null):
     f = Filter(10)

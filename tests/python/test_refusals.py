@@ -1,14 +1,17 @@
 """Bad input is named and changes nothing, and each remedy that a message gives works."""
 
+import bz2
 import datetime as dt
 import functools
 import gzip
 import hashlib
 import io
+import lzma
 import math
 import re
 import tempfile
 import uuid
+import zipfile
 from decimal import Decimal
 
 import duckdb
@@ -17,6 +20,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from bloomline import Filter, KeyKindError, Set, duplicated, isin
@@ -28,6 +32,27 @@ DIGESTS = [hashlib.sha1(str(i).encode()).digest() for i in range(3000)]
 
 # A key that is held, input that is refused, a part of the advice, and that advice followed.
 REMEDIES = [
+    ([(1, "a")], (1, "a"), "pass [key]", lambda k: [k]),
+    (
+        1,
+        pa.table(pd.DataFrame({"a": [1]}, index=["x"])),
+        "select the key's",
+        lambda k: k.select(["a"]),
+    ),
+    (1, {"a": np.array([1])}, "pyarrow.table(keys)", pa.table),
+    ("a", {"a": np.array([1])}, "keys.keys()", dict.keys),
+    (
+        dt.date(2020, 1, 1),
+        pd.Series([pd.Period("2020-01")]),
+        "dt.to_timestamp()",
+        lambda k: k.dt.to_timestamp(),
+    ),
+    (
+        [(1, b"\xff\0")],
+        np.array([(1, b"\xff\0")], "i4,S2"),
+        "a record's field",
+        lambda k: k.view("i4,V2"),
+    ),
     *(
         (
             text,
@@ -233,6 +258,39 @@ def test_the_lines_of_a_file_are_keys(tmp_path, content, keys):
             assert Filter.from_keys(file, 1e-9) == expected
         with opened() as file:
             assert expected.contains(file).tolist() == [key is not None for key in keys]
+
+
+def zipped(content):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("keys", content)
+    return file.getvalue()
+
+
+def parquet(content):
+    pq.write_table(pa.table({"key": content.split()}), file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pack", "advice", "follow"),
+    [
+        (gzip.compress, "gzip.open", gzip.open),
+        (lzma.compress, "lzma.open", lzma.open),
+        (bz2.compress, "bz2.open", bz2.open),
+        (
+            lambda c: pa.compress(c, "zstd"),
+            "decompress it",
+            lambda f: io.BytesIO(pa.input_stream(f, "zstd").read()),
+        ),
+        (zipped, "zipfile.ZipFile", lambda f: io.BytesIO(zipfile.ZipFile(f).read("keys"))),
+        (parquet, "read_table", lambda f: pq.read_table(f)["key"]),
+    ],
+)
+def test_a_file_that_is_not_lines_is_refused(pack, advice, follow):
+    packed = pack(b"a\nb\n")
+    with pytest.raises(ValueError, match=advice):
+        Set(io.BytesIO(packed))
+    assert Set(follow(io.BytesIO(packed))) == Set(["a", "b"])
 
 
 def test_a_binary_file_gives_text_where_it_can():

@@ -9,6 +9,7 @@ import codecs
 import enum
 import functools
 import operator
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any, NamedTuple
@@ -16,6 +17,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bloomline import _columns
+
+# How files that are not lines start, and what to do with them.
+_NOT_LINES = {
+    rb"\xff\xfe|\xfe\xff": "is not UTF-8; open it as text, as with encoding='utf-16'",
+    rb"\x1f\x8b\x08": "is compressed; open it with gzip.open",
+    rb"\xfd7zXZ\x00": "is compressed; open it with lzma.open",
+    rb"BZh[1-9]1AY&SY": "is compressed; open it with bz2.open",
+    rb"\x28\xb5\x2f\xfd": "is compressed with zstd; decompress it first",
+    rb"PK\x03\x04": "is a zip archive; open one of its files with zipfile.ZipFile",
+    rb"PAR1\x15": "is Parquet; pass a column of pyarrow.parquet.read_table",
+}
 
 
 class Form(enum.IntEnum):
@@ -81,7 +93,9 @@ def _advice(value: Any) -> str:
     if hasattr(value, "collect"):
         return "pass the result of its collect()"
     if hasattr(value, "to_timestamp"):
-        return "pass the start of each period, with to_timestamp()"
+        return (
+            "pass the start of each period, with to_timestamp(), or dt.to_timestamp() for a Series"
+        )
     if isinstance(value, tuple | np.void):
         return "a compound key cannot hold another, so write (a, b, c) for (a, (b, c))"
     if isinstance(value, list):
@@ -138,8 +152,18 @@ def _from_other(keys: Any) -> Source:
         return Source(Form.ITEMS, _lines(keys), False)
     if isinstance(keys, bytearray | memoryview) or not isinstance(keys, Iterable):
         return Source(Form.ONE_KEY, keys)
+    if isinstance(keys, Mapping) and _is_table(keys):
+        raise TypeError(
+            "a dict of arrays could be a table or a collection of names; pass one column, or "
+            "pyarrow.table(keys) for all, or keys.keys() for the names"
+        )
     is_collection = isinstance(keys, Sequence | Set | Mapping | ValuesView)
     return Source(Form.ITEMS, keys, is_collection and not isinstance(keys, range))
+
+
+def _is_table(mapping: Mapping[Any, Any]) -> bool:
+    name, column = next(iter(mapping.items()), (None, None))
+    return isinstance(name, str) and is_array(column)
 
 
 def _from_numpy(keys: Any) -> Source:
@@ -209,8 +233,9 @@ def _lines(file: Any) -> Iterator[str | bytes | None]:
     Line ends and byte order marks are dropped, and a blank line is a null.
     """
     line = file.readline()
-    if isinstance(line, bytes) and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise ValueError("the file is not UTF-8; open it as text, as with encoding='utf-16'")
+    for start, problem in _NOT_LINES.items():
+        if isinstance(line, bytes) and re.match(start, line):
+            raise ValueError(f"the file {problem}")
     if line and line[-1:] not in ("\n", b"\n"):  # Only without line feeds does a CR end a line.
         carriage_return = b"\r" if isinstance(line, bytes) else "\r"
         yield from map(_key_of_line, line.removesuffix(carriage_return).split(carriage_return))
