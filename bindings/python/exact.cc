@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <algorithm>
+#include <initializer_list>
 #include <span>
 
 #include "bindings/python/answers.h"
@@ -20,6 +21,25 @@ namespace {
 using namespace nb::literals;
 using SharedSet = Shared<Set>;
 
+// Calls `step`, which takes these inputs whole. The error for a malformed key has only its row
+// in some chunk, so the chunks are then checked one by one, for its position in its input.
+template <class Step>
+void locate_among(std::initializer_list<const HeldKeys*> inputs, KeyType type, const Step& step) {
+  try {
+    step();
+  } catch (const MalformedKeyError&) {
+    if (std::ranges::none_of(type.columns(), &ColumnType::parses_text)) throw;
+    for (const HeldKeys* input : inputs) {
+      size_t first = 0;
+      for (const Keys& keys : input->keys()) {
+        type = locate(first, [&] { return Batch(keys, type, Batch::Use::kQuery).type(); });
+        first += keys.size();
+      }
+    }
+    throw;
+  }
+}
+
 // Gives an input in memory to `add` all at once, so that any failure leaves the set as it was, and
 // a stream batch by batch.
 template <class Add>
@@ -27,7 +47,7 @@ void read_for_add(const SharedSet& self, const Input& input, const Add& add) {
   const Target target{self.key_type()};  // The set checks the keys itself.
   if (!input.is_in_memory()) return input.read(target, add);
   const HeldKeys held = input.read_all(target);
-  locate(0, [&] { add(held.keys()); });
+  locate_among({&held}, target.type, [&] { add(held.keys()); });
 }
 
 void add_all(SharedSet& self, const Input& input, const Options& options) {
@@ -87,7 +107,7 @@ nb::object is_in(nb::handle query_argument, nb::handle key_argument, bool invert
   const size_t count = Chunks(asked.keys()).size();
   Answers<uint8_t> answers;
   const std::span flags = answers.append(count);
-  locate(0, [&] {
+  locate_among({&held, &asked}, KeyType(key_options), [&] {
     const ReleaseGil released({count + Chunks(held.keys()).size()});
     isin(asked.keys(), held.keys(), flags, {invert, key_options}, options);
   });
@@ -131,7 +151,7 @@ nb::object find_duplicated(nb::handle keys, bool ignore_case, bool trim, nb::han
   const HeldKeys held = input.read_all();
   Answers<uint8_t> answers;
   const std::span flags = answers.append(Chunks(held.keys()).size());
-  locate(0, [&] {
+  locate_among({&held}, KeyType(key_options), [&] {
     const ReleaseGil released({flags.size()});
     duplicated(held.keys(), flags, key_options, options);
   });

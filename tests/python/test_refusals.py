@@ -180,10 +180,7 @@ def test_a_malformed_last_value_is_named_and_changes_nothing(form, key_type):
         functools.partial(duplicated, key_type=key_type),
         functools.partial(isin, keys=[], key_type=key_type),
     ):
-        with pytest.raises(ValueError, match="oops"):
-            call(keys)
-    for call in f.add, f.contains, exact.contains:
-        with pytest.raises(ValueError, match="at position 70000"):
+        with pytest.raises(ValueError, match='at position 70000: the key "oops"'):
             call(keys)
     assert (bytes(f), len(exact)) == (before, 0)
 
