@@ -21,9 +21,9 @@ namespace bloomline::python {
 namespace {
 
 // Values are read in short runs, between which the processor's own prefetching stops.
-void prefetch_ahead(const char* byte) {
+void prefetch_ahead(std::string_view bytes) {
   constexpr size_t kBytesAhead = 4096;
-  __builtin_prefetch(byte + kBytesAhead);
+  __builtin_prefetch(bytes.data() + kBytesAhead);
 }
 
 // NumPy pads `S` and `U` elements with zeros, which are no part of the value.
@@ -114,8 +114,8 @@ class VariableStrings final : public Column {
       // A short string lies in its element. Another thread could free any other once we unlock.
       const char* element = layout_[first_ + row];
       const std::string_view text = strings[element];
-      prefetch_ahead(element);
-      prefetch_ahead(text.data());
+      prefetch_ahead({element, 0});
+      prefetch_ahead(text);
       return Value::string(Form::kText,
                            text.data() == element ? text : copy_quickly(text, values.arena));
     });

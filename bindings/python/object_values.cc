@@ -57,11 +57,12 @@ Cell uuid(nb::handle object, Arena& arena) {
   const nb::object bits = object.attr("int");
   const uint64_t halves[] = {PyLong_AsUnsignedLongLongMask((bits >> nb::int_(64)).ptr()),
                              PyLong_AsUnsignedLongLongMask(bits.ptr())};
-  char* bytes = arena.take(sizeof halves);
-  for (size_t i = 0; i < sizeof halves; ++i) {
+  constexpr size_t kBytes = 16;
+  char* bytes = arena.take(kBytes);
+  for (size_t i = 0; i < kBytes; ++i) {
     bytes[i] = static_cast<char>(halves[i / 8] >> (56 - i % 8 * 8));
   }
-  return {{Family::kUuids}, Value::string(Form::kBinary, {bytes, sizeof halves})};
+  return {{Family::kUuids}, Value::string(Form::kBinary, {bytes, kBytes})};
 }
 
 // `scalar` is a datetime64 or a timedelta64, which have the same fields.
