@@ -114,7 +114,7 @@ class VariableStrings final : public Column {
       // A short string lies in its element. Another thread could free any other once we unlock.
       const char* element = layout_[first_ + row];
       const std::string_view text = strings[element];
-      prefetch_ahead({element, 0});
+      prefetch_ahead({element, 1});
       prefetch_ahead(text);
       return Value::string(Form::kText,
                            text.data() == element ? text : copy_quickly(text, values.arena));
