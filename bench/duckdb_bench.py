@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from duckdb.func import PythonUDFType
 
 import bloomline
 import bloomline.duckdb
@@ -49,7 +50,7 @@ def compare_probes(suite: Suite, case: str, tables: Tables, sql_type: str, path:
         lambda keys: pa.array(loaded.contains(keys, threads=1)),
         [sql_type],
         "BOOLEAN",
-        type="arrow",
+        type=PythonUDFType.ARROW,
     )
 
     def count(condition: str, *parameters: object) -> Callable[[], int]:

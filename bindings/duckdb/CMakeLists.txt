@@ -13,6 +13,8 @@ target_include_directories(bloomline_duckdb SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR}
 target_compile_definitions(bloomline_duckdb PRIVATE DUCKDB_EXTENSION_NAME=bloomline
   DUCKDB_EXTENSION_API_VERSION_MAJOR=1 DUCKDB_EXTENSION_API_VERSION_MINOR=5
   DUCKDB_EXTENSION_API_VERSION_PATCH=6)
+# DuckDB's macro for the entry point initialises a struct with {0}.
+set_source_files_properties(extension.cc PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 target_link_libraries(bloomline_duckdb PRIVATE bloomline::bloomline)
 target_link_options(bloomline_duckdb PRIVATE LINKER:--exclude-libs,ALL)
 # DuckDB takes the name of the entry point from that of the file.

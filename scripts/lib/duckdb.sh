@@ -22,11 +22,11 @@ fetch_duckdb_headers() {
   rm "$source"
 }
 
-# with_oldest_duckdb COMMAND...: runs it where Python imports the oldest release.
+# with_oldest_duckdb COMMAND...: runs it where Python finds the oldest release, and its shell.
 with_oldest_duckdb() {
   local site=$DUCKDB_FOLDER/site-$OLDEST_DUCKDB
   [[ -d $site ]] || .venv/bin/pip install --quiet --disable-pip-version-check --no-deps \
-    --target "$site" "duckdb==$OLDEST_DUCKDB" >&2
+    --target "$site" "duckdb==$OLDEST_DUCKDB" "duckdb-cli==$OLDEST_DUCKDB" >&2
   PYTHONPATH=$site "$@"
 }
 

@@ -95,6 +95,11 @@ def test_moving_windows(db, frame, before, order, capacity):
         assert built[i] == (saved(np.arange(max(0, i - before), i + 1), capacity),)
 
 
+def test_a_window_that_streams(db):
+    built = db.sql("SELECT bloomline_build(range) OVER (ROWS UNBOUNDED PRECEDING) FROM range(50)")
+    assert built.fetchall() == [(saved(np.arange(i + 1)),) for i in range(50)]
+
+
 @pytest.mark.parametrize("count", [2, 3, 2100])
 @pytest.mark.parametrize(
     "call",

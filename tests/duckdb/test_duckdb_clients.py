@@ -25,9 +25,13 @@ def test_the_shell_loads_the_extension_only_if_unsigned_ones_are_allowed(extensi
         LOAD '{extension}';
         FROM range(9) WHERE bloomline_contains('f.bloom', range);
         SELECT hex(bloomline_build(range)) FROM range(9);
+        SELECT DISTINCT hex(bloomline_build(range) OVER ()) FROM range(9);
+        SELECT bloomline_contains('f.bloom', 'oak');
     """
     built = Filter.from_keys(range(9)).to_bytes().hex().upper()
-    assert shell(script, "-unsigned").stdout.split() == ["3", "5", built]
+    done = shell(script, "-unsigned")
+    assert done.stdout.split() == ["3", "5", built, built]
+    assert (done.returncode, "the keys given are text" in done.stderr) == (1, True)
     assert "signature" in shell(script).stderr
 
 
@@ -51,9 +55,10 @@ def test_connect_takes_duckdbs_arguments_and_leaves_the_database_clean():
         assert plain.sql("SELECT * FROM t").fetchall() == [(Filter.from_keys([7]).to_bytes(),)]
 
 
-def test_connect_allows_no_further_unsigned_extension_unless_asked(one):
+def test_connect_allows_no_further_unsigned_extension_unless_asked(one, refused):
     query = "SELECT current_setting('allow_unsigned_extensions')"
     assert not one(query)
+    refused("SET allow_unsigned_extensions = true", match="while database is running")
     with bloomline.duckdb.connect(config={"allow_unsigned_extensions": True}) as connection:
         assert connection.sql(query).fetchall() == [(True,)]
 
