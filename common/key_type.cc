@@ -43,8 +43,10 @@ std::string advice(ColumnType held, ColumnType given) {
            "sides floats";
   }
   if ((clash & trait::kFractions) != 0) {
-    return "a float is seldom exactly the decimal that it prints as, so cast both sides to "
-           "decimals, or both to floats";
+    return "a float is seldom exactly the decimal that it prints as. Round the floats to decimals "
+           "of "
+           "the same scale, as with cast(pa.decimal128(18, 2)) or ::DECIMAL(18, 2). (A filter of "
+           "integers from release 0.1.0 may hold floats too; build it anew.)";
   }
   if ((clash & trait::kNonText) != 0) {
     return message("such values never match text. If they are UUIDs, build with ", kChooseUuid,
@@ -58,9 +60,11 @@ std::string advice(ColumnType held, ColumnType given) {
     return "build both sides with key_type=\"hex\", or neither";
   if (are(Family::kHex, Family::kHex)) return "all hex keys must have one length";
   if (are(Family::kTimestamps, Family::kZonedTimestamps)) {
-    return "a time without a zone is no instant. Give it its zone, as with dt.tz_localize('UTC') "
-           "in "
-           "pandas, dt.replace_time_zone('UTC') in Polars or AT TIME ZONE 'UTC' in SQL";
+    return "a time without a zone is no instant. Cast any dates to timestamps, and give those "
+           "their "
+           "zone, as with dt.tz_localize('UTC') in pandas, dt.replace_time_zone('UTC') in Polars "
+           "or "
+           "AT TIME ZONE 'UTC' in SQL";
   }
   return "the two never match, so convert one to the other";
 }

@@ -30,13 +30,24 @@ bool decode_hex(std::string_view digits, char* __restrict bytes) {
   return faults == 0;
 }
 
+bool are_hex_digits(std::string_view text) {
+  return text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+// A string of no stated type is text if all of it is printable. No standard UUID's 16 bytes are.
+bool is_raw_uuid(const Value& value) {
+  const auto is_printable = [](char byte) { return byte >= ' ' && byte <= '~'; };
+  return value.bytes.size() == kUuidBytes && value.form != Form::kText &&
+         (value.form == Form::kBinary || !std::ranges::all_of(value.bytes, is_printable));
+}
+
 std::string_view as_digits(const Value& value, TextOptions text) {
   return text.trim ? unicode::trim(value.bytes) : value.bytes;
 }
 
 // From 16 bytes, or from 32 digits with or without the four usual hyphens.
 std::optional<std::string_view> parse_uuid(const Value& value, TextOptions text, Arena& arena) {
-  if (value.form != Form::kText && value.bytes.size() == kUuidBytes) return value.bytes;
+  if (is_raw_uuid(value)) return value.bytes;
   const std::string_view uuid = as_digits(value, text);
   std::array<char, 2 * kUuidBytes> digits;
   if (uuid.size() == digits.size()) {
@@ -58,9 +69,7 @@ std::optional<std::string_view> parse_uuid(const Value& value, TextOptions text,
 std::optional<std::string_view> parse_hex(const Value& value, size_t size, TextOptions text,
                                           Arena& arena) {
   if (size == 0) return std::nullopt;
-  if (value.form == Form::kBinary) {
-    return value.bytes.size() == size ? std::optional(value.bytes) : std::nullopt;
-  }
+  if (value.form == Form::kBinary && value.bytes.size() == size) return value.bytes;
   const std::string_view digits = as_digits(value, text);
   if (digits.size() != 2 * size) return std::nullopt;
   char* bytes = arena.take(size);
@@ -69,8 +78,7 @@ std::optional<std::string_view> parse_hex(const Value& value, size_t size, TextO
 
 std::string hex_fault(const Value& value, ColumnType type, TextOptions text) {
   const std::string_view digits = as_digits(value, text);
-  if (value.form != Form::kBinary &&
-      digits.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
+  if (value.form != Form::kBinary && !are_hex_digits(digits)) {
     return value.form == Form::kBytes && !is_utf8(digits)
                ? "is not hexadecimal digits; pass raw digests as binary, with Keys::as_binary"
                : "has a character that is not a hexadecimal digit";
@@ -116,8 +124,13 @@ std::optional<size_t> parse_keys(Values& values, ColumnType type, TextOptions te
 }
 
 uint16_t hex_bytes_of(const Value& value, TextOptions text) {
-  const size_t digits =
-      value.form == Form::kBinary ? 2 * value.bytes.size() : as_digits(value, text).size();
+  // A file that was read as bytes gives digits as binary. A digest is as good as never this many
+  // bytes that all happen to be digits.
+  constexpr size_t kLeastTellingDigits = 16;
+  const std::string_view spelt = as_digits(value, text);
+  const bool is_raw =
+      value.form == Form::kBinary && (spelt.size() < kLeastTellingDigits || !are_hex_digits(spelt));
+  const size_t digits = is_raw ? 2 * value.bytes.size() : spelt.size();
   return digits % 2 == 0 && digits / 2 <= UINT16_MAX ? digits / 2 : 0;
 }
 

@@ -99,7 +99,7 @@ TEST(DecimalKeys, MatchAtAnyScaleAndWholeOnesAreIntegers) {
 }
 
 TEST(DecimalKeys, WithFractionsAreRefusedAgainstFloats) {
-  expect_refused(filter_of(Decimals{"0.5"}), std::array{0.5}, "decimals", "floats", "cast");
+  expect_refused(filter_of(Decimals{"0.5"}), std::array{0.5}, "decimals", "floats", "same scale");
   Filter mixed = filter_of(std::array{1});
   mixed.add(0.5);
   expect_refused(mixed, Decimals{"1", "0.5"}, "decimals", "floats");
@@ -124,7 +124,7 @@ TEST(Uuids, AreOneKeyAsTextInEitherCaseOrAsBytes) {
     EXPECT_FALSE(filter.contains("123e4567-e89b-12d3-a456-426614174001"));
     for (const char* bad : {"123e4567-e89b-12d3-a456-42661417400g",
                             "123e4567e-89b-12d3-a456-426614174000", "sixteen letters.", ""}) {
-      expect_refused<MalformedKeyError>(filter, Keys(Texts{forms[0], bad}).as_text(), bad, "UUID");
+      expect_refused<MalformedKeyError>(filter, Texts{forms[0], bad}, bad, "UUID");
     }
   }
 }
@@ -153,6 +153,14 @@ TEST(Hex, DigitsInEitherCaseAreTheBytesThatTheySpell) {
                                       Texts{std::string("00f") + static_cast<char>(byte) + "ab"},
                                       "not a hexadecimal digit");
   }
+}
+
+TEST(Hex, DigitsThatComeAsBytesAreDigits) {
+  const Texts upper{"00FF00FF00FF00FF"};
+  const Texts others{"00ff00ff00ff00ff", std::string("\0\xff\0\xff\0\xff\0\xff", 8)};
+  const Filter filter = filter_of(Keys(upper).as_binary(), {.key_type = {Family::kHex}});
+  EXPECT_EQ(filter.count(Keys(others).as_binary()), 2);
+  EXPECT_TRUE(filter.contains(others[0]));
 }
 
 TEST(Hex, AMalformedKeyAtTheEndOfALargeBatchChangesNothing) {
@@ -213,8 +221,10 @@ TEST_P(TypedKeys, TextGivesTheSameBitsInEveryLayout) {
   const Keys values = packed.keys().with_validity(validity);
   EXPECT_EQ(filter_of(values, options), expected);
   EXPECT_EQ(filter_of(Keys(texts).with_validity(validity), options), expected);
-  EXPECT_EQ(filter_of(Keys::dictionary(indices, values), options), expected);
-  EXPECT_EQ(expected.count(Keys::dictionary(std::span(indices).subspan(700), values)), 296);
+  const Keys all_rows = indices;
+  const Keys last_rows = std::span(indices).subspan(700);
+  EXPECT_EQ(filter_of(Keys::dictionary(all_rows, values), options), expected);
+  EXPECT_EQ(expected.count(Keys::dictionary(last_rows, values)), 296);
 }
 
 TEST(CompoundKeys, GoByPositionAndKeepTheirPartsApart) {

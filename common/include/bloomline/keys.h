@@ -179,7 +179,10 @@ class Keys {
 
   /// Key i is `values[indices[i]]`. Throws `ArgumentError` unless the indices are integers in
   /// range.
+  /// The result points to both, so neither can be a temporary, as an array that converts would be.
   static Keys dictionary(const Keys& indices, const Keys& values);
+  static Keys dictionary(const Keys&& indices, const Keys& values) = delete;
+  static Keys dictionary(const Keys& indices, const Keys&& values) = delete;
 
   static Keys nulls(size_t size) { return {Nulls{}, size, {}}; }
 
