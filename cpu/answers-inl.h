@@ -82,11 +82,23 @@ HWY_INLINE uint64_t equal_bytes(const uint8_t* bytes, uint8_t value) {
   return word;
 }
 
-HWY_INLINE void store_flags(uint64_t word, uint8_t* flags) {
-  for (size_t i = 0; i < kChunk; i += kByteLanes) {
+// Writes a byte for each of the lowest `count` bits of `word`.
+HWY_INLINE void store_flags(uint64_t word, size_t count, uint8_t* flags) {
+  for (size_t i = 0; i < count; i += kByteLanes) {
     const uint64_t bits = word >> i;
     const auto mask = hn::LoadMaskBits(kBytes, reinterpret_cast<const uint8_t*>(&bits));
-    hn::StoreU(hn::IfThenElseZero(mask, hn::Set(kBytes, 1)), kBytes, flags + i);
+    const auto bytes = hn::IfThenElseZero(mask, hn::Set(kBytes, 1));
+    if (count - i >= kByteLanes) {
+      hn::StoreU(bytes, kBytes, flags + i);
+    } else {
+#if HWY_TARGET == HWY_AVX3
+      hn::BlendedStore(bytes, hn::FirstN(kBytes, count - i), kBytes, flags + i);
+#else
+      alignas(64) uint8_t last[kByteLanes];
+      hn::Store(bytes, kBytes, last);
+      std::memcpy(flags + i, last, count - i);
+#endif
+    }
   }
 }
 
@@ -96,11 +108,9 @@ HWY_INLINE void store_answers(const Answers& answers, size_t first, size_t count
     uint8_t* flags = answers.bytes + first;
     if (count == kChunk) {
       prefetch(flags, kAnswerBytesAhead);
-      store_flags(word, flags);
+      store_flags(word, kChunk, flags);
     } else {
-      uint8_t tail[kChunk];
-      store_flags(word, tail);
-      std::memcpy(flags, tail, count);
+      store_flags(word, count, flags);
     }
   } else if (answers.form == Answers::Form::kBitmap) {
     uint8_t* bitmap = answers.bytes + first / 8;
@@ -111,6 +121,15 @@ HWY_INLINE void store_answers(const Answers& answers, size_t first, size_t count
       std::memcpy(bitmap, &word, divide_up(count, 8));
     }
   }
+}
+
+inline size_t store_bitmap(const Answers& answers, Range keys, const uint64_t* bitmap) {
+  size_t yes = 0;
+  for (size_t first = keys.begin; first < keys.end; first += kChunk, ++bitmap) {
+    store_answers(answers, first, std::min(kChunk, keys.end - first), *bitmap);
+    yes += std::popcount(*bitmap);
+  }
+  return yes;
 }
 
 // Writes a block's answers, and returns how many are yes. A key was in the filter if its byte of

@@ -32,26 +32,48 @@ inline constexpr size_t kGroup = kWordsPerLine;
 // have all arrived.
 inline constexpr size_t kBufferedKeys = 2 * kChunk;
 
-// Consecutive keys: their hashes, or 64-bit integers that are hashed as they are loaded.
+// `canonical_float` for doubles that are not all everyday ones. Notes a large one, if asked to.
+HWY_NOINLINE inline void canonical_rare_floats(const uint64_t* bits, uint64_t* canonical,
+                                               std::atomic<bool>* saw_large) {
+  const Words floats = hn::LoadU(kWords, bits);
+  if (saw_large != nullptr && !*saw_large &&
+      !hn::AllFalse(kWords, is_large_float<double>(floats))) {
+    *saw_large = true;
+  }
+  hn::Store(canonical_float(floats), kWords, canonical);
+}
+
+// Consecutive keys: their hashes, or numbers of 64 bits that are hashed as they are loaded.
 struct Run {
+  enum Content : uint8_t { kHashes, kIntegers, kDoubles };
+
   const uint64_t* values;  // Can be read in whole groups.
   size_t count;
-  bool unhashed = false;
+  Content content = kHashes;
   uint64_t seed_offset = 0;
+  std::atomic<bool>* saw_large_float = nullptr;
 
   // Calls `take(i, hashes)` for each vector of the group from key `first`; `i` counts from there.
   template <class Take>
   HWY_INLINE void hash_group(size_t first, const Take& take) const {
     prefetch(values + first, kKeyBytesAhead);
-    if (unhashed) {
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kGroup; i += kLanes) {
-        take(i, mix(hn::LoadU(kWords, values + first + i) + splat(seed_offset)));
+    for (size_t i = 0; i < kGroup; i += kLanes) take(i, hashes_at(values + first + i));
+  }
+
+  [[nodiscard]] HWY_INLINE Words hashes_at(const uint64_t* place) const {
+    Words words = hn::LoadU(kWords, place);
+    if (content == kHashes) return words;
+    if (kConvertsDoubles && content == kDoubles) {
+      if (HWY_LIKELY(are_everyday_floats(words))) {
+        words = canonical_everyday_float(words);
+      } else {
+        alignas(64) uint64_t canonical[kLanes];
+        canonical_rare_floats(place, canonical, saw_large_float);
+        words = hn::Load(kWords, canonical);
       }
-    } else {
-#pragma GCC unroll 4
-      for (size_t i = 0; i < kGroup; i += kLanes) take(i, hn::LoadU(kWords, values + first + i));
     }
+    return mix(words + splat(seed_offset));
   }
 };
 
@@ -73,7 +95,14 @@ class KeyFeed {
       : job_(job), left_(keys), in_place_(wide_integers(*job.keys)) {
     if (const auto* hashes = std::get_if<Hashes>(&job.keys->data())) {
       in_place_ = hashes->values;
-      unhashed_ = false;
+      content_ = Run::kHashes;
+    }
+    // The slot of a null may hold a large float, which must not be noted.
+    const auto* doubles = std::get_if<const double*>(&job.keys->data());
+    if (kConvertsDoubles && doubles != nullptr &&
+        (job.saw_large_float == nullptr || !job.keys->has_validity())) {
+      in_place_ = reinterpret_cast<const uint64_t*>(*doubles);
+      content_ = Run::kDoubles;
     }
   }
 
@@ -89,7 +118,8 @@ class KeyFeed {
     left_.begin += count;
     if (count == 0) return {};
     if (in_place_ != nullptr && count % kGroup == 0) {
-      return {in_place_ + first, count, unhashed_, spec::seed_offset(job_.shape.seed)};
+      return {in_place_ + first, count, content_, spec::seed_offset(job_.shape.seed),
+              job_.saw_large_float};
     }
     std::fill_n(buffer_ + (count - 1) / kGroup * kGroup, kGroup, 0);
     hash_for(job_, first, {buffer_, count});
@@ -104,7 +134,7 @@ class KeyFeed {
   const Job& job_;
   Range left_;
   const uint64_t* in_place_;
-  bool unhashed_ = true;
+  Run::Content content_ = Run::kIntegers;
 };
 
 // Moves the lanes whose bit is set in `lanes` to the front. Highway's own Compress copies its table

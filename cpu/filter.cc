@@ -11,6 +11,7 @@
 #include "common/message.h"
 #include "cpu/kernels.h"
 #include "cpu/plan.h"
+#include "cpu/staged.h"
 #include "cpu/strategies.h"
 
 namespace bloomline {
@@ -18,14 +19,19 @@ namespace {
 
 using cpu::Operation;
 
+[[gnu::noinline]] size_t plan_and_run(const cpu::Job& job, const Options& options) {
+  return cpu::run(job, cpu::choose_plan(job, options.threads, Caches::of_this_machine(),
+                                        cpu::sample_hit_rate(job)));
+}
+
 size_t run(const cpu::Job& job, const Options& options) {
-  if (job.keys->size() <= cpu::kFewKeys) return cpu::kernels().probe_few(job);
-  return cpu::run(job, cpu::choose_plan(job, options.threads, Caches::of_this_machine()));
+  return job.keys->size() <= cpu::kFewKeys ? cpu::kernels().probe_few(job)
+                                           : plan_and_run(job, options);
 }
 
 // The keys, if they are so few and so plain that a call for each beats setting up a batch.
 std::span<const uint64_t> handful(const Keys& keys, const Shape& shape) {
-  const size_t most_keys = shape.line_count <= cpu::kMostCachedLines ? 6 : 2;
+  const size_t most_keys = shape.line_count <= cpu::kMostCachedLines ? 4 : 2;
   if (keys.size() > most_keys || keys.has_validity()) return {};
   const uint64_t* integers = cpu::wide_integers(keys);
   return {integers, integers != nullptr ? keys.size() : 0};
@@ -41,18 +47,21 @@ KeyKind evident_kind(const Keys& keys) {
                                                                     : KeyKind::kCompound;
 }
 
-// Neither this nor `insert` is inlined, so that a handful of keys does not pay for their set-up.
-[[gnu::noinline]] size_t query(const Storage& storage, const Keys& keys, Answers answers,
-                               const Options& options) {
-  const Ledger& ledger = storage.ledger();
-  auto* lines = const_cast<Line*>(storage.lines().data());
-  cpu::Job job{Operation::kContains, lines, ledger.shape(), &keys, answers};
-  if (ledger.queries_as_is(evident_kind(keys))) return run(job, options);
-
-  const Batch batch(keys, ledger.key_type(), Batch::Use::kQuery, options.threads);
+// Not inlined, so that a small batch which needs no check does not pay for the set-up.
+[[gnu::noinline]] size_t check_and_query(const Ledger& ledger, cpu::Job job,
+                                         const Options& options) {
+  const Batch batch(*job.keys, ledger.key_type(), Batch::Use::kQuery, options.threads);
   const BatchHasher hasher(batch, job.shape.seed);
   job.keys = &hasher.keys();
   return run(job, options);
+}
+
+size_t query(const Storage& storage, const Keys& keys, Answers answers, const Options& options) {
+  const Ledger& ledger = storage.ledger();
+  auto* lines = const_cast<Line*>(storage.lines().data());
+  const cpu::Job job{Operation::kContains, lines, ledger.shape(), &keys, answers};
+  return ledger.queries_as_is(evident_kind(keys)) ? run(job, options)
+                                                  : check_and_query(ledger, job, options);
 }
 
 // Records a large float when the add ends, even if it fails with only some keys in.
@@ -65,12 +74,8 @@ struct LargeFloatWatch {
   }
 };
 
-[[gnu::noinline]] size_t insert(Storage& storage, Operation operation, const Keys& keys,
-                                Answers answers, const Options& options) {
-  Ledger& ledger = storage.ledger();
-  cpu::Job job{operation, storage.writable_lines().data(), ledger.shape(), &keys, answers};
-  if (ledger.adds_as_is(evident_kind(keys))) return run(job, options);
-
+[[gnu::noinline]] size_t check_and_insert(Ledger& ledger, cpu::Job job, const Options& options) {
+  const Keys& keys = *job.keys;
   // An array of floats is read beforehand only if a large one would be refused, as for a query.
   // Otherwise the pass that adds them looks for one.
   const bool are_floats = cpu::are_floats(keys);
@@ -82,6 +87,14 @@ struct LargeFloatWatch {
   LargeFloatWatch watch{ledger};
   if (are_floats && ledger.kind() == KeyKind::kFloats) job.saw_large_float = &watch.saw;
   return run(job, options);
+}
+
+size_t insert(Storage& storage, Operation operation, const Keys& keys, Answers answers,
+              const Options& options) {
+  Ledger& ledger = storage.ledger();
+  const cpu::Job job{operation, storage.writable_lines().data(), ledger.shape(), &keys, answers};
+  return ledger.adds_as_is(evident_kind(keys)) ? run(job, options)
+                                               : check_and_insert(ledger, job, options);
 }
 
 // Counting too many only has the fill measured sooner, so only a bitmap's nulls are left out.

@@ -36,7 +36,10 @@ HWY_NOINLINE void hash_numbers(const T* numbers, uint64_t unit, uint64_t seed,
     prefetch(numbers + i, kKeyBytesAhead);
     for (size_t lane = 0; lane < kWordsPerLine; lane += kLanes) {
       Words value = load_wide(numbers + i + lane);
-      if constexpr (std::is_floating_point_v<T>) value = canonical_float(value);
+      if constexpr (std::is_floating_point_v<T>) {
+        value = kConvertsDoubles && are_everyday_floats(value) ? canonical_everyday_float(value)
+                                                               : canonical_float(value);
+      }
       if constexpr (kHasUnit) value = value * splat(unit);
       hn::StoreU(mix(value + offset), kWords, hashes.data() + i + lane);
     }

@@ -21,6 +21,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/combine-inl.h"
+#include "cpu/few-inl.h"
 #include "cpu/hash-inl.h"
 #include "cpu/partition-inl.h"
 #include "cpu/probe-inl.h"
@@ -40,6 +41,7 @@ const Kernels* target_kernels() {
                                     .scatter = scatter,
                                     .probe_slices = probe_slices,
                                     .gather = gather,
+                                    .store_bitmap = store_bitmap,
                                     .count_bits = count_bits,
                                     .unite = unite,
                                     .intersect = intersect};

@@ -14,8 +14,8 @@ namespace bloomline::cpu {
 /// The most chunks by which prefetching can run ahead of probing.
 inline constexpr unsigned kMaxLookahead = 3;
 
-/// Up to here, going key by key beats setting up the pipeline.
-inline constexpr size_t kFewKeys = 32;
+/// Up to here, locating all keys before probing any beats filling and draining the pipeline.
+inline constexpr size_t kFewKeys = 256;
 
 /// Past about a megabyte, lines miss the nearest caches, and even a few misses had better overlap.
 inline constexpr uint32_t kMostCachedLines = 1 << 14;
@@ -43,6 +43,9 @@ struct Kernels {
   size_t (*scatter)(const Job& job, Range keys, Buckets& buckets);
   void (*probe_slices)(const Job& job, std::span<const Buckets> parts, Range slices);
   size_t (*gather)(const Job& job, Range keys, const Buckets& buckets);
+
+  /// Writes the answers that a bitmap gives for a range of keys, and returns how many are yes.
+  size_t (*store_bitmap)(const Answers& answers, Range keys, const uint64_t* bitmap);
 
   // Each returns the number of bits set in the result.
   uint64_t (*count_bits)(std::span<const Line> lines);

@@ -28,6 +28,7 @@ constexpr double kProbeLevel3 = 0.8;
 constexpr double kProbeMemory = 3;
 constexpr double kSelect = 0.15;
 constexpr double kScatter = 0.55;
+constexpr double kStage = 0.6;  // To hash apart from probing, and to pick out the keys that passed.
 constexpr double kGather = 0.45;
 constexpr double kStreamLine = 1.5;  // To read one line in a sequential pass.
 constexpr double kFreshLine = 3;     // For the system to provide one line of scratch memory.
@@ -57,6 +58,13 @@ class Costs {
 
   // On one thread, if the keys spread over `bytes` of lines.
   [[nodiscard]] double direct(double bytes) const { return hashing_ + probes_ * probe(bytes); }
+
+  // On one thread, if this share of the keys is present.
+  [[nodiscard]] double staged(double hit_rate) const {
+    const unsigned lines = job_.shape.lines_per_key;
+    return hashing_ +
+           probes_ / lines * (1 + hit_rate * (lines - 1)) * (kStage + probe(filter_bytes_));
+  }
 
   // Only the probing is shared out, so each further thread gains less.
   [[nodiscard]] double divided(unsigned threads) const {
@@ -162,7 +170,7 @@ size_t scratch_bytes(const Job& job, const Plan& plan) {
   return Memory::footprint(plan.threads * BucketSizes(job, plan).bytes());
 }
 
-Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
+Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches, double hit_rate) {
   Plan best{.lookahead = choose_lookahead(job, caches)};
   // Below this, neither a thread nor a partition can pay for setting it up.
   constexpr size_t kSmallBatch = size_t{1} << 14;
@@ -174,6 +182,12 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches) {
   const unsigned threads = threads_for(direct, thread_limit);
   if (job.operation == Operation::kContains) best.threads = threads;
   double best_cost = direct / best.threads;
+
+  // The hit rate is only an estimate, so stages must gain clearly.
+  if (job.operation == Operation::kContains && costs.staged(hit_rate) < 0.8 * direct) {
+    best = {.strategy = Strategy::kStaged, .threads = threads, .lookahead = kMaxLookahead};
+    best_cost = costs.staged(hit_rate) / threads;
+  }
 
   // Dividing spends whole cores on hashing the same keys, so it must gain clearly.
   const unsigned dividing = std::min(threads, kMostDividing);

@@ -15,6 +15,8 @@ enum class Strategy {
   kDivided,
   /// Keys are sorted by slice of the filter, and each slice is probed by one thread, in the cache.
   kPartitioned,
+  /// For queries: as kDirect, but a key's later lines are read only if it passed the earlier ones.
+  kStaged,
 };
 
 struct Plan {
@@ -31,7 +33,8 @@ struct Plan {
 /// The scratch memory that a plan takes.
 size_t scratch_bytes(const Job& job, const Plan& plan);
 
-/// The fastest plan for the job on at most `thread_limit` threads (0 for all).
-Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches);
+/// The fastest plan for the job on at most `thread_limit` threads (0 for all). `hit_rate` is the
+/// share of its keys that are expected to be present.
+Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches, double hit_rate = 1);
 
 }  // namespace bloomline::cpu

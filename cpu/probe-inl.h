@@ -72,8 +72,6 @@ struct Probes {
   // Leaves kAllLanes in a key's byte of `found` if its bits were all set.
   template <Operation kOperation>
   HWY_INLINE void probe(LineFinder finder, uint8_t valid, uint8_t* found) const {
-    // A query may as well probe for the nulls too, which is quicker than to skip them.
-    if constexpr (kOperation == Operation::kContains) valid = 0xff;
     for_each_valid(valid, [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
       Words all = splat(~uint64_t{0});
 #pragma GCC unroll 4
@@ -140,8 +138,9 @@ class Pipeline {
     for (size_t first = 0; first < count; first += kGroup, ++oldest) {
       const size_t newest = oldest + lead;
       if (HWY_LIKELY(newest < located)) group(newest).locate(finder, run, first);
-      group(oldest).template probe<kOperation>(finder, block.valid[first / kGroup],
-                                               block.found + first);
+      // A query may as well probe for the nulls too, which is quicker than to skip them.
+      const uint8_t valid = kOperation == Operation::kContains ? 0xff : block.valid[first / kGroup];
+      group(oldest).template probe<kOperation>(finder, valid, block.found + first);
       if (!fetches) continue;
       if (HWY_LIKELY(newest - kFetchLag < located)) group(newest - kFetchLag).fetch(finder);
       ahead.step();

@@ -1,4 +1,4 @@
-// Probing key by key, for single keys and for batches too small to fill a pipeline.
+// Probing for one key.
 
 // Highway includes this once for each target, and toggles the guard in between.
 #if defined(BLOOMLINE_CPU_SINGLE_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -10,12 +10,6 @@
 
 #include <hwy/highway.h>
 
-#include <bit>
-#include <cstring>
-
-#include "cpu/hash-inl.h"
-#include "cpu/kernels.h"
-#include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -52,43 +46,6 @@ inline bool contains_one(const Line* lines, const Shape& shape, uint64_t key_has
 
 inline bool test_and_add_one(Line* lines, const Shape& shape, uint64_t key_hash) {
   return probe_one<true>(lines, shape, key_hash);
-}
-
-inline size_t probe_few(const Job& job) {
-  const size_t count = job.keys->size();
-  if (count == 0) return 0;
-  uint64_t hashes[kFewKeys];
-  hash_for(job, 0, {hashes, count});
-
-  // Copies, which the stores below cannot be taken to change.
-  const Shape shape = job.shape;
-  Line* const lines = job.lines;
-  for (size_t i = 0; shape.line_count > kMostCachedLines && i < count; ++i) {
-    prefetch(lines + spec::line_index(hashes[i], shape.line_count));
-  }
-
-  const uint64_t valid = job.keys->valid_bits(0, count);
-  uint64_t yes = 0;
-  if (job.operation == Operation::kContains) {
-    for (size_t i = 0; i < count; ++i)
-      yes |= uint64_t{probe_one<false>(lines, shape, hashes[i])} << i;
-    yes &= valid;
-  } else {
-    for (uint64_t left = valid; left != 0; left &= left - 1) {
-      const int i = std::countr_zero(left);
-      yes |= uint64_t{!probe_one<true>(lines, shape, hashes[i])} << i;
-    }
-    if (job.operation == Operation::kAdd) return 0;
-  }
-
-  uint8_t* const answers = job.answers.bytes;
-  if (job.answers.form == Answers::Form::kFlags) {
-#pragma GCC unroll 1
-    for (uint64_t i = 0, left = yes; i < count; ++i, left >>= 1) answers[i] = left & 1;
-  } else if (job.answers.form == Answers::Form::kBitmap) {
-    std::memcpy(answers, &yes, divide_up(count, 8));
-  }
-  return std::popcount(yes);
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

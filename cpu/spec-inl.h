@@ -141,6 +141,25 @@ HWY_INLINE Words canonical_float(Words bits) {
                             hn::IfThenElse(hn::And(exact, fits), integer, tagged));
 }
 
+// Whether one instruction converts doubles to 64-bit integers, and one back.
+inline constexpr bool kConvertsDoubles = HWY_TARGET == HWY_AVX3;
+
+// Whether all these doubles lie below 2^53, so that none is large, infinite or NaN.
+HWY_INLINE bool are_everyday_floats(Words bits) {
+  const Words magnitude = hn::AndNot(splat(spec::kSignBit), bits);
+  return hn::AllTrue(kWords, less(magnitude, splat(spec::bits_of(spec::kLeastLargeFloat<double>))));
+}
+
+// `canonical_float` for such doubles, by the processor's own conversion. Only bits are compared, so
+// that a mode which flushes tiny floats to zero changes nothing.
+HWY_INLINE Words canonical_everyday_float(Words bits) {
+  const hn::RebindToFloat<WordTag> doubles;
+  const auto whole = hn::ConvertTo(hn::RebindToSigned<WordTag>(), hn::BitCast(doubles, bits));
+  const Words back = hn::BitCast(kWords, hn::ConvertTo(doubles, whole));
+  const auto is_whole = hn::ShiftLeft<1>(back) == hn::ShiftLeft<1>(bits);  // -0.0 has another sign.
+  return hn::IfThenElse(is_whole, hn::BitCast(kWords, whole), bits ^ splat(spec::kFloatTag));
+}
+
 // For the bits of doubles that were widened from `T`.
 template <class T>
 HWY_INLINE hn::Mask<WordTag> is_large_float(Words bits) {

@@ -10,19 +10,20 @@
 #include "bloomline/scratch.h"
 #include "cpu/buckets.h"
 #include "cpu/kernels.h"
+#include "cpu/staged.h"
 
 namespace bloomline::cpu {
 namespace {
 
 // Does the keys from `first` on.
 size_t run_direct(const Job& job, const Plan& plan, size_t first = 0) {
-  const Kernels& simd = kernels();
+  const auto probe = plan.strategy == Strategy::kStaged ? probe_in_stages : kernels().probe_keys;
   const size_t size = job.keys->size();
   if (plan.threads == 1 || job.operation != Operation::kContains) {
-    return simd.probe_keys(job, {first, size}, plan.lookahead);
+    return probe(job, {first, size}, plan.lookahead);
   }
   return sum_blocks(size - first, plan.block_keys, plan.threads, [&](Range block) {
-    return simd.probe_keys(job, {first + block.begin, first + block.end}, plan.lookahead);
+    return probe(job, {first + block.begin, first + block.end}, plan.lookahead);
   });
 }
 
@@ -130,7 +131,8 @@ BucketSizes::BucketSizes(const Job& job, const Plan& plan)
 size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + notes; }
 
 size_t run(const Job& job, const Plan& plan) {
-  if (plan.strategy == Strategy::kDirect) return run_direct(job, plan);
+  if (plan.strategy == Strategy::kDirect || plan.strategy == Strategy::kStaged)
+    return run_direct(job, plan);
   if (plan.strategy == Strategy::kDivided) return run_divided(job, plan);
   std::optional<Scratch> scratch;
   try {

@@ -26,6 +26,7 @@ std::vector<Plan> plans(Operation operation) {
     plans.push_back({Strategy::kDirect, threads, threads % 4, 192});
     if (operation == Operation::kAdd)
       plans.push_back({Strategy::kDivided, threads, threads % 4, 192});
+    if (operation == Operation::kContains) plans.push_back({Strategy::kStaged, threads, 3, 4160});
     plans.push_back({Strategy::kPartitioned, threads, 0, 3008, 2});  // Many slices and rounds.
     plans.push_back({Strategy::kPartitioned, threads, 0, 8192, 9});  // Few slices, of unequal size.
   }
@@ -85,6 +86,14 @@ TEST_P(Strategies, AgreeOnKeysThatAreHashedThroughABuffer) {
   const std::vector<uint32_t> keys(wide.begin(), wide.end());
   expect_reference({0, 999, 1}, keys);
   expect_reference({0, 999, 2}, keys, varied_keys<uint8_t>(2000));
+}
+
+TEST_P(Strategies, AgreeOnDoublesThatAreMostlyEverydayOnes) {
+  std::vector<double> keys(4001);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = (static_cast<double>(i) - 2000) / 4;
+  size_t place = 0;
+  for (const double rare : boundary_floats<double>()) keys[place += 37] = rare;
+  expect_reference({3, 999, 2}, keys);
 }
 
 TEST_P(Strategies, AgreeOnTinyBatchesAndFilters) {
@@ -222,6 +231,38 @@ TEST(Planning, PartitionsOnlyALargeBatchOfSpreadKeysForALargeFilter) {
   EXPECT_EQ(plan(2000, 100'000'000, UINT64_MAX).strategy, Strategy::kDirect);
   EXPECT_EQ(plan(6'000'000, 100'000'000, 1).strategy, Strategy::kDirect);
   EXPECT_EQ(plan(6'000'000, 100'000'000, 50'000).strategy, Strategy::kDirect);
+}
+
+TEST(Planning, ProbesInStagesOnlyWhereKeysHaveSeveralFarLinesAndMostAreAbsent) {
+  const auto source = drawn_from(UINT64_MAX);
+  const Keys keys(source, 1'000'000);
+  const auto strategy = [&](uint32_t lines, uint32_t lines_per_key, double hit_rate) {
+    const cpu::Job job{Operation::kContains, nullptr, {0, lines, lines_per_key}, &keys, {}};
+    return cpu::choose_plan(job, 1, kCaches, hit_rate).strategy;
+  };
+  EXPECT_EQ(strategy(6'000'000, 3, 0), Strategy::kStaged);
+  EXPECT_NE(strategy(6'000'000, 3, 1), Strategy::kStaged);
+  EXPECT_NE(strategy(6'000'000, 1, 0), Strategy::kStaged);
+  EXPECT_NE(strategy(2000, 3, 0), Strategy::kStaged);
+}
+
+TEST(Planning, UsesAllOfManyCoresForALargeBatchAndFewForASmallOne) {
+  const std::vector<uint64_t> integers = random_keys(200'000);
+  const auto source = drawn_from(UINT64_MAX);
+  const Keys large(source, 1'000'000'000);
+  const Keys small = integers;
+  for (const unsigned cores : {16, 64}) {
+    for (const auto operation : {Operation::kAdd, Operation::kContains, Operation::kAddNew}) {
+      for (const uint32_t lines : {200'000U, 6'000'000U, 1U << 27}) {
+        const auto plan = [&](const Keys& keys) {
+          return cpu::choose_plan({operation, nullptr, {0, lines, 1}, &keys, {}}, cores, kCaches);
+        };
+        EXPECT_EQ(plan(large).threads, cores) << lines;
+        EXPECT_NE(plan(large).strategy, Strategy::kDivided) << lines;  // It stops scaling.
+        EXPECT_LE(plan(small).threads, 4) << lines;
+      }
+    }
+  }
 }
 
 TEST(Threads, EveryCountGivesTheSameBitsAndAnswers) {

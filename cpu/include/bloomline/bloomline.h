@@ -9,6 +9,7 @@
 #include "bloomline/filter.h"
 #include "bloomline/growing_filter.h"
 #include "bloomline/hashing.h"
+#include "bloomline/inline_filter.h"
 #include "bloomline/isin.h"
 #include "bloomline/keys.h"
 #include "bloomline/machine.h"

@@ -106,7 +106,8 @@ class Filter {
   /// `OverfillError` if the filter is overfilled.
   void check_fill(const Options& options = {});
 
-  /// Removes all keys, and forgets their type. The `KeyOptions` stay.
+  /// Removes all keys, and forgets their type, but for the text options and columns of UUIDs or
+  /// hex.
   void clear();
 
   [[nodiscard]] const Parameters& parameters() const { return storage_.ledger().parameters(); }
@@ -143,6 +144,8 @@ class Filter {
   friend bool operator==(const Filter& left, const Filter& right);
 
  private:
+  friend struct FilterAccess;  // For inline_filter.h.
+
   struct Adopt {};
   Filter(Adopt /*unused*/, Storage storage) : storage_(std::move(storage)) {}
 

@@ -1,0 +1,142 @@
+// A filter for a hot loop that has one key at a time.
+//
+//   const bloomline::InlineQuery<uint64_t> query(filter);
+//   for (const Row& row : rows) if (query.contains(row.id)) ...
+//
+// The key type is checked once. In code that is compiled for AVX-512, as with -march=native on such
+// a processor, the rest is then inlined into your loop. Elsewhere each key still takes a call into
+// the SIMD target in use, which beats what the compiler makes of narrower vectors.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+#include "bloomline/filter.h"
+#include "bloomline/spec.h"
+
+namespace bloomline {
+
+/// Integers and strings. Floats are left out, since each needs a check of its own value.
+template <class T>
+concept InlineKey = (Number<T> && std::integral<T>) || std::same_as<T, std::string_view>;
+
+/// Not for users: what `InlineAdder` needs of a filter.
+struct FilterAccess {
+  static Line* admit(Filter& filter, KeyKind kind) {
+    Line* lines = filter.storage_.writable_lines().data();
+    filter.storage_.ledger().admit(kind);
+    return lines;
+  }
+
+  /// Tells the filter of several adds before they are made, and returns their number. That is so
+  /// small a share of its capacity that an overfill is still noticed in time.
+  [[gnu::noinline]] static uint32_t count_ahead(Filter& filter, const Options& options) {
+    const uint32_t adds = std::clamp<uint32_t>(filter.shape().line_count / 32, 1, 4096);
+    filter.record_adds(adds, options);
+    return adds;
+  }
+};
+
+// Each form has names of its own, so that files which are compiled differently can share a program.
+#ifdef __AVX512F__
+inline namespace with_avx512 {
+
+/// `spec::add` and `spec::contains`, with all eight words of a cache line in one vector.
+struct InlineProbe {
+  using Words = uint64_t __attribute__((vector_size(sizeof(Line)), may_alias));
+  using Bytes = uint8_t __attribute__((vector_size(kWordsPerLine)));
+
+  static Words bit_numbers(uint64_t line_hash) {
+    return (Words{} + spec::pattern(line_hash)) >> Words{0, 8, 16, 24, 32, 40, 48, 56} & 63;
+  }
+
+  static void add(Line* lines, const Shape& shape, uint64_t key_hash) {
+    const auto set_bits_at = [&](uint64_t hash) {
+      Line& line = lines[spec::line_index(hash, shape.line_count)];
+      reinterpret_cast<Words&>(line) |= (Words{} + 1) << bit_numbers(hash);
+    };
+    set_bits_at(key_hash);
+    for (unsigned nth = 1; __builtin_expect(nth < shape.lines_per_key, 0) != 0; ++nth) {
+      set_bits_at(spec::line_hash(key_hash, nth));
+    }
+  }
+
+  static bool contains(const Line* lines, const Shape& shape, uint64_t key_hash) {
+    const auto bits_at = [&](uint64_t hash) {
+      const Line& line = lines[spec::line_index(hash, shape.line_count)];
+      return reinterpret_cast<const Words&>(line) >> bit_numbers(hash);
+    };
+    Words found = bits_at(key_hash);
+    for (unsigned nth = 1; __builtin_expect(nth < shape.lines_per_key, 0) != 0; ++nth) {
+      found &= bits_at(spec::line_hash(key_hash, nth));
+    }
+    constexpr uint64_t kLowBits = 0x0101010101010101;
+    return (~std::bit_cast<uint64_t>(__builtin_convertvector(found, Bytes)) & kLowBits) == 0;
+  }
+};
+#else
+inline namespace with_dispatch {
+
+struct InlineProbe {
+  static void add(Line* lines, const Shape& shape, uint64_t key_hash) {
+    cpu::test_and_add_one.load(std::memory_order_relaxed)(lines, shape, key_hash);
+  }
+  static bool contains(const Line* lines, const Shape& shape, uint64_t key_hash) {
+    return cpu::contains_one.load(std::memory_order_relaxed)(lines, shape, key_hash);
+  }
+};
+#endif
+
+/// Asks a filter, which must outlive this and keep its key type meanwhile.
+template <InlineKey T>
+class InlineQuery {
+ public:
+  /// Throws `KeyKindError` if the filter refuses such keys, or would convert them first.
+  explicit InlineQuery(const Filter& filter)
+      : lines_(filter.lines().data()), shape_(filter.shape()) {
+    filter.storage().ledger().check(kind_of(T{}));
+  }
+
+  [[nodiscard]] bool contains(T key) const {
+    return InlineProbe::contains(lines_, shape_, spec::hash(key, shape_.seed));
+  }
+
+ private:
+  const Line* lines_;
+  Shape shape_;
+};
+
+/// Adds to a filter, which must outlive this, and must not be cleared or assigned to meanwhile.
+template <InlineKey T>
+class InlineAdder {
+ public:
+  /// Throws as `InlineQuery` does, or `ArgumentError` for a mapped filter. The filter counts as
+  /// holding keys of this kind from here on.
+  explicit InlineAdder(Filter& filter, const Options& options = {})
+      : filter_(filter),
+        options_(options),
+        lines_(FilterAccess::admit(filter, kind_of(T{}))),
+        shape_(filter.shape()) {}
+
+  /// Throws `OverfillError` as `Filter::add` does, with the key in.
+  void add(T key) {
+    InlineProbe::add(lines_, shape_, spec::hash(key, shape_.seed));
+    if (--counted_ahead_ == 0) [[unlikely]] {
+      counted_ahead_ = 1;  // So that after an overfill, the next add throws too.
+      counted_ahead_ = FilterAccess::count_ahead(filter_, Options(options_));
+    }
+  }
+
+ private:
+  Filter& filter_;
+  Options options_;
+  Line* lines_;
+  Shape shape_;
+  uint32_t counted_ahead_ = 1;
+};
+
+}  // namespace with_avx512, with_dispatch
+}  // namespace bloomline
