@@ -1,4 +1,3 @@
-bloomline_find_package(benchmark "Google Benchmark" libbenchmark-dev benchmark google-benchmark)
 bloomline_find_package(CLI11 CLI11 libcli11-dev cli11 cli11)
 bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
 
@@ -6,12 +5,12 @@ add_executable(cpu_bench
   ceilings.cc headline_cases.cc key_type_cases.cc main.cc result_form_cases.cc skew_cases.cc
   sweep_cases.cc whole_filter_cases.cc)
 target_link_libraries(cpu_bench PRIVATE
-  bloomline_measure benchmark::benchmark CLI11::CLI11 fmt::fmt)
+  bloomline_measure CLI11::CLI11 fmt::fmt)
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O1)  # Nothing in it is timed.
 
 set(BLOOMLINE_PEERS "" CACHE PATH "A conda environment with Boost and Arrow, to benchmark against")
 if(BLOOMLINE_PEERS)
-  add_library(cpu_bench_peers OBJECT arrow_peers.cc boost_peer.cc)
+  add_library(cpu_bench_peers OBJECT arrow_peers.cc boost_peer.cc inline_subject.cc)
   target_include_directories(cpu_bench_peers SYSTEM PRIVATE ${BLOOMLINE_PEERS}/include)
   target_compile_options(cpu_bench_peers PRIVATE -O3 -march=native)
   target_link_libraries(cpu_bench_peers PRIVATE bloomline)

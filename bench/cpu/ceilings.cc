@@ -1,6 +1,5 @@
 #include "bench/cpu/ceilings.h"
 
-#include <benchmark/benchmark.h>
 #include <bloomline/memory.h>
 #include <bloomline/spec.h>
 
@@ -10,6 +9,9 @@
 
 namespace bloomline::bench {
 namespace {
+
+// So that the compiler cannot drop the work behind a result.
+void keep(uint64_t result) { [[maybe_unused]] const volatile uint64_t kept = result; }
 
 // The keys are random already, so their top halves serve as positions.
 uint64_t read_random_lines(std::span<const uint64_t> keys, std::span<const Line> lines) {
@@ -35,9 +37,9 @@ std::vector<measure::Contender> ceilings(std::span<const uint64_t> keys, size_t 
   std::ranges::fill(memory->as<Line>(), Line{{1}});  // Untouched pages are all one page of zeros.
   return {{.name = "Streaming the keys",
            .role = measure::Role::kCeiling,
-           .run = [=] { benchmark::DoNotOptimize(std::reduce(keys.begin(), keys.end())); }},
+           .run = [=] { keep(std::reduce(keys.begin(), keys.end())); }},
           {.name = "Random line reads", .role = measure::Role::kCeiling, .run = [=] {
-             benchmark::DoNotOptimize(read_random_lines(keys, memory->as<Line>()));
+             keep(read_random_lines(keys, memory->as<Line>()));
            }}};
 }
 

@@ -1,5 +1,4 @@
 // The CPU backend beside its peers and the machine's ceilings. scripts/bench builds and runs this.
-#include <benchmark/benchmark.h>
 #include <bloomline/machine.h>
 
 #include <CLI/CLI.hpp>
@@ -10,45 +9,11 @@
 #include "bench/cpu/subject.h"
 
 namespace bloomline::bench {
-namespace {
-
-// Files each repetition under the row whose number is the benchmark's name.
-class Collector : public benchmark::BenchmarkReporter {
- public:
-  explicit Collector(std::span<measure::Row> rows) : rows_(rows) {}
-
-  bool ReportContext(const Context& /*context*/) override { return true; }
-
-  void ReportRuns(const std::vector<Run>& runs) override {
-    for (const Run& run : runs) {
-      if (run.run_type != Run::RT_Iteration) continue;
-      rows_[std::stoul(run.run_name.function_name)].seconds.push_back(
-          run.real_accumulated_time / static_cast<double>(run.iterations));
-    }
-  }
-
- private:
-  std::span<measure::Row> rows_;
-};
-
-}  // namespace
 
 void Run::compare(const std::string& case_name, size_t keys,
                   std::span<const measure::Contender> contenders, const measure::Figures& figures) {
-  std::vector<measure::Row> results = measure::empty_rows(case_name, keys, contenders, figures);
-  for (size_t i = 0; i < contenders.size(); ++i) {
-    const auto repetition = [&, i](benchmark::State& state) {
-      while (state.KeepRunning()) state.SetIterationTime(contenders[i].time_once());
-      results[i].figures.merge(contenders[i].checked_figures());
-    };
-    benchmark::RegisterBenchmark(std::to_string(i).c_str(), repetition)
-        ->UseManualTime()
-        ->MinTime(0.01)
-        ->Repetitions(quick || keys > 30'000'000 ? 3 : 7);
-  }
-  Collector collector(results);
-  benchmark::RunSpecifiedBenchmarks(&collector);
-  benchmark::ClearRegisteredBenchmarks();
+  const int turns = quick || keys > 30'000'000 ? 3 : 7;
+  const std::vector results = measure::time_in_turns(case_name, keys, contenders, turns, figures);
   measure::print_table(std::cout, results);
   rows.insert(rows.end(), results.begin(), results.end());
 }
@@ -69,11 +34,6 @@ int main(int argc, char** argv) try {
   app.add_option("--only", run.only, "Run the groups of cases whose name has this text");
   app.add_option("--json", json, "Write the rows to this file");
   CLI11_PARSE(app, argc, argv);
-
-  std::string interleave = "--benchmark_enable_random_interleaving=true";
-  std::vector<char*> arguments{argv[0], interleave.data()};
-  int argument_count = 2;
-  benchmark::Initialize(&argument_count, arguments.data());
 
   std::cout << "Time for each key, on " << bloomline::simd_target()
             << (bench::kHasPeers ? "\n" : ", without peers\n");

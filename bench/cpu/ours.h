@@ -16,7 +16,7 @@ class Ours : public Subject<Key> {
   Ours(const std::string& label, size_t capacity, double fpr, unsigned thread_count = 1)
       : Subject<Key>(label, measure::Role::kOurs, thread_count),
         filter({.capacity = capacity, .fpr = fpr}),
-        options{.threads = thread_count == 1 ? 1U : 0U} {}
+        options{.threads = thread_count} {}
 
   void clear() override { filter.clear(); }
   void add(std::span<const Key> keys) override { filter.add(keys, options); }
@@ -90,6 +90,9 @@ Subjects<Key> ours(size_t capacity, double fpr) {
   }
   return subjects;
 }
+
+/// `InlineAdder` and `InlineQuery`, which are built with the peers.
+void enter_inline(Subjects<uint64_t>& subjects, size_t capacity, double fpr);
 
 /// Those, and the peers that take this type of key.
 template <class Key>

@@ -21,7 +21,7 @@ struct Run {
     return group.find(only) != std::string::npos;
   }
 
-  /// Has Google Benchmark time the contenders, in random turns; checks them; prints the table.
+  /// Times and checks the contenders in turns, and prints the table.
   void compare(const std::string& case_name, size_t keys,
                std::span<const measure::Contender> contenders,
                const measure::Figures& figures = {});

@@ -1,5 +1,5 @@
-// One setting at a time, varied over its whole range: filter size, batch size, hit rate, error
-// rate.
+// One setting at a time, varied over its whole range: filter size, batch size, threads, hit
+// rate, error rate.
 #include <fmt/core.h>
 
 #include <set>
@@ -47,11 +47,14 @@ void sweep_batch_size(Run& run) {
     auto work = random_workload(std::min<size_t>(keys, 2'000'000));  // Enough to time.
     Subjects<uint64_t> loops;
     loops.push_back(std::make_unique<OursKeyByKey<uint64_t>>(keys, 0.01));
-    if constexpr (kHasPeers) enter_boost(loops, keys, 0.01, Field::kLoops);
+    if constexpr (kHasPeers) {
+      enter_inline(loops, keys, 0.01);
+      enter_boost(loops, keys, 0.01, Field::kLoops);
+    }
     race(run, {.name = group + ", single-key calls"}, work, loops);
 
     const auto subjects = ours_and_boost<uint64_t>(keys, 0.01, Field::kFastest);
-    for (const size_t batch : {1, 4, 16, 128, 1000, 8000, 64'000, 1'000'000}) {
+    for (const size_t batch : {1, 4, 16, 128, 2048, 8000, 64'000, 1'000'000}) {
       race(run,
            {.name = group + ", " + abbreviate(batch) + " a call",
             .batch = batch,
@@ -77,7 +80,27 @@ void sweep_rates(Run& run) {
       auto work = random_workload(count);
       race(run, {.name = name, .fpr = fpr}, work,
            ours_and_boost<uint64_t>(count, fpr, Field::kAll));
+      if (count < keys || fpr > 1e-6) continue;
+      auto absent = random_workload(count, 0);
+      race(run, {.name = name + ", 0% present", .fpr = fpr, .time_adds = false}, absent,
+           ours_and_boost<uint64_t>(count, fpr, Field::kAll));
     }
+  }
+}
+
+// The headline cases have one thread and all. This has the counts between, where there are any.
+void sweep_threads(Run& run) {
+  if (available_threads() <= 2) return;
+  for (const size_t keys : {10'000'000, 300'000'000}) {
+    const std::string name = "threads/" + abbreviate(keys) + " keys";
+    if (!run.wants(name) || (run.quick && keys > 10'000'000)) continue;
+    auto work = random_workload(keys);
+    Subjects<uint64_t> subjects;
+    for (unsigned threads = 1; threads < 2 * available_threads(); threads *= 2) {
+      subjects.push_back(std::make_unique<Ours<uint64_t>>("Bloomline", keys, 0.01,
+                                                          std::min(threads, available_threads())));
+    }
+    race(run, {.name = name}, work, subjects);
   }
 }
 
@@ -100,6 +123,7 @@ void sweep_accuracy(Run& run) {
 
 void sweep_cases(Run& run) {
   sweep_batch_size(run);
+  sweep_threads(run);
   sweep_rates(run);
   sweep_accuracy(run);
   sweep_filter_size(run);
