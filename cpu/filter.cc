@@ -10,24 +10,12 @@
 #include "bloomline/parallel.h"
 #include "common/message.h"
 #include "cpu/kernels.h"
-#include "cpu/plan.h"
-#include "cpu/staged.h"
 #include "cpu/strategies.h"
 
 namespace bloomline {
 namespace {
 
 using cpu::Operation;
-
-[[gnu::noinline]] size_t plan_and_run(const cpu::Job& job, const Options& options) {
-  return cpu::run(job, cpu::choose_plan(job, options.threads, Caches::of_this_machine(),
-                                        cpu::sample_hit_rate(job)));
-}
-
-size_t run(const cpu::Job& job, const Options& options) {
-  return job.keys->size() <= cpu::kFewKeys ? cpu::kernels().probe_few(job)
-                                           : plan_and_run(job, options);
-}
 
 // The keys, if they are so few and so plain that a call for each beats setting up a batch.
 std::span<const uint64_t> handful(const Keys& keys, const Shape& shape) {
@@ -53,14 +41,14 @@ KeyKind evident_kind(const Keys& keys) {
   const Batch batch(*job.keys, ledger.key_type(), Batch::Use::kQuery, options.threads);
   const BatchHasher hasher(batch, job.shape.seed);
   job.keys = &hasher.keys();
-  return run(job, options);
+  return cpu::run(job, options.threads);
 }
 
 size_t query(const Storage& storage, const Keys& keys, Answers answers, const Options& options) {
   const Ledger& ledger = storage.ledger();
   auto* lines = const_cast<Line*>(storage.lines().data());
   const cpu::Job job{Operation::kContains, lines, ledger.shape(), &keys, answers};
-  return ledger.queries_as_is(evident_kind(keys)) ? run(job, options)
+  return ledger.queries_as_is(evident_kind(keys)) ? cpu::run(job, options.threads)
                                                   : check_and_query(ledger, job, options);
 }
 
@@ -86,14 +74,14 @@ struct LargeFloatWatch {
   job.keys = &hasher.keys();
   LargeFloatWatch watch{ledger};
   if (are_floats && ledger.kind() == KeyKind::kFloats) job.saw_large_float = &watch.saw;
-  return run(job, options);
+  return cpu::run(job, options.threads);
 }
 
 size_t insert(Storage& storage, Operation operation, const Keys& keys, Answers answers,
               const Options& options) {
   Ledger& ledger = storage.ledger();
   const cpu::Job job{operation, storage.writable_lines().data(), ledger.shape(), &keys, answers};
-  return ledger.adds_as_is(evident_kind(keys)) ? run(job, options)
+  return ledger.adds_as_is(evident_kind(keys)) ? cpu::run(job, options.threads)
                                                : check_and_insert(ledger, job, options);
 }
 

@@ -19,8 +19,7 @@ size_t probe(Operation operation, const Stage& stage, const Keys& keys, Answers 
              unsigned thread_limit) {
   auto* lines = const_cast<Line*>(stage.storage.lines().data());
   const Job job{operation, lines, stage.storage.ledger().shape(), &keys, answers};
-  if (keys.size() <= kFewKeys) return kernels().probe_few(job);
-  return run(job, choose_plan(job, thread_limit, Caches::of_this_machine()));
+  return run(job, thread_limit);
 }
 
 // How many stages, from the oldest on, a round takes its keys through block by block. The others

@@ -143,4 +143,8 @@ size_t run(const Job& job, const Plan& plan) {
   return run_partitioned(job, plan, *scratch);
 }
 
+size_t plan_and_run(const Job& job, unsigned thread_limit) {
+  return run(job, choose_plan(job, thread_limit, Caches::of_this_machine(), sample_hit_rate(job)));
+}
+
 }  // namespace bloomline::cpu
