@@ -35,15 +35,10 @@ const uint64_t* widen(const T* integers, Rows rows, uint64_t* __restrict words) 
   return words;
 }
 
-// Null unless the data is an array of integers or times that all fit an `int64_t`.
+// Null unless the data is an array of integers, or of times that all fit an `int64_t`.
 template <class Data>
-const uint64_t* signed_words(const Data& data, Rows rows, uint64_t* room) {
-  if constexpr (std::same_as<Data, const uint64_t*>) {
-    const uint64_t* words = widen(data, rows, room);
-    uint64_t any_bits = 0;
-    for (size_t i = 0; i < rows.count; ++i) any_bits |= words[i];
-    return any_bits < spec::kSignBit ? words : nullptr;
-  } else if constexpr (std::integral<Pointee<Data>>) {
+const uint64_t* array_words(const Data& data, Rows rows, uint64_t* room) {
+  if constexpr (std::integral<Pointee<Data>>) {
     return widen(data, rows, room);
   } else if constexpr (OneOf<Data, Ticks<int32_t>, Ticks<int64_t>>) {
     const uint64_t* counts = widen(data.counts, rows, room);
@@ -58,6 +53,19 @@ const uint64_t* signed_words(const Data& data, Rows rows, uint64_t* room) {
   } else {
     return nullptr;
   }
+}
+
+// Returns the unsigned integers if they all fit an `int64_t`. If not, it gives `values` their words
+// and forms, and returns null.
+const uint64_t* unless_huge(std::span<const uint64_t> words, Values& values) {
+  uint64_t any_bits = 0;
+  for (const uint64_t word : words) any_bits |= word;
+  if (any_bits < spec::kSignBit) return words.data();
+  for (size_t i = 0; i < words.size(); ++i) {
+    values.words[i] = words[i];
+    values.forms[i] = static_cast<Form>(static_cast<uint64_t>(Form::kSigned) + (words[i] >> 63));
+  }
+  return nullptr;
 }
 
 // A key that is not null can still have a null part.
@@ -76,9 +84,12 @@ bool may_have_nulls(const Run& run, size_t column) {
 
 const uint64_t* WordReader::read(const Run& run, size_t column) {
   if (!may_have_nulls(run, column)) {
-    const uint64_t* words =
-        std::visit([&](const auto& data) { return signed_words(data, run.rows, values_.words); },
-                   run.batch->columns()[column].data());
+    const Keys::Data& data = run.batch->columns()[column].data();
+    const uint64_t* words = std::visit(
+        [&](const auto& array) { return array_words(array, run.rows, values_.words); }, data);
+    if (std::holds_alternative<const uint64_t*>(data)) {
+      return unless_huge({words, run.rows.count}, values_);
+    }
     if (words != nullptr) return words;
   }
   run.batch->read(column, run.rows, values_);
@@ -112,21 +123,21 @@ void EntryReader::forget_strings() {
   is_borrowing_ = true;
 }
 
-// Reads keys of one or two numbers without encoding them, or returns false.
+// Reads keys of one or two numbers, and encodes only those that need it, or returns false.
 bool EntryReader::read_words(const Run& run) {
-  if (lane_ == kStringLane || selection_.input().is_encoded()) return false;
+  if (selection_.input().is_encoded()) return false;
   if (layout_ != Layout::kNumber && layout_ != Layout::kTwoColumns) return false;
   const bool is_pair = layout_ == Layout::kTwoColumns;
   const uint64_t* firsts = columns_[0].read(run, 0);
-  if (firsts == nullptr) {
-    if (!is_pair) read_mixed_words(run, columns_[0].values());
-    return !is_pair;
-  }
   const uint64_t* seconds = is_pair ? columns_[1].read(run, 1) : nullptr;
-  if (is_pair && seconds == nullptr) return false;
-
   const size_t count = run.rows.count;
-  if (!probes_.hash(firsts, seconds, seed_, {entries_.hashes + entries_.size, count})) return false;
+  const bool are_signed = firsts != nullptr && (!is_pair || seconds != nullptr);
+  if (!are_signed ||
+      !probes_.hash(firsts, seconds, seed_, {entries_.hashes + entries_.size, count})) {
+    read_mixed_words(run, firsts, seconds);
+    return true;
+  }
+
   const Lane lane = is_pair ? kPairLane : kSignedLane;
   lanes_seen_ |= bit_of(lane);
   if (lane != lane_) return true;
@@ -135,26 +146,48 @@ bool EntryReader::read_words(const Run& run) {
   return true;
 }
 
-// `append` for each value, but with locals, which the stores cannot be taken to change.
-void EntryReader::read_mixed_words(const Run& run, const Values& values) {
-  std::array<uint64_t, Values::kMost> all_hashes;
-  std::array<uint16_t, Values::kMost> all_rows;
-  probes_.hash(values.words, nullptr, seed_, std::span(all_hashes).first(values.size));
-  run.write_rows(all_rows.data());
-  uint64_t* const hashes = entries_.hashes;
-  uint16_t* const rows = rows_.get();
-  const Lane wanted = lane_;
-  size_t size = entries_.size;
-  Lanes seen = 0;
-  for (size_t i = 0, count = values.size; i < count; ++i) {
-    const Lane lane = all_hashes[i] != 0 ? lane_of(values.forms[i]) : kStringLane;
-    hashes[size] = all_hashes[i];
-    rows[size] = all_rows[i];
-    size += lane == wanted ? 1 : 0;
-    seen |= bit_of(lane);
+// For a run whose keys are in several lanes. `firsts` and `seconds` are what the columns returned.
+void EntryReader::read_mixed_words(const Run& run, const uint64_t* firsts,
+                                   const uint64_t* seconds) {
+  const size_t count = run.rows.count;
+  const bool is_pair = layout_ == Layout::kTwoColumns;
+  std::array<Lane, Values::kMost> lanes;
+  std::fill_n(lanes.begin(), count, is_pair ? kPairLane : kSignedLane);
+  const auto words_of = [&](const Values& values) {
+    for (size_t i = 0; i < count; ++i) {
+      const Lane other = is_pair ? kStringLane : lane_of(values.forms[i]);
+      lanes[i] = values.forms[i] == Form::kSigned ? lanes[i] : other;
+    }
+    return values.words;
+  };
+  if (firsts == nullptr) firsts = words_of(columns_[0].values());
+  if (is_pair && seconds == nullptr) seconds = words_of(columns_[1].values());
+  std::array<uint64_t, Values::kMost> hashes;
+  if (!probes_.hash(firsts, seconds, seed_, std::span(hashes).first(count))) {
+    for (size_t i = 0; i < count; ++i) lanes[i] = hashes[i] != 0 ? lanes[i] : kStringLane;
   }
-  entries_.size = size;
+
+  Selection::Picks picks;
+  size_t picked = 0;
+  Lanes seen = 0;
+  const Lane wanted = lane_;
+  for (size_t i = 0; i < count; ++i) {
+    picks[picked] = i;
+    picked += lanes[i] == wanted ? 1 : 0;
+    seen |= bit_of(lanes[i]);
+  }
   lanes_seen_ |= seen;
+  if (picked == 0) return;
+
+  const Entries room = entries_.part(entries_.size, picked);
+  const Rows rows = run.rows;
+  for (size_t n = 0; n < picked; ++n) {
+    room.hashes[n] = hashes[picks[n]];
+    if (is_pair) room.seconds[n] = seconds[picks[n]];
+    picks[n] = rows[picks[n]];
+  }
+  const Run part{run.batch, {0, picked, picks.data()}, run.chunk_start};
+  wanted == kStringLane ? read_encoded(part) : append_rows(part);
 }
 
 // Reads keys of one column of strings that need no change, or returns false.
@@ -203,7 +236,7 @@ template <class StringAt>
   for (size_t i = 0, count = run.rows.count; i < count; ++i) {
     const std::string_view key = string_at(i);
     if (key.size() > kMostKeyBytes) throw_too_long(key.size());
-    addresses[i] = address_of(key.data());
+    addresses[i] = address_of(key);
     __builtin_prefetch(bytes_at(addresses[i] + kBytesAhead));
     const uint64_t hash = XXH3_64bits_withSeed(key.data(), key.size(), seed);
     hashes[i] = string_hash(hash & hash_bits, key.size());

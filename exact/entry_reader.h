@@ -19,7 +19,7 @@ namespace bloomline::exact {
 class WordReader {
  public:
   /// The words of the rows, which are good until the next call. Unless every value is of
-  /// `Form::kSigned`, it returns null, and `values()` has them.
+  /// `Form::kSigned`, it returns null, and `values()` has their words and forms.
   const uint64_t* read(const Run& run, size_t column);
 
   [[nodiscard]] const Values& values() const { return values_; }
@@ -52,7 +52,7 @@ class EntryReader {
 
  private:
   bool read_words(const Run& run);
-  void read_mixed_words(const Run& run, const Values& values);
+  void read_mixed_words(const Run& run, const uint64_t* firsts, const uint64_t* seconds);
   bool read_strings_in_place(const Run& run);
   void read_encoded(const Run& run);
   template <class StringAt>

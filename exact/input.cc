@@ -9,8 +9,8 @@
 
 namespace bloomline::exact {
 
-Input::Input(std::span<const Keys> chunks, const KeyType& held, Batch::Use use, Crew& crew)
-    : type_(held) {
+Input::Input(std::span<const Keys> chunks, KeyType held, Batch::Use use, Crew& crew)
+    : type_(std::move(held)) {
   chunks_.reserve(chunks.size());
   for (const Keys& keys : chunks) {
     if (keys.lacks_values()) {

@@ -21,7 +21,7 @@ namespace bloomline::exact {
 class Input {
  public:
   /// Throws as `Batch` does, and `ArgumentError` for keys that are only hashes.
-  Input(std::span<const Keys> chunks, const KeyType& held, Batch::Use use, Crew& crew);
+  Input(std::span<const Keys> chunks, KeyType held, Batch::Use use, Crew& crew);
 
   /// Keys of this type that are already encoded.
   Input(std::span<const std::string_view> encoded, KeyType type);

@@ -41,7 +41,7 @@ uint64_t draw_seed() {
 Route Route::of_string(std::string_view key, uint64_t seed) {
   if (key.size() > kMostKeyBytes) throw_too_long(key.size());
   const uint64_t hash = spec::hash(key, seed) & tuning().string_hash_bits;
-  return {kStringLane, string_hash(hash, key.size()), address_of(key.data())};
+  return {kStringLane, string_hash(hash, key.size()), address_of(key)};
 }
 
 }  // namespace bloomline::exact

@@ -80,7 +80,7 @@ struct Route {
   /// For a string it gives only the lane.
   static Route of_encoded(std::string_view key, Layout layout, uint64_t seed) {
     const auto form_at = [&](size_t at) { return static_cast<Form>(key[at]); };
-    const auto word_at = [&](size_t at) { return load_word(key.data() + at); };
+    const auto word_at = [&](size_t at) { return load_word({&key[at], sizeof(uint64_t)}); };
     if (layout == Layout::kNumber && is_word(form_at(0))) {
       return of_word(form_at(0), word_at(1), seed);
     }

@@ -58,9 +58,9 @@ constexpr bool is_word(Form form) { return form >= Form::kSigned && form <= Form
 /// The size of a part that is a word: its form, then the word.
 inline constexpr size_t kWordPartBytes = 1 + sizeof(uint64_t);
 
-inline uint64_t load_word(const char* bytes) {
+inline uint64_t load_word(std::string_view bytes) {
   uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
+  std::memcpy(&word, bytes.data(), sizeof word);
   return word;
 }
 
@@ -103,7 +103,7 @@ inline std::optional<Value> take_part(std::string_view& key) {
   const std::optional<size_t> length = is_word(value.form) ? sizeof value.word : take_length(key);
   if (!length || *length > key.size()) return std::nullopt;
   if (is_word(value.form)) {
-    value.word = load_word(key.data());
+    value.word = load_word(key);
   } else {
     value.bytes = key.substr(0, *length);
   }

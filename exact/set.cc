@@ -55,6 +55,7 @@ std::unique_ptr<Tables> reencoded(const Tables& tables, const KeyType& from, con
 
 }  // namespace
 
+// NOLINTNEXTLINE(modernize-pass-by-value): a key type is copied once for each set.
 Set::Set(const KeyType& key_type) : key_type_(key_type), tables_(std::make_unique<Tables>()) {}
 
 Set Set::from_keys(const Chunks& keys, const KeyOptions& key_options, const Options& options) {
@@ -190,7 +191,8 @@ Set Set::from_bytes(std::span<const std::byte> bytes, const Options& options) {
 Set Set::read(format::Reader file, const Options& options) {
   return with_memory_errors([&] {
     constexpr size_t kBufferBytes = 4 << 20;  // Enough keys at a time for several threads.
-    SetReader reader(std::move(file), kBufferBytes);
+    const size_t buffer_bytes = std::min<uint64_t>(kBufferBytes, 2 * file.body_bytes() + 1024);
+    SetReader reader(std::move(file), buffer_bytes);
     Set set(reader.key_type());
     Crew crew(options);
     for (std::span keys = reader.next(); !keys.empty(); keys = reader.next()) {

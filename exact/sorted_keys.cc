@@ -130,7 +130,7 @@ void SortedKeys::sort(const Entries& entries, const uint16_t* rows, Block& block
   constexpr size_t kBytesPerEntry = (kHasSeconds ? 16 : 8) + (kHasRows ? 2 : 0);
   constexpr size_t kEntriesPerLine = sizeof(Line) / kBytesPerEntry;
   const unsigned shift = 64 - slice_bits_;
-  const uint64_t target = std::bit_cast<uint64_t>(sorted.hashes);
+  const auto target = std::bit_cast<uint64_t>(sorted.hashes);
   std::array<uint32_t, kMostSlices> ends{};
   size_t i = 0;
   for (; i + kEntriesPerLine <= count; i += kEntriesPerLine) {

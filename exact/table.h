@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -38,6 +39,9 @@ constexpr uint64_t string_hash(uint64_t hash, size_t length) {
 constexpr size_t length_of(uint64_t hash) { return (hash & 0xffffffff) - 1; }
 
 inline uint64_t address_of(const char* bytes) { return std::bit_cast<uint64_t>(bytes); }
+inline uint64_t address_of(std::string_view key) {
+  return address_of(std::to_address(key.begin()));
+}
 inline char* bytes_at(uint64_t address) { return std::bit_cast<char*>(address); }
 inline std::string_view string_of(uint64_t hash, uint64_t address) {
   return {bytes_at(address), length_of(hash)};

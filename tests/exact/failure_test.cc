@@ -14,7 +14,7 @@ namespace {
 
 std::atomic<int64_t> allocations_left = -1;  // Below 0, none fails.
 
-bool next_allocation_fails() { return allocations_left >= 0 && allocations_left-- == 0; }
+bool next_allocation_fails() { return allocations_left-- == 0; }
 
 }  // namespace
 

@@ -76,7 +76,7 @@ class Rendering {
     ColumnBuffer& column = buffers_.emplace_back();
     for (const int id : ids) {
       const int64_t word = -2 - id / 3;
-      const double real = std::bit_cast<double>(word ^ spec::kFloatTag);
+      const auto real = std::bit_cast<double>(word ^ spec::kFloatTag);
       column.push({Family::kNumbers}, id % 3 == 0   ? Value::number(word)
                                       : id % 3 == 1 ? Value::number(static_cast<uint64_t>(word))
                                                     : Value::number(real));

@@ -132,6 +132,16 @@ TEST_P(SetOnTarget, NumbersThatAllShareAHomeAreKeptApart) {
   }
 }
 
+TEST(Duplicated, HugeUnsignedPartsAreNotTheirNegativeTwins) {
+  const std::vector<uint64_t> huge{UINT64_MAX, 1, UINT64_MAX};
+  const Integers negative{-1, 1, -1};
+  const std::vector<Keys> first{huge, negative};
+  const std::vector<Keys> second{negative, negative};
+  const std::vector<Keys> third{negative, huge};
+  const std::vector chunks{Keys::compound(first), Keys::compound(second), Keys::compound(third)};
+  EXPECT_THAT(repeats_of(chunks), ElementsAre(0, 0, 1, 0, 1, 1, 0, 1, 1));
+}
+
 TEST(Isin, DenseKeysAtTheEndsOfTheRangeDoNotWrapAround) {
   const Integers queries{INT64_MIN, INT64_MIN + 1, -1, 0, INT64_MAX - 1, INT64_MAX};
   EXPECT_THAT(hits_of(queries, Integers{INT64_MAX}), ElementsAre(0, 0, 0, 0, 0, 1));
