@@ -3,19 +3,21 @@ bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
 
 # All but the command line, so that tests can reach it.
 add_library(bloomline_jobs STATIC
-  exact/budget.cc exact/exact.cc exact/key_table.cc exact/marks.cc exact/sieve.cc
-  exact/suspects.cc
+  exact/backlog.cc exact/budget.cc exact/forecast.cc exact/matching.cc exact/repeats.cc
+  exact/sifting.cc
   progress.cc report.cc units.cc)
 target_link_libraries(bloomline_jobs PUBLIC bloomline_records)
 
 add_executable(bloomline_program backend.cc command.cc key_arguments.cc main.cc options.cc
   update.cc
+  selection.cc exact/runs.cc exact/seen.cc
   # A command registers itself. The help lists them in this order.
   commands/build.cc
   commands/query.cc
   commands/add.cc
   commands/merge.cc
   commands/info.cc
+  commands/match.cc
   commands/dedupe.cc
   commands/duplicates.cc
   commands/bench.cc

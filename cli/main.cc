@@ -4,10 +4,11 @@
 #endif
 
 #include <bloomline/errors.h>
+#include <bloomline/tape.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/resource.h>
 
+#include <cerrno>
 #include <csignal>
 #include <exception>
 #include <new>
@@ -33,12 +34,6 @@ void prepare_process() {
   }
   std::signal(SIGPIPE, SIG_DFL);  // A reader that has had enough ends us quietly.
   std::signal(SIGXFSZ, SIG_IGN);  // A file that grows too large is an error like any other.
-
-  // Spilling takes a few hundred files. The soft limit is low only for programs that use select.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
 
   // A closed standard stream must fail when it is used, and not pass its number on to a file.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -66,6 +61,11 @@ int main(int argc, char** argv) {
     report_lack_of_memory(fmt::format("out of memory ({})", error.what()));
   } catch (const std::bad_alloc&) {
     report_lack_of_memory("out of memory");
+  } catch (const bloomline::SpillError& error) {
+    report(fmt::format("{}; {}", error.what(),
+                       error.error_number() == EMFILE
+                           ? "allow more with `ulimit -n`, or give a larger --memory"
+                           : "name another folder with --temp-dir or TMPDIR"));
   } catch (const std::exception& error) {
     report(error.what());
   }

@@ -197,7 +197,7 @@ MemoryOptions MemoryArguments::options(const InputArguments& input, const Output
   const char* usual_folder = std::getenv("TMPDIR");
   if (temporary_folder_) {
     options.temporary_folder = *temporary_folder_;
-    Spool::check_folder(options.temporary_folder);
+    SpillFile::check_folder(options.temporary_folder);
   } else if (usual_folder != nullptr && *usual_folder != 0) {
     options.temporary_folder = usual_folder;
   }

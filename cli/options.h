@@ -70,6 +70,12 @@ class OutputArguments {
   [[nodiscard]] std::unique_ptr<Output> open_file() const;
   [[nodiscard]] std::unique_ptr<Destination> open() const;
 
+  /// What -o or --output-dir gave, unless it means standard output.
+  [[nodiscard]] std::optional<std::string> place() const {
+    return folder_ ? folder_ : path_ != "-" ? path_ : std::nullopt;
+  }
+  [[nodiscard]] bool is_folder() const { return folder_.has_value(); }
+
   /// The memory that compressing the output takes.
   [[nodiscard]] size_t memory(const InputArguments& input) const;
 

@@ -35,6 +35,11 @@ WriteLock::WriteLock(const std::string& path) {
 Filter WriteLock::load(const std::string& path) const {
   std::error_code error;
   if (!file_ || !std::filesystem::equivalent(path, file_->name(), error)) return Filter::load(path);
+  return Filter::from_storage(format::load(read()));
+}
+
+format::Reader WriteLock::read() const {
+  const std::string path = file_.value().name();
   if (!is_locked_) {
     throw Error(fmt::format(
         "cannot lock {}: its file system has no locks, so another writer's keys could be lost; "
@@ -42,7 +47,7 @@ Filter WriteLock::load(const std::string& path) const {
         path));
   }
   lseek(file_->descriptor(), 0, SEEK_SET);
-  return Filter::from_storage(format::load(format::Reader(File(dup(file_->descriptor()), path))));
+  return format::Reader(File(dup(file_->descriptor()), path));
 }
 
 void check_writable(const std::string& path) {

@@ -1,6 +1,7 @@
 // Changing filters and their files.
 #pragma once
 
+#include <bloomline/envelope.h>
 #include <bloomline/file.h>
 #include <bloomline/filter.h>
 
@@ -22,6 +23,9 @@ class WriteLock {
   /// through the locked descriptor, as network file systems require, and it is an error if the file
   /// system has no locks. Nothing is mapped: a mapped file that shrinks would kill the process.
   [[nodiscard]] Filter load(const std::string& path) const;
+
+  /// The locked file itself, from its start, on the same terms.
+  [[nodiscard]] format::Reader read() const;
 
  private:
   std::optional<File> file_;

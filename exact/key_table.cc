@@ -65,6 +65,8 @@ class KeyTable::State {
     }
   }
 
+  void lower_limit(size_t memory) { limit_ = std::min(limit_, memory); }
+
   [[nodiscard]] bool is_full() const { return is_full_; }
   [[nodiscard]] size_t size() const { return table_.size(); }
   [[nodiscard]] size_t size_bytes() const {
@@ -127,7 +129,7 @@ class KeyTable::State {
 
   // Once the table cannot grow, slower searches are better than none.
   [[nodiscard]] size_t most_keys() const {
-    return is_last_table_ ? table_.lines().size() * 4 * 7 / 8 : table_.capacity();
+    return is_last_table_ ? table_.lines().size() * 4 * 3 / 4 : table_.capacity();
   }
 
   [[nodiscard]] size_t chunk_room() const {
@@ -199,6 +201,8 @@ void KeyTable::find(std::span<const std::string_view> keys, std::span<const uint
     done += state_->find(keys.subspan(done), &hashes[done], &places[done]);
   }
 }
+
+void KeyTable::lower_limit(size_t memory) { state_->lower_limit(memory); }
 
 bool KeyTable::is_full() const { return state_->is_full(); }
 size_t KeyTable::size() const { return state_->size(); }

@@ -14,6 +14,23 @@ namespace {
 // Large enough that system calls cost little, and small enough to stay in the L2 cache.
 constexpr size_t kWriteBytes = 256 << 10;
 
+// The number of columns if each of them takes integers or times, and else 0.
+size_t count_word_columns(const KeyType& type) {
+  const bool are_words = std::ranges::none_of(type.columns(), [](ColumnType column) {
+    return column.is_undecided() || exact::holds_strings(column.family);
+  });
+  return are_words ? type.columns().size() : 0;
+}
+
+// A quick check that most keys of such columns pass.
+bool is_signed_words(std::string_view key, size_t columns) {
+  if (columns == 0 || key.size() != columns * exact::kWordPartBytes) return false;
+  for (size_t at = 0; at < key.size(); at += exact::kWordPartBytes) {
+    if (static_cast<Form>(key[at]) != Form::kSigned) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void SetWriter::append(std::string_view key) {
@@ -21,6 +38,11 @@ void SetWriter::append(std::string_view key) {
   exact::append_saved_key(key, buffer_);
   ++size_;
   if (buffer_.size() >= kWriteBytes) flush();
+}
+
+void SetWriter::append_saved(std::string_view bytes, size_t count) {
+  writer_.append(std::as_bytes(std::span(bytes)));
+  size_ += count;
 }
 
 void SetWriter::finish(const KeyType& key_type, std::string_view note) {
@@ -76,7 +98,9 @@ void SetReader::refill() {
 
 void SetReader::split_keys() {
   const size_t most_keys = buffer_bytes_ / sizeof(std::string_view);
+  const size_t word_columns = count_word_columns(key_type());
   missing_bytes_ = 0;
+  batch_start_ = split_bytes_;
   while (keys_.size() < most_keys) {
     std::string_view rest = std::string_view(buffer_).substr(split_bytes_);
     const std::optional<size_t> length = exact::take_length(rest);
@@ -88,7 +112,9 @@ void SetReader::split_keys() {
       break;
     }
     keys_.push_back(rest.substr(0, *length));
-    if (!is_encoded_key(keys_.back(), key_type())) refuse("a key does not suit the key type");
+    if (!is_signed_words(keys_.back(), word_columns) && !is_encoded_key(keys_.back(), key_type())) {
+      refuse("a key does not suit the key type");
+    }
     split_bytes_ = buffer_.size() - (rest.size() - *length);
   }
   keys_read_ += keys_.size();

@@ -1,11 +1,26 @@
 #include "bloomline/records/block.h"
 
 #include <bloomline/errors.h>
+#include <bloomline/key_encoder.h>
+#include <bloomline/sieve.h>
 #include <fmt/core.h>
 
 #include "records/line_ends.h"
 
 namespace bloomline::records {
+
+void Block::hash_exactly() {
+  if (is_raw()) {
+    encoded.resize(size());
+    encoded_bytes.grow_to(size() * kEncodedWordBytes);
+    for (size_t i = 0; i < size(); ++i) {
+      encoded[i] =
+          encode_word(Value::number(numbers[i]), encoded_bytes.data() + i * kEncodedWordBytes);
+    }
+    exact = encoded;
+  }
+  hash_encoded(exact, 0, hashes);
+}
 
 std::string Block::key_text(size_t i) const {
   if (is_raw()) return std::to_string(numbers[i]);

@@ -63,7 +63,9 @@ class Decompressor : public ByteSource {
 
   // The file chooses how much earlier text the decoder must keep, of which `used` is now certain.
   void check_window(uint64_t window, uint64_t used) const {
-    if (std::min(window, used) <= limits_.window_bytes) return;
+    if (std::min(window, used) <= limits_.window_bytes) {
+      return limits_.before_window(std::min(window, used));
+    }
     const double memory =
         limits_.memory + (window - limits_.window_bytes) * Limits::kMemoryPerWindowByte;
     throw Error(fmt::format(

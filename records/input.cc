@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "records/binary.h"
@@ -194,6 +195,52 @@ void Input::make_repeatable(const Spool::Settings& settings) {
       part.place = pinned;
     }
   }
+}
+
+bool Input::is_plain() const {
+  Stage unseen(Observer::none(), "", 0);
+  for (size_t index = 0; index < parts_.size(); ++index) {
+    if (!S_ISREG(status_of(paths_[index], name(index)).st_mode)) return false;
+    File file = open_file(paths_[index], name(index));
+    const int descriptor = file.descriptor();
+    const off_t start = lseek(descriptor, 0, SEEK_CUR);
+    const auto stream = stream_of<FileSource>(std::move(file), std::nullopt, unseen);
+    const Compression compression = compression_of(*stream);
+    lseek(descriptor, start,
+          SEEK_SET);  // Standard input keeps its place from one open to the next.
+    if (compression != Compression::kNone) return false;
+  }
+  return true;
+}
+
+uint64_t Input::estimate_records() const {
+  if (options_.raw) return size().value() / sizeof(uint64_t);
+  constexpr size_t kSamples = 256;
+  std::array<char, kKiB> buffer{};
+  const uint64_t stride = std::max<uint64_t>(size().value() / kSamples, buffer.size());
+  double records = 1;
+  uint64_t offset = 0;
+  for (size_t file = 0; file < parts_.size(); offset -= parts_[file++].size.value()) {
+    for (; offset < parts_[file].size.value(); offset += stride) {
+      const std::string_view sample(buffer.data(), read_sample(file, offset, buffer));
+      const auto ends =
+          std::max(std::ranges::count(sample, '\n'), std::ranges::count(sample, '\r'));
+      if (ends > 0) records += static_cast<double>(stride) * ends / sample.size();
+    }
+  }
+  return static_cast<uint64_t>(records);
+}
+
+// A sample that cannot be read is empty, and the next pass says why.
+size_t Input::read_sample(size_t file, uint64_t offset, std::span<char> sample) const {
+  const Part& part = parts_[file];
+  sample = sample.first(std::min<uint64_t>(sample.size(), part.size.value() - offset));
+  if (const auto* copied = std::get_if<Copied>(&part.place)) {
+    spool_->read(copied->start + offset, sample);
+    return sample.size();
+  }
+  const File opened = open_file(paths_[file], name(file));
+  return std::max<ssize_t>(0, pread(opened.descriptor(), sample.data(), sample.size(), offset));
 }
 
 void Input::copy_to_spool(size_t file, Stream& stream) {

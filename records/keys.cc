@@ -6,7 +6,6 @@
 #include <bloomline/key_encoder.h>
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 
 #include "bloomline/records/text.h"
@@ -64,14 +63,13 @@ void mark_blanks(std::span<const std::string_view> texts, std::vector<uint8_t>& 
   for (size_t i = 0; i < texts.size(); ++i) validity[i / 8] |= (texts[i].empty() ? 0 : 1) << i % 8;
 }
 
-// One column of integers or floats. A filter knows a number by 64 bits, which are the same for -1
-// and 2^64 - 1, so the exact key adds the value's form unless that is the usual one.
+// One column of integers or floats.
 void make_plain_numbers(Block& block, Notation notation) {
   block.kind = notation == Notation::kInteger ? KeyKind::kIntegers : KeyKind::kFloats;
   std::vector<std::string_view>& texts = block.columns[0];
   block.parsed.resize(texts.size());
   block.encoded.resize(texts.size());
-  block.encoded_bytes.grow_to(texts.size() * (sizeof(uint64_t) + 1));
+  block.encoded_bytes.grow_to(texts.size() * kEncodedWordBytes);
   char* free = block.encoded_bytes.data();
   for (size_t i = 0; i < texts.size(); ++i) {
     const std::string_view text = texts[i] = trim(texts[i]);
@@ -83,10 +81,8 @@ void make_plain_numbers(Block& block, Notation notation) {
     const Value value = number_in(text, notation, block, i);
     if ((value.traits & trait::kLargeFloats) != 0) block.kind = KeyKind::kLargeFloats;
     block.parsed[i] = value.word;
-    std::memcpy(free, &value.word, sizeof value.word);
-    free[sizeof value.word] = static_cast<char>(value.form);
-    block.encoded[i] = {free, sizeof value.word + (value.form == Form::kSigned ? 0 : 1)};
-    free += block.encoded[i].size();
+    block.encoded[i] = encode_word(value, free);
+    free += kEncodedWordBytes;
   }
   block.numbers = block.parsed;
   block.exact = block.encoded;
@@ -126,14 +122,15 @@ class TypedKeys {
       columns_.push_back(read(column));
   }
 
-  void make(Hasher hasher) try {
+  void make(bool is_for_filter) try {
     const Batch batch(columns_.size() == 1 ? columns_[0] : Keys::compound(columns_),
                       options_.key_type, Batch::Use::kAdd);
     block_.type = batch.type();
     encode(batch);
+    if (!is_for_filter) return;
     // A string is its own encoding, which spares folding or parsing it twice.
     if (columns_.size() == 1 && is_string(options_.notation(0)))
-      return hasher(block_.exact, block_.seed, block_.hashes, 0);
+      return hash_keys(block_.exact, block_.seed, block_.hashes);
     BatchHasher(batch, block_.seed).hash(0, block_.hashes);
     for (size_t i = 0; i < block_.size(); ++i) {
       if (block_.exact[i].empty()) block_.hashes[i] = kBlank;
@@ -189,25 +186,27 @@ class TypedKeys {
 
 }  // namespace
 
-void make_keys(Block& block, const InputOptions& options, uint64_t seed, Hasher hasher) {
-  block.seed = seed;
+void make_keys(Block& block, const InputOptions& options, std::optional<uint64_t> seed) {
+  block.seed = seed.value_or(0);
   block.hashes.resize(block.size());
   block.flags.resize(block.size());
-  if (options.raw) return hasher(block.numbers, seed, block.hashes, 0);
+  if (options.raw)
+    return seed ? hash_keys(block.numbers, *seed, block.hashes) : block.hash_exactly();
 
   block.blank_is_null = !options.columns.empty();
   if (block.heading->is_table() && !options.any_encoding) check_encoding(block);
   if (block.size() == 0) {
     block.exact = {};
   } else if (!options.has_plain_keys()) {
-    TypedKeys(block, options).make(hasher);
+    TypedKeys(block, options).make(seed.has_value());
   } else if (options.notation(0) == Notation::kText) {
     block.exact = block.columns[0];
-    hasher(block.exact, seed, block.hashes, 0);
+    if (seed) hash_keys(block.exact, *seed, block.hashes);
   } else {
     make_plain_numbers(block, options.notation(0));
-    hasher(block.numbers, seed, block.hashes, 0);
+    if (seed) hash_keys(block.numbers, *seed, block.hashes);
   }
+  if (!seed) block.hash_exactly();
   mark_blanks(block.exact, block.validity);
 }
 

@@ -8,7 +8,7 @@ namespace bloomline::records {
 ScanResult Printer::scan(const Input& input, const Pass& pass, std::vector<Step> steps) {
   prepare(input);
   steps.push_back(in_parallel([&](Block& block) {
-    if (keyless_ != Keyless::kAsFlagged) decide_keyless(block);
+    decide_keyless(block);
     read_count_ += block.size();
     count_ += std::ranges::count(block.flags, static_cast<uint8_t>(select_));
     if (destination_ != nullptr) gather(block);
@@ -28,7 +28,7 @@ void Printer::prepare(const Input& input) {
 }
 
 void Printer::decide_keyless(Block& block) {
-  if (!block.blank_is_null || block.validity.empty()) return;
+  if (keyless_ == Keyless::kAsFlagged || !block.blank_is_null || block.validity.empty()) return;
   const auto selected = static_cast<uint8_t>(select_);
   uint64_t count = 0;
   for (size_t i = 0; i < block.size(); ++i) {
@@ -39,8 +39,13 @@ void Printer::decide_keyless(Block& block) {
   keyless_count_ += count;
 }
 
-// Moves the selected records to the front of the buffer, and makes them the block's text.
-void Printer::gather(Block& block) {
+void Printer::print(const Block& block, uint64_t read, uint64_t selected) {
+  read_count_ += read;
+  count_ += selected;
+  if (destination_ != nullptr) destination_->print(block);
+}
+
+void Printer::gather(Block& block) const {
   char* out = block.buffer.data();
   std::string_view run;  // Neighbours are moved together.
   const auto move_run = [&] {

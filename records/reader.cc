@@ -62,9 +62,9 @@ bool Reader::read(Block& block) {
   return true;
 }
 
-void Reader::parse(Block& block, uint64_t seed, Hasher hasher) {
+void Reader::parse(Block& block, std::optional<uint64_t> seed) {
   block.layout->parse(block);
-  make_keys(block, input_.options(), seed, hasher);
+  make_keys(block, input_.options(), seed);
   if (!block.type || block.size() == 0) return;
   // A time with a zone must not pass for the same time without one in another block.
   const std::lock_guard lock(typing_);
@@ -116,7 +116,9 @@ Layout::Frame Reader::fill(Block& block) {
 
 // Each step is framed anew, so the steps grow with the record, which keeps the time linear.
 size_t Reader::read_long_record(Block& block, size_t size) {
-  const std::span step = room(block, size, size + size / 8 + 1);
+  const size_t end = size + size / 8 + 1;
+  input_.limits().before_long_record(end);
+  const std::span step = room(block, size, end);
   const auto has_line_end = [](std::span<char> bytes) {
     return std::memchr(bytes.data(), '\n', bytes.size()) != nullptr;
   };

@@ -26,7 +26,7 @@ class Reader {
 
   /// Finds and hashes the keys of a block that was read. Any number of threads may call this at
   /// once.
-  void parse(Block& block, uint64_t seed, Hasher hasher);
+  void parse(Block& block, std::optional<uint64_t> seed);
 
   /// Call once all blocks are parsed. Throws for what shows only then.
   void finish() const;

@@ -74,7 +74,7 @@ class Scan {
     }
     if (failure_) std::rethrow_exception(failure_);
     reader_.finish();
-    return {digest_, largest_block_};
+    return {digest_};
   }
 
  private:
@@ -100,7 +100,6 @@ class Scan {
       reading_.leave();
       return false;
     }
-    largest_block_ = std::max(largest_block_, block.text.size());
     // Reading waits for a long record to be done with, so that memory holds only one.
     const bool is_long = block.buffer.size() > 2 * input_.limits().block_bytes + Block::kPadding;
     if (!is_long) reading_.leave();
@@ -117,7 +116,7 @@ class Scan {
   // Even after a failure a block passes every turnstile, so no thread is left waiting.
   void take_steps(uint64_t ticket, Block& block) {
     attempt(ticket, [&] {
-      reader_.parse(block, pass_.seed, pass_.hasher);
+      reader_.parse(block, pass_.seed);
       if (input_.is_repeatable()) digest_ += digest_of(block);
     });
     for (size_t i = 0; i < steps_.size(); ++i) {
@@ -155,7 +154,6 @@ class Scan {
   Turnstile reading_;
   std::vector<Turnstile> turnstiles_;  // One for each step.
   std::atomic<bool> ended_ = false;
-  size_t largest_block_ = 0;
   std::atomic<uint64_t> digest_ = 0;
 
   std::mutex failing_;

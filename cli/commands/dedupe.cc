@@ -1,9 +1,13 @@
 #include <bloomline/errors.h>
 #include <bloomline/filter.h>
+#include <bloomline/growing_filter.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/command.h"
-#include "cli/exact/exact.h"
+#include "cli/exact/repeats.h"
+#include "cli/exact/seen.h"
 #include "cli/options.h"
 #include "cli/records.h"
 #include "cli/report.h"
@@ -13,7 +17,11 @@ namespace {
 
 // A false positive here loses a record, so the default is far stricter than a query's.
 constexpr double kApproximateFpr = 1e-6;
-constexpr uint64_t kApproximateCapacity = 10'000'000;
+
+// Leaves room for a long record, and for the stages' rounding to huge pages.
+uint64_t growth_limit(size_t free_bytes) {
+  return free_bytes - std::clamp(free_bytes / 8, std::min(free_bytes / 2, 6 * kMiB), free_bytes);
+}
 
 class Dedupe final : public Command {
  public:
@@ -24,10 +32,16 @@ class Dedupe final : public Command {
     memory_.declare(arguments);
     const Argument approximate = arguments.flag(
         "--approximate", approximate_, "Stream in one pass, at the risk of losing a few records");
-    arguments.count("--capacity", capacity_, "The distinct keys to make room for (default: 10M)")
+    arguments
+        .count("--capacity", capacity_,
+               "The distinct keys to make room for (default: grow, up to --memory)")
         .needs(approximate);
     arguments.rate("--fpr", fpr_, "The share of new records that may be lost (default: 1e-6)")
         .needs(approximate);
+    arguments
+        .text("--seen", "STATE", state_path_,
+              "Also leave out the keys in this saved set, and then add the new ones to it")
+        .excludes(approximate);
     input_.declare(arguments);
   }
 
@@ -39,13 +53,11 @@ class Dedupe final : public Command {
                     approximate_ ? Printer::Select::kFlagged : Printer::Select::kUnflagged,
                     drop_keyless_ ? Printer::Keyless::kDrop : Printer::Keyless::kKeep);
     if (approximate_) {
-      stream(printer);
+      capacity_ ? stream_fixed(printer) : stream_growing(printer);
+      destination->commit();
     } else {
-      const Budget budget(memory_.options(input_, output_), input_.options());
-      Input input = input_.open_alone(budget.limits);
-      flag_repeats(input, budget, printer);
+      dedupe_exactly(printer, *destination);
     }
-    destination->commit();
     if (const uint64_t count = printer.keyless_count(); count > 0 && !drop_keyless_) {
       report(fmt::format("kept {} {} without a key; --drop-keyless drops them", count,
                          count == 1 ? "record" : "records"));
@@ -55,28 +67,57 @@ class Dedupe final : public Command {
   }
 
  private:
-  void stream(Printer& printer) const {
-    const Parameters parameters = choose_parameters({
-        .capacity = capacity_.value_or(kApproximateCapacity),
-        .fpr = fpr_.value_or(kApproximateFpr),
-    });
+  void dedupe_exactly(Printer& printer, Destination& destination) const {
+    Budget budget(memory_.options(input_, output_), input_.options());
+    if (state_path_) {
+      Input input = input_.open(budget.limits());
+      return dedupe_with_state(*state_path_, input, budget, printer, destination,
+                               {output_.place(), output_.is_folder()});
+    }
+    Input input = input_.open_alone(budget.limits());
+    flag_repeats(input, budget, printer);
+    destination.commit();
+  }
+
+  void stream_fixed(Printer& printer) const try {
+    const Parameters parameters =
+        choose_parameters({.capacity = *capacity_, .fpr = fpr_.value_or(kApproximateFpr)});
     const uint64_t filter_bytes = size_in_bytes(parameters.shape);
     const Budget budget(memory_.options(input_, output_, filter_bytes), input_.options(),
                         filter_bytes);
-    const Input input = input_.open_alone(budget.limits);
+    const Input input = input_.open_alone(budget.limits());
     Filter seen = Filter::like(parameters);
     const Step flag_new = in_order(
         [&](Block& block) { seen.add_new(block.keys_that_repeat(), block.flags, {.threads = 1}); });
-    try {
-      printer.scan(input, {.label = "Reading"}, {flag_new});
-    } catch (const OverfillError& error) {
-      throw Error(fmt::format("{}, so far. Give a larger --capacity, or leave out --approximate",
-                              error.what()));
-    }
+    printer.scan(input, {.label = "Reading"}, {flag_new});
+  } catch (const OverfillError& error) {
+    throw Error(fmt::format("{}, so far. Give a larger --capacity, or none for a filter that grows",
+                            error.what()));
+  }
+
+  void stream_growing(Printer& printer) const try {
+    Budget budget(memory_.options(input_, output_), input_.options());
+    const Input input = input_.open_alone(budget.limits());
+    std::optional<GrowingFilter> seen;
+    const Step flag_new = in_order([&](Block& block) {
+      // By the first record, a decompressor has taken its memory.
+      if (block.size() == 0) return;
+      if (!seen) {
+        seen.emplace(Growth{.fpr = fpr_.value_or(kApproximateFpr),
+                            .max_bytes = growth_limit(budget.free_bytes())});
+      }
+      seen->add_new(block.keys_that_repeat(), block.flags, {.threads = 1});
+      budget.hold_filters(seen->size_bytes());
+    });
+    printer.scan(input, {.label = "Reading"}, {flag_new});
+  } catch (const OverfillError& error) {
+    throw Error(fmt::format("{}. Give a larger --memory or --fpr, or leave out --approximate",
+                            error.what()));
   }
 
   OutputArguments output_;
   bool drop_keyless_ = false;
+  std::optional<std::string> state_path_;
   bool approximate_ = false;
   std::optional<uint64_t> capacity_;
   std::optional<double> fpr_;
@@ -88,13 +129,14 @@ const Registration<Dedupe> kDedupe({
     .name = "dedupe",
     .summary = "Print the first occurrence of each record, in input order",
     .details = R"(The result is exact, as that of awk '!seen[$0]++', unless you ask for
---approximate. Only that form prints before its input has ended.
+--approximate. That form never waits for more input, so it suits an endless pipe.
 
 Examples:
   bloomline dedupe big.txt --memory 256M -o big.txt
   bloomline dedupe january.csv february.csv --column email > people.csv
   bloomline dedupe in/*.jsonl.gz --column meta.url --output-dir out
-  tail -f urls.log | bloomline dedupe --approximate --capacity 100M)",
+  bloomline dedupe today.csv --column id --seen loaded.keys -o new.csv
+  tail -f urls.log | bloomline dedupe --approximate)",
 });
 
 }  // namespace

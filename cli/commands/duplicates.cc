@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/exact/exact.h"
+#include "cli/exact/repeats.h"
 #include "cli/options.h"
 #include "cli/records.h"
 
@@ -17,8 +17,8 @@ class Duplicates final : public Command {
 
   Status run() override {
     const std::unique_ptr output = output_.open_file();
-    const Budget budget(memory_.options(input_, output_), input_.options());
-    Input input = input_.open_alone(budget.limits);
+    Budget budget(memory_.options(input_, output_), input_.options());
+    Input input = input_.open_alone(budget.limits());
     output->check_apart_from(input);
     print_repeated_keys(input, budget, *output, with_counts_);
     output->commit();

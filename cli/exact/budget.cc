@@ -21,10 +21,15 @@ constexpr double kFieldCost = 7.5;
 constexpr double kTypedCost = 3;
 // Beside the record that is being read, a table must have room for its key, and for a filter.
 constexpr double kKeptCost = 2.5;
-// A decompressor is gone before the tables grow, so it need only leave room for a long line.
+// A decompressor's window must leave room for a filter and a line.
 constexpr double kWindowShare = 0.6;
+// A raw key of eight bytes is encoded in nine, and has a view and a hash.
+constexpr double kRawCost = 3;
+// With these, a partition's buffer is as large as is of any use.
+constexpr size_t kMostSpillBufferBytes = 24 * kMiB;
 
 double record_cost_of(const InputOptions& input) {
+  if (input.raw) return kRawCost;
   const double columns = std::max<size_t>(1, input.columns.size());
   return (input.columns.empty() ? kLineCost : kFieldCost) +
          (input.has_plain_keys() ? 0 : kTypedCost * columns);
@@ -33,7 +38,7 @@ double record_cost_of(const InputOptions& input) {
 }  // namespace
 
 Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t filter_bytes)
-    : record_cost(record_cost_of(input)) {
+    : record_cost_(record_cost_of(input)) {
   const uint64_t memory = options.memory;
   const uint64_t least = MemoryOptions::kLeast + options.compressor_bytes / 4 * 5 / kMiB * kMiB;
   if (memory < least) {
@@ -42,40 +47,85 @@ Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t
         options.compressor_bytes > 0 ? " to compress the output too" : "", least / kMiB));
   }
   // A block's arrays take up to twice its text.
-  const auto thread_bytes = static_cast<size_t>(limits.block_bytes * (record_cost + 2.5));
-  limits.threads = std::clamp<uint64_t>(memory / 12 / thread_bytes, 1, options.threads);
-  limits.memory = memory;
+  const auto thread_bytes = static_cast<size_t>(limits_.block_bytes * (record_cost_ + 2.5));
+  limits_.threads =
+      std::clamp<uint64_t>((memory - kProgramBytes) / 5 / thread_bytes, 1, options.threads);
+  limits_.memory = memory;
 
-  const size_t large_bytes = memory / 16;
-  large_spool = {options.temporary_folder, large_bytes / 2};
-  // Each level of spilling has a few dozen spools, and each is some 30 times smaller than the last.
-  constexpr size_t kMostSpools = 256;
-  const size_t spill_bytes = std::min(memory / 16, kMostSpools * 64 * kKiB);
-  spill_spool = {options.temporary_folder, spill_bytes / kMostSpools};
-
-  free_bytes = memory - kProgramBytes - limits.threads * thread_bytes - large_bytes - spill_bytes -
-               options.compressor_bytes;
+  const size_t usable = memory - kProgramBytes - options.compressor_bytes;
+  spool_ = {options.temporary_folder, memory / 64};
+  spill_buffer_bytes_ = std::min(usable / 7, kMostSpillBufferBytes);
+  const size_t fixed_bytes =
+      limits_.threads * thread_bytes + 2 * spool_.memory + spill_buffer_bytes_;
   const size_t filter_pages = Memory::footprint(filter_bytes);
-  if (filter_pages + kLeastFreeBytes > free_bytes) {
-    throw ArgumentError(fmt::format("--memory {} is too little for a filter of {}; give {}M",
-                                    format_size(memory), format_size(filter_bytes),
-                                    (filter_pages * 4 / 3 + least) / kMiB));
+  if (fixed_bytes + filter_pages + kLeastFreeBytes > usable) {
+    throw ArgumentError(fmt::format(
+        "--memory {} is too little for {}; give {}M", format_size(memory),
+        filter_bytes > 0 ? "a filter of " + format_size(filter_bytes) : "so many columns",
+        ((filter_pages + thread_bytes) * 3 / 2 + least) / kMiB));
   }
-  free_bytes -= filter_pages;
-  const auto longest = static_cast<size_t>(free_bytes / (record_cost + kKeptCost));
-  limits.record_bytes = std::clamp(longest, limits.block_bytes, kMaxRecordBytes);
-  limits.window_bytes = static_cast<uint64_t>(free_bytes * kWindowShare);
+  shared_bytes_ = usable - fixed_bytes - filter_pages;
+  const auto longest = static_cast<size_t>(shared_bytes_ / (record_cost_ + kKeptCost));
+  limits_.record_bytes = std::clamp(longest, limits_.block_bytes, kMaxRecordBytes);
+  limits_.window_bytes = static_cast<uint64_t>(shared_bytes_ * kWindowShare);
+
+  limits_.before_window = [this](uint64_t bytes) { raise(window_bytes_, bytes); };
+  limits_.before_long_record = [this](uint64_t bytes) {
+    raise(record_bytes_, static_cast<size_t>(std::min(bytes, limits_.record_bytes) * record_cost_));
+  };
+}
+
+size_t Budget::most_filter_bytes() const {
+  // Where records are costly, a long one is less likely than many keys are.
+  const auto record = static_cast<size_t>(limits_.record_bytes * record_cost_);
+  return std::min(shared_bytes_ - std::min(record, shared_bytes_ / 2), free_bytes());
+}
+
+size_t Budget::free_bytes() const {
+  const std::lock_guard lock(sharing_);
+  return shared_bytes_ - taken_bytes();
+}
+
+size_t Budget::free_bytes_between_passes() const {
+  const std::lock_guard lock(sharing_);
+  return shared_bytes_ - filter_bytes_;
+}
+
+void Budget::hold_filters(size_t bytes) {
+  std::unique_lock lock(sharing_);
+  filter_bytes_ = std::min(filter_bytes_, bytes);
+  lock.unlock();
+  raise(filter_bytes_, bytes);
+}
+
+void Budget::release_window() {
+  const std::lock_guard lock(sharing_);
+  window_bytes_ = 0;
+}
+
+void Budget::raise(size_t& share, size_t bytes) {
+  const std::lock_guard lock(sharing_);
+  if (bytes <= share) return;
+  if (taken_bytes() - share + bytes > shared_bytes_) {
+    throw Error(fmt::format(
+        "--memory {} is too little for this input's long records or decompression together with "
+        "its keys; give --memory {}M",
+        format_size(limits_.memory), 2 * limits_.memory / kMiB));
+  }
+  share = bytes;
+  if (borrower_ != nullptr) borrower_->shrink(shared_bytes_ - taken_bytes());
+}
+
+Sieve::Settings Budget::sieve_settings() const {
+  return {.table_bytes = free_bytes(),
+          .buffer_bytes = spill_buffer_bytes_,
+          .folder = temporary_folder(),
+          .threads = limits_.threads};
 }
 
 void Budget::check_temporary_folder(const Input& input) const {
-  // A short key takes several times its size in a table.
-  if (input.size() > free_bytes / 16) Spool::check_folder(spill_spool.folder);
-}
-
-size_t Budget::working_bytes(size_t record_bytes) const {
-  if (record_bytes <= limits.block_bytes) return free_bytes;
-  return free_bytes -
-         static_cast<size_t>(std::min(record_bytes, limits.record_bytes) * record_cost);
+  // A short key takes many times its size in a table.
+  if (input.size() > shared_bytes_ / 16) SpillFile::check_folder(temporary_folder());
 }
 
 }  // namespace bloomline::cli

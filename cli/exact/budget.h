@@ -1,9 +1,12 @@
 // How --memory is shared out.
 #pragma once
 
+#include <bloomline/sieve.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 
 #include "cli/records.h"
 
@@ -19,26 +22,66 @@ struct MemoryOptions {
 };
 
 /// Shares that, with the program itself, sum to no more than the bound on resident memory.
-struct Budget {
+///
+/// Most of the memory is free for filters and for a sieve's table. Reading takes some of that back
+/// when it meets a long record or a decompressor's window, and the table then gives way.
+class Budget {
+ public:
   /// `filter_bytes` go to a filter that the user gave. Throws `ArgumentError` if the memory is too
   /// little for any work.
   Budget(const MemoryOptions& options, const InputOptions& input, uint64_t filter_bytes = 0);
 
-  /// What is left for filters and tables, while records of up to `record_bytes` are being read.
-  [[nodiscard]] size_t working_bytes(size_t record_bytes) const;
+  /// For an input, which the budget must outlive.
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] const std::filesystem::path& temporary_folder() const { return spool_.folder; }
+  /// For the copy of a pipe. There is room for two.
+  [[nodiscard]] const Spool::Settings& spool() const { return spool_; }
 
-  /// Throws now if keys from `input` may have to spill, and could not.
+  /// What filters may take if they must leave room for the longest record.
+  [[nodiscard]] size_t most_filter_bytes() const;
+  /// What is free now. After a pass, the room for its longest record stays set aside.
+  [[nodiscard]] size_t free_bytes() const;
+  /// What is free while nothing is being read.
+  [[nodiscard]] size_t free_bytes_between_passes() const;
+
+  /// Says what the job's own filters take from now on. Throws if reading has left less.
+  void hold_filters(size_t bytes);
+  /// Call when no decompressor is at work any more.
+  void release_window();
+
+  /// Settings for a sieve whose table takes all that is free.
+  [[nodiscard]] Sieve::Settings sieve_settings() const;
+
+  /// While it lives, a sieve's table shrinks to what is free.
+  class Loan {
+   public:
+    Loan(Budget& budget, Sieve& sieve) : budget_(budget) { budget.borrower_ = &sieve; }
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() { budget_.borrower_ = nullptr; }
+
+   private:
+    Budget& budget_;
+  };
+
+  /// Throws now if the keys of `input` may have to spill, and could not.
   void check_temporary_folder(const Input& input) const;
 
-  Limits limits;
-  /// For the copy of a pipe, or for the counts of `duplicates`. There is room for two.
-  Spool::Settings large_spool;
-  /// For each of the many spools of a `Sieve`.
-  Spool::Settings spill_spool;
-  /// Shared between a long record and `working_bytes`.
-  size_t free_bytes = 0;
-  /// The memory that a record takes while it is read, as a multiple of its size.
-  double record_cost = 0;
+ private:
+  void raise(size_t& share, size_t bytes);
+  [[nodiscard]] size_t taken_bytes() const { return window_bytes_ + record_bytes_ + filter_bytes_; }
+
+  Limits limits_;
+  Spool::Settings spool_;
+  size_t spill_buffer_bytes_ = 0;
+  double record_cost_;  // The memory that a record takes while it is read, per byte.
+  size_t shared_bytes_ = 0;
+
+  mutable std::mutex sharing_;
+  size_t window_bytes_ = 0;
+  size_t record_bytes_ = 0;
+  size_t filter_bytes_ = 0;
+  Sieve* borrower_ = nullptr;
 };
 
 }  // namespace bloomline::cli

@@ -1,6 +1,7 @@
 """Running the program, in an empty folder of each test's own."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -42,6 +43,23 @@ class Program:
         prefix = ["/usr/bin/time", "--quiet", "--format=%M", "--output=peak"]
         result = self.run(*arguments, prefix=prefix, **options)
         return result, int(Path("peak").read_text()) * 1024
+
+    def within(self, mebibytes, *arguments, **options):
+        """The output of a run that must succeed in so much memory."""
+        result, peak = self.peak(*arguments, "--memory", f"{mebibytes}M", **options)
+        assert (result.returncode, result.stderr) == (0, b"")
+        assert peak <= mebibytes << 20
+        return result.stdout
+
+    def spills(self, *arguments, **options):
+        """The output of a run, and the bytes that it wrote to temporary files."""
+        prefix = ["strace", "-ff", "--seccomp-bpf", "--output=trace", "--trace=pwrite64", "-s0"]
+        output = self(*arguments, prefix=prefix, **options)
+        written = 0
+        for trace in Path().glob("trace.*"):
+            written += sum(map(int, re.findall(r"= (\d+)$", trace.read_text(), re.MULTILINE)))
+            trace.unlink()
+        return output, written
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """dedupe and duplicates, and the bound on memory."""
 
 import collections
+import gzip
 import hashlib
 import lzma
 import random
@@ -12,17 +13,13 @@ import pytest
 MIB = 1 << 20
 
 
+def quick_gzip(content):
+    return gzip.compress(content, 1)
+
+
 def urls(count, distinct):
     pick = random.Random(count).randrange
     return [b"https://www.example.com/a/page/number/%d\n" % pick(distinct) for _ in range(count)]
-
-
-def within(bloomline, mebibytes, *arguments, **options):
-    """The output of a run that must succeed in so much memory."""
-    result, peak = bloomline.peak(*arguments, "--memory", f"{mebibytes}M", **options)
-    assert (result.returncode, result.stderr) == (0, b"")
-    assert peak <= mebibytes * MIB
-    return result.stdout
 
 
 def test_dedupe_prints_first_occurrences_in_order(bloomline):
@@ -75,8 +72,100 @@ def test_approximate_fails_rather_than_overfill(bloomline, write):
     assert not Path("out").exists()
 
 
+def test_approximate_grows_without_a_capacity(bloomline):
+    lines = urls(400_000, 10**6)
+    found = bloomline("dedupe", "--approximate", "--fpr", "1e-11", stdin=b"".join(lines))
+    assert found == b"".join(dict.fromkeys(lines))
+
+
+@pytest.mark.usefixtures("unsanitized")
+class TestTemporaryFiles:
+    DISTINCT = b"".join(b"%d\n" % n for n in range(500_000))
+
+    @pytest.mark.parametrize("store", [bytes, quick_gzip], ids=["plain", "gzip"])
+    def test_keys_that_fit_need_none(self, bloomline, write, store):
+        content = b"1\n" * 5_000_000 + b"".join(urls(300_000, 5000))
+        found, written = bloomline.spills("dedupe", write("lines", store(content)), "-m", "16M")
+        assert (found, written) == (b"".join(dict.fromkeys(content.splitlines(True))), 0)
+
+    @pytest.mark.parametrize(
+        "command", ["dedupe lines", "dedupe lines.gz", "duplicates lines", "match keys"]
+    )
+    def test_a_hot_key_spills_next_to_nothing(self, bloomline, write, command):
+        """It comes when the table is full."""
+        hot = b"499999\n" * 4_000_000
+        write("keys", self.DISTINCT)
+        totals = []
+        for content in [self.DISTINCT * 2, self.DISTINCT * 2 + hot]:
+            write("lines", content)
+            write("lines.gz", quick_gzip(content))
+            extra = ["lines", "-c"] if command.startswith("match") else []
+            totals.append(bloomline.spills(*command.split(), *extra, "-m", "16M")[1])
+        # The others need a byte for each answer, at each level of partitions.
+        share = 0.05 if command.startswith("dedupe") else 0.5
+        assert totals[0] > 0
+        assert totals[1] - totals[0] <= share * len(hot)
+
+    @pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
+    def test_the_manuals_bound_holds(self, bloomline, write, piped):
+        content, records = self.DISTINCT * 2, 1_000_000
+        source, stdin = ("-", content) if piped else (write("lines", content), b"")
+        found, written = bloomline.spills("dedupe", source, "-m", "16M", stdin=stdin)
+        assert found == self.DISTINCT
+        keys = len(content) - records
+        assert 0 < written <= keys + 5 * records + (len(content) + 2 * records if piped else 0)
+
+    @pytest.mark.parametrize("order", [["long", "short"], ["short", "long"]])
+    def test_long_first_lines_do_not_make_the_filter_too_small(self, bloomline, write, order):
+        write("long", (f"{n:0500}" for n in range(20_000)))
+        write("short", range(4_000_000))
+        found, written = bloomline.spills("dedupe", *order, "-m", "40M")
+        assert (found, written) == (b"".join(Path(name).read_bytes() for name in order), 0)
+
+
 @pytest.mark.usefixtures("unsanitized")
 class TestMemory:
+    @pytest.mark.parametrize("keyless", [[], ["--drop-keyless"]], ids=["kept", "dropped"])
+    def test_it_holds_for_compressed_shards_with_rows_without_keys(self, bloomline, write, keyless):
+        seen, expected = set(), {}
+        for shard in range(3):
+            keys = [b"" if n % 7 == 0 else b"%d" % (n * shard) for n in range(150_000)]
+            rows = [(key, b"%d,%s\n" % (shard, key)) for key in keys]
+            header = b"shard%d,key\n" % shard
+            name = write(f"{shard}.csv.gz", gzip.compress(header + b"".join(r for _, r in rows), 1))
+            kept = [
+                r for key, r in rows if (not (key in seen or seen.add(key)) if key else not keyless)
+            ]
+            expected[name] = header + b"".join(kept)
+        options = ["--column", "key", "--output-dir", "out", "-m", "20M", *keyless]
+        result, peak = bloomline.peak("dedupe", *expected, *options)
+        assert result.returncode == 0
+        assert (b"kept 64287 records without a key" in result.stderr) == (not keyless)
+        assert peak <= 20 * MIB
+        assert {n: gzip.decompress(Path("out", n).read_bytes()) for n in expected} == expected
+
+    @pytest.mark.parametrize("late", ["line", "window"])
+    def test_a_full_table_gives_way_to_reading(self, bloomline, write, late):
+        lines = b"".join(b"%d\n" % n for n in range(1_500_000))
+        write("first.gz", gzip.compress(lines, 1))
+        if late == "line":
+            more = b"x" * 10_000_000 + b"\n"
+            write("second", more + lines[: lines.index(b"\n999\n") + 1])
+        else:
+            more = b"a line\n"
+            window = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 24 * MIB}]
+            write("second", lzma.compress(more * 4_000_000 + b"7\n", filters=window))
+        assert bloomline.within(64, "dedupe", "first.gz", "second") == lines + more
+
+    def test_approximate_grows_no_further(self, bloomline, write):
+        command = ["dedupe", "--approximate", write("keys", range(3_000_000)), "-o", "out"]
+        result, peak = bloomline.peak(*command, "-m", "16M")
+        assert (result.returncode, Path("out").exists()) == (2, False)
+        assert b"--memory" in result.stderr
+        assert peak <= 16 * MIB
+        bloomline.within(64, *command)
+        assert Path("out").read_bytes().count(b"\n") >= 2_999_980
+
     @pytest.mark.parametrize("distinct", [10**9, 400_000, 100], ids=["unique", "mixed", "repeats"])
     @pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
     def test_dedupe_and_duplicates_stay_within_it(self, bloomline, write, distinct, piped):
@@ -84,21 +173,21 @@ class TestMemory:
         content = b"".join(lines)
         source, stdin = ("-", content) if piped else (write("lines", content), b"")
         counts = collections.Counter(lines)
-        assert within(bloomline, 16, "dedupe", source, stdin=stdin) == b"".join(counts)
+        assert bloomline.within(16, "dedupe", source, stdin=stdin) == b"".join(counts)
         repeated = b"".join(b"%d\t%s" % (n, line) for line, n in counts.items() if n > 1)
-        assert within(bloomline, 16, "duplicates", "-c", source, stdin=stdin) == repeated
+        assert bloomline.within(16, "duplicates", "-c", source, stdin=stdin) == repeated
         assert {path.name for path in Path().iterdir()} <= {"lines", "peak"}
 
     @pytest.mark.parametrize("mebibytes", [16, 24, 64])
     def test_it_holds_for_millions_of_tiny_keys_on_many_threads(self, bloomline, write, mebibytes):
         once = b"".join(b"%x\n" % n for n in range(3_000_000))
         write("lines", once + b"\n" * 3_000_000 + once)
-        assert within(bloomline, mebibytes, "dedupe", "lines", "-j", 8) == once + b"\n"
+        assert bloomline.within(mebibytes, "dedupe", "lines", "-j", 8) == once + b"\n"
 
     def test_it_holds_for_a_column_and_the_header_comes_once(self, bloomline, write):
         rows = [b'%d,"a ""%d"""\n' % (n, n % 400_000) for n in range(800_000)]
         table = write("table", b"Title\nn,key\n" + b"".join(rows))
-        found = within(bloomline, 16, "dedupe", table, table, "--column", "key")
+        found = bloomline.within(16, "dedupe", table, table, "--column", "key")
         assert found == b"Title\nn,key\n" + b"".join(rows[:400_000])
 
     @pytest.mark.parametrize("mebibytes", [16, 64])
@@ -109,16 +198,16 @@ class TestMemory:
         options = ["--exact", "keys", "--column", "url"]
         members = set(keys)
         expected = b"url\n" + b"".join(line for line in queries if line in members)
-        assert within(bloomline, mebibytes, "query", "f", *options, stdin=table) == expected
+        assert bloomline.within(mebibytes, "query", "f", *options, stdin=table) == expected
 
     def test_it_holds_for_many_long_lines(self, bloomline, write):
         lines = [b"%d" % (n % 8) * 10_000_000 + b"\n" for n in range(12)]
         write("lines", b"".join(lines))
-        assert within(bloomline, 64, "dedupe", "lines") == b"".join(lines[:8])
+        assert bloomline.within(64, "dedupe", "lines") == b"".join(lines[:8])
 
     def test_it_holds_for_long_lines_of_json(self, bloomline, write):
         line = b'{"key": "%s", "rest": [%s0]}\n' % (b"k" * 100_000, b"0," * 2_000_000)
-        assert within(bloomline, 64, "dedupe", write("lines", line * 4), "--column", "key") == line
+        assert bloomline.within(64, "dedupe", write("lines", line * 4), "--column", "key") == line
 
     def test_a_decompressor_that_would_exceed_it_is_stopped(self, bloomline, write):
         window = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 64 * MIB}]
@@ -128,14 +217,14 @@ class TestMemory:
         assert b"too much for --memory 16 MiB" in result.stderr
         assert peak <= 16 * MIB
         enough = int(result.stderr.split(b"give --memory ")[1].split(b"M")[0])
-        assert within(bloomline, enough, "dedupe", "lines.xz") == b"a line\n"
+        assert bloomline.within(enough, "dedupe", "lines.xz") == b"a line\n"
 
     def test_it_holds_for_many_small_files(self, bloomline):
         names = [f"part-{n:05}-of-all.txt" for n in range(30_000)]
         Path("one").write_bytes(b"a\n")
         for name in names:
             Path(name).hardlink_to("one")
-        assert within(bloomline, 16, "dedupe", *names) == b"a\n"
+        assert bloomline.within(16, "dedupe", *names) == b"a\n"
 
     @pytest.mark.slow
     def test_it_holds_for_five_gigabytes(self, bloomline):
@@ -151,6 +240,6 @@ class TestMemory:
                 if section % 10 == 9:
                     lines.write(template.replace(b"####", b"%04d" % (section // 2)))
         assert Path("lines").stat().st_size > 5 * 10**9
-        within(bloomline, 128, "dedupe", "lines", "-o", "lines", timeout=3600)
+        bloomline.within(128, "dedupe", "lines", "-o", "lines", timeout=3600)
         with Path("lines").open("rb") as lines:
             assert hashlib.file_digest(lines, "sha256").digest() == expected.digest()

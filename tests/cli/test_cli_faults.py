@@ -85,7 +85,8 @@ def test_too_little_memory_gives_an_error_or_the_right_file(bloomline, write, wr
 def test_tmpdir_names_the_temporary_folder(bloomline, monkeypatch):
     monkeypatch.setenv("TMPDIR", "missing")
     assert bloomline("dedupe", stdin=b"a\na\n") == b"a\n"
-    assert "in missing" in bloomline.fails("dedupe", "--memory", "16M", stdin=b"a\n" * MIB)
+    keys = b"".join(b"%d\n" % n for n in range(400_000))
+    assert "in missing" in bloomline.fails("dedupe", "--memory", "16M", stdin=keys)
 
 
 @pytest.mark.parametrize("mode", ["ab", "wb", "r+b"], ids=["appended", "replaced", "overwritten"])
@@ -102,7 +103,7 @@ def test_an_input_that_changes_between_passes_is_an_error(bloomline, write, mode
     assert lines.startswith(printed + rest)
 
 
-@pytest.mark.parametrize("command", ["dedupe", "duplicates", "query f --exact keys"])
+@pytest.mark.parametrize("command", ["dedupe", "duplicates", "query f --exact keys", "match"])
 @pytest.mark.parametrize("folder", ["missing", "keys", "/proc"])
 def test_a_bad_temporary_folder_is_noticed_first(bloomline, write, monkeypatch, command, folder):
     bloomline("build", write("keys", range(400_000)), "-o", "f")
@@ -117,8 +118,10 @@ def test_a_bad_temporary_folder_is_noticed_first(bloomline, write, monkeypatch, 
 
 def test_too_few_descriptors_are_named_as_the_cause(bloomline, write):
     command = ["dedupe", write("keys", range(400_000)), "keys", "--memory", "16M", "-o", "out"]
-    assert "ulimit -n" in bloomline.fails(*command, preexec_fn=limit(resource.RLIMIT_NOFILE, 16))
-    bloomline(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (16, 512)))
+    message = bloomline.fails(*command, preexec_fn=limit(resource.RLIMIT_NOFILE, 5))
+    assert "Too many open files" in message
+    assert "--temp-dir" not in message
+    bloomline(*command, preexec_fn=limit(resource.RLIMIT_NOFILE, 16))
 
 
 def traced(*options):

@@ -1,5 +1,6 @@
 bloomline_test(exact_set_test LABEL engine SOURCES
   key_table_test.cc model_test.cc set_file_test.cc set_test.cc)
+bloomline_test(exact_sieve_test LABEL engine SOURCES sieve_test.cc)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   bloomline_test(exact_failure_test LABEL engine SOURCES failure_test.cc)

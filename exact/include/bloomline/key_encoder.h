@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,15 @@ class KeyEncoder {
   std::vector<std::unique_ptr<Values>> parts_;
   bool is_borrowed_ = false;
 };
+
+inline constexpr size_t kEncodedWordBytes = 1 + sizeof(uint64_t);
+
+/// A shortcut for a key that is one integer or float. It is written at `out`.
+inline std::string_view encode_word(const Value& value, char* out) {
+  out[0] = static_cast<char>(value.form);
+  std::memcpy(out + 1, &value.word, sizeof value.word);
+  return {out, kEncodedWordBytes};
+}
 
 /// Whether `key` has the layout of an encoded key of this type.
 bool is_encoded_key(std::string_view key, const KeyType& type);

@@ -39,6 +39,9 @@ class KeyTable {
   void find(std::span<const std::string_view> keys, std::span<const uint64_t> hashes,
             std::span<Place> places) const;
 
+  /// From now on it grows only within `memory` bytes, if that is less than before.
+  void lower_limit(size_t memory);
+
   /// Whether a key has not fitted. No key is added after that, so a key is either in the table from
   /// its first turn on, or never.
   [[nodiscard]] bool is_full() const;

@@ -20,9 +20,6 @@ namespace bloomline::records {
 class Layout;
 struct KeyScratch;
 
-/// `hash_keys`, or something worse in a test.
-using Hasher = void (*)(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, size_t first);
-
 /// One thread fills a block again and again, so that it stays in that core's cache.
 struct Block {
   /// Parsers may read this far past the end of `text`.
@@ -48,7 +45,9 @@ struct Block {
   Buffer unescaped;  ///< Holds the values that are not in `text` as they are.
 
   // Set by `make_keys`.
-  std::span<const std::string_view> exact;  ///< See `key`.
+  /// The keys as key_encoder.h lays them out, with a blank as the empty string. For raw keys only
+  /// `hash_exactly` sets it.
+  std::span<const std::string_view> exact;
   std::vector<std::string_view> encoded;  ///< Holds `exact`, unless that is a column as it stands.
   Buffer encoded_bytes;
   std::span<const uint64_t> numbers;  ///< Each key's `spec::canonical`, unless keys are text.
@@ -77,6 +76,10 @@ struct Block {
     if (!is_raw()) return exact[i];
     return {reinterpret_cast<const char*>(&numbers[i]), sizeof(uint64_t)};
   }
+
+  /// Sets `hashes` to those that a `Sieve` takes with `exact`. They are of no use to a user's
+  /// filter.
+  void hash_exactly();
 
   /// The key as the user wrote it, with tabs between its columns.
   [[nodiscard]] std::string key_text(size_t i) const;

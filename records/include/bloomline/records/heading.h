@@ -27,6 +27,8 @@ struct Heading {
   std::optional<char> separator = std::nullopt;
 
   [[nodiscard]] bool is_table() const { return kind >= Kind::kTable; }
+
+  friend bool operator==(const Heading&, const Heading&) = default;
 };
 
 /// Throws unless the records of the second file can be printed below those of the first.

@@ -66,6 +66,11 @@ class Input {
   void make_repeatable(const Spool::Settings& settings);
   [[nodiscard]] bool is_repeatable() const { return spool_ != nullptr; }
 
+  /// Whether `make_repeatable` would copy nothing much: no file is a pipe or is compressed.
+  [[nodiscard]] bool is_plain() const;
+  /// For a repeatable input: about how many lines or raw keys it has, by samples from all over it.
+  [[nodiscard]] uint64_t estimate_records() const;
+
   /// A wait for a pipe ends with an exception once `stop` is requested.
   std::unique_ptr<Stream> open(size_t file, Stage& stage, const std::stop_token& stop) const;
 
@@ -86,6 +91,7 @@ class Input {
   };
 
   std::unique_ptr<Stream> decode(size_t file, std::unique_ptr<Stream> stream) const;
+  size_t read_sample(size_t file, uint64_t offset, std::span<char> sample) const;
   void copy_to_spool(size_t file, Stream& stream);
 
   InputOptions options_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "bloomline/records/sizes.h"
 
@@ -28,6 +29,12 @@ struct Limits {
   /// by `kMemoryPerWindowByte` bytes must make room for one more byte of window.
   uint64_t memory = 0;
   static constexpr double kMemoryPerWindowByte = 2.2;
+
+  /// For a caller that lends the memory to something else meanwhile. They are called, from any
+  /// thread, before decompressors' windows come to take so many bytes in all, and before a record
+  /// that is longer than a block comes to have so many. They may throw.
+  std::function<void(uint64_t)> before_window = [](uint64_t) {};
+  std::function<void(uint64_t)> before_long_record = [](uint64_t) {};
 };
 
 }  // namespace bloomline::records

@@ -32,10 +32,19 @@ class Printer {
   [[nodiscard]] uint64_t count() const { return count_; }
   [[nodiscard]] uint64_t keyless_count() const { return keyless_count_; }
 
- private:
-  void decide_keyless(Block& block);
-  void gather(Block& block);
+  // The parts of `scan`, for blocks that are put aside and printed later.
 
+  [[nodiscard]] bool only_counts() const { return destination_ == nullptr; }
+  /// The flag of the records that are printed.
+  [[nodiscard]] uint8_t selected() const { return static_cast<uint8_t>(select_); }
+  /// Sets the flags of the records without a key, as `Keyless` says, and counts them.
+  void decide_keyless(Block& block);
+  /// Moves the selected records to the front of the buffer, and makes them the block's text.
+  void gather(Block& block) const;
+  /// Prints a gathered block, of whose `read` records `selected` are left.
+  void print(const Block& block, uint64_t read, uint64_t selected);
+
+ private:
   Destination* destination_;
   Select select_;
   Keyless keyless_;

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -32,15 +33,13 @@ inline Step flag_hits(const Filter& filter) {
 
 struct Pass {
   std::string_view label;  ///< For the progress bar.
-  uint64_t seed = 0;
-  Hasher hasher = hash_keys;
+  /// That of the filter that the keys are for. With none, they are hashed by `Block::hash_exactly`.
+  std::optional<uint64_t> seed = 0;
 };
 
 struct ScanResult {
   /// Of the keys and their order, if the input is repeatable.
   uint64_t digest = 0;
-  /// No record is longer than this.
-  size_t largest_block = 0;
 };
 
 /// Reads, parses and hashes each block, and takes it through the steps. A block stays with one

@@ -1,11 +1,10 @@
-// Bytes put aside for later.
+// The copy of an input that cannot be read twice.
 #pragma once
 
-#include <bloomline/file.h>
+#include <bloomline/tape.h>
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -13,8 +12,7 @@
 
 namespace bloomline::records {
 
-/// Keeps bytes in memory while they are few, and otherwise in a temporary file. The file has no
-/// name, so it vanishes however the process ends.
+/// Keeps its first bytes in memory, and any others in a temporary file. Throws `SpillError`.
 class Spool {
  public:
   struct Settings {
@@ -22,48 +20,20 @@ class Spool {
     size_t memory = 0;  ///< The most bytes to keep in memory.
   };
 
-  explicit Spool(Settings settings) : settings_(std::move(settings)) {}
+  explicit Spool(const Settings& settings) : most_held_(settings.memory), file_(settings.folder) {}
 
-  /// Throws the error that a spool would, if it had to make a file in `folder`.
-  static void check_folder(const std::filesystem::path& folder);
-
-  [[nodiscard]] uint64_t size() const { return written_ + held_; }
+  [[nodiscard]] uint64_t size() const { return held_ + file_.size(); }
 
   void append(std::string_view bytes);
-  /// Appends a number in one to ten bytes, for `SpoolReader::number`.
-  void append_number(uint64_t number);
 
   /// Fills `buffer` from `offset` on. The bytes must exist.
   void read(uint64_t offset, std::span<char> buffer) const;
 
  private:
-  void write(std::string_view bytes);
-
-  Settings settings_;
-  std::optional<File> file_;
-  uint64_t written_ = 0;  // The first bytes are in the file,
-  Buffer tail_;           // and the last are here.
+  size_t most_held_;
+  Buffer head_;
   size_t held_ = 0;
-};
-
-/// Reads a spool back from its start.
-class SpoolReader {
- public:
-  SpoolReader(const Spool& spool, size_t buffer_bytes)
-      : spool_(&spool), buffer_bytes_(buffer_bytes) {}
-
-  [[nodiscard]] bool at_end() const { return offset_ == spool_->size(); }
-
-  uint64_t number();
-  /// The next `size` bytes, valid until the next call.
-  std::string_view bytes(size_t size);
-
- private:
-  const Spool* spool_;
-  size_t buffer_bytes_;
-  uint64_t offset_ = 0;
-  Buffer buffer_;
-  std::string_view ahead_;  // The bytes from `offset_` on that are in the buffer.
+  SpillFile file_;
 };
 
 }  // namespace bloomline::records

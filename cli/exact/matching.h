@@ -1,0 +1,61 @@
+// Matching records against a list of keys, exactly.
+#pragma once
+
+#include <bloomline/growing_filter.h>
+#include <bloomline/repeat_finder.h>
+#include <bloomline/set_file.h>
+#include <bloomline/sieve.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/exact/budget.h"
+#include "cli/records.h"
+
+namespace bloomline::cli {
+
+/// The keys that records are matched against, which need not fit in memory. The budget must
+/// outlive it.
+class KeyList {
+ public:
+  /// The keys of some records. If there is a `filter`, throws unless it has them all.
+  KeyList(Input& list, Budget& budget, const AnyFilter* filter = nullptr);
+  KeyList(SetReader set, Budget& budget);
+
+  /// Flags for `printer` the records of `input` whose keys are listed. Call it once.
+  void flag_members(Input& input, Printer& printer);
+
+ private:
+  KeyList(uint64_t expected_keys, KeyType type, Budget& budget);
+
+  void add(HashedKeys keys, std::span<uint8_t> verdicts);
+
+  Budget& budget_;
+  KeyType type_;
+  HashFilter filter_;  // An absent key seldom gets past it, to a cache miss or to the disk.
+  Sieve sieve_;
+};
+
+inline uint64_t seed_of(const AnyFilter& filter) {
+  const auto* fixed = std::get_if<Filter>(&filter);
+  return fixed != nullptr ? fixed->shape().seed : std::get<GrowingFilter>(filter).growth().seed;
+}
+
+inline void flag_hits(const AnyFilter& filter, Block& block) {
+  std::visit([&](const auto& held) { held.contains(block.keys(), block.flags, {.threads = 1}); },
+             filter);
+}
+
+/// Throws if the list and the input are both standard input.
+void check_lists(const Input& list, const Input& input);
+
+/// Those with which a record takes more memory.
+inline const InputOptions& costlier(const InputOptions& input, const InputOptions& list) {
+  return list.columns.empty() ? input : list;
+}
+
+/// Throws unless a set of type `held` has its keys laid out as those of type `given` are.
+void check_same_encoding(const KeyType& held, const KeyType& given, std::string_view path);
+
+}  // namespace bloomline::cli

@@ -1,0 +1,127 @@
+#include "cli/exact/repeats.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "cli/exact/forecast.h"
+
+namespace bloomline::cli {
+namespace {
+
+// A smaller table costs too little to give up, and its keys are too few for a forecast.
+constexpr size_t kTrialBytes = 4 * kMiB;
+
+// Ends the pass that keeps every key, at the first block that it will not print.
+struct TrialFailed {
+  uint64_t block;
+};
+
+Step compare_in_order(Sieve& sieve) {
+  return in_order([&sieve](Block& block) { sieve.compare(keys_of(block), block.flags); });
+}
+
+// Keeps every key in the sieve. If the input is repeatable, that is only a trial, which may throw
+// `TrialFailed`.
+void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
+  Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings());
+  const Step open_all = in_parallel([](Block& block) {
+    std::ranges::fill(block.flags, 1);
+    open_flagged(block, BlankLines::kAreKeys);
+  });
+
+  bool is_on_trial = input.is_repeatable();
+  Forecast forecast;
+  std::optional<uint64_t> all_records;
+  const Step compare = in_order([&](Block& block) {
+    sieve.compare(keys_of(block), block.flags);
+    if (!is_on_trial) return;
+    const bool is_full = sieve.is_full();
+    is_on_trial = !is_full;
+    // The column may be misspelt, which is an error only at the end. A pass that prints nothing
+    // tells.
+    if (block.size() > 0 && sieve.table_size() == 0) throw TrialFailed{block.index};
+    if (!forecast.update(block.first_number + block.size(), sieve.table_size(), is_full)) return;
+    if (!is_full && sieve.table_bytes() < kTrialBytes) return;
+    if (!all_records) all_records = input.estimate_records();
+    if (!forecast.favours_table(*all_records)) throw TrialFailed{block.index};
+  });
+  sift_and_print(input, "Reading", {{open_all, compare}}, sieve, budget, printer);
+}
+
+RepeatFinder::Settings finder_settings(const Input& input, const Budget& budget) {
+  return {.keys = input.estimate_records(),
+          .memory = budget.most_filter_bytes(),
+          .folder = budget.temporary_folder(),
+          .threads = budget.limits().threads};
+}
+
+ScanResult find_suspects(const Input& input, RepeatFinder& finder, Budget& budget) {
+  budget.hold_filters(finder.size_bytes());
+  const ScanResult result = scan(input, exact_pass("Looking for repeats"),
+                                 {in_order([&](const Block& block) { finder.add(block.hashes); })});
+  finder.finish();
+  budget.hold_filters(finder.size_bytes());
+  return result;
+}
+
+}  // namespace
+
+std::vector<Step> compare_suspects(const RepeatFinder& finder, Sieve& sieve) {
+  const Step open_suspects = in_parallel([&finder](Block& block) {
+    finder.flag(block.hashes, block.flags);
+    open_flagged(block, BlankLines::kAreKeys);
+  });
+  return {open_suspects, compare_in_order(sieve)};
+}
+
+void flag_repeats(Input& input, Budget& budget, Printer& printer) {
+  budget.check_temporary_folder(input);
+  // Copying a pipe costs less than a table of all its keys. Not so where one core is kept busy
+  // decompressing, and the table is the other's work.
+  if (!input.size() || input.is_plain()) {
+    input.make_repeatable(budget.spool());
+    budget.release_window();
+  }
+  uint64_t first_unprinted = 0;
+  try {
+    return flag_in_one_pass(input, budget, printer);
+  } catch (const TrialFailed& stop) {
+    first_unprinted = stop.block;
+  }
+
+  RepeatFinder finder(finder_settings(input, budget));
+  const ScanResult first = find_suspects(input, finder, budget);
+  Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings());
+  const Sifting sifting{.compare = compare_suspects(finder, sieve), .first_block = first_unprinted};
+  check_unchanged(input, first,
+                  sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
+}
+
+void print_repeated_keys(Input& input, Budget& budget, Output& output, bool with_counts) {
+  input.make_repeatable(budget.spool());
+  budget.release_window();
+  RepeatFinder finder(finder_settings(input, budget));
+  const ScanResult first = find_suspects(input, finder, budget);
+
+  Sieve sieve(Sieve::Goal::kCounts, budget.sieve_settings());
+  std::vector steps = compare_suspects(finder, sieve);
+  steps.push_back(in_order([&](Block& block) { sieve.defer(keys_of(block), block.flags); }));
+  check_unchanged(input, first, scan(input, exact_pass("Counting"), steps));
+  finish(sieve, budget);
+
+  const Step print = in_order([&](const Block& block) {
+    const std::span counts = answers_for(block, sieve);
+    std::string text;
+    for (size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] < 2) continue;
+      if (with_counts) (text += std::to_string(counts[i])) += '\t';
+      text += block.key_text(i);
+      text += '\n';
+    }
+    output.write(text);
+  });
+  check_unchanged(input, first, scan(input, exact_pass("Writing"), {print}));
+}
+
+}  // namespace bloomline::cli

@@ -1,0 +1,210 @@
+// The state may be far larger than the input, so it never goes into a table. It is read once, past
+// a filter of the input's keys, and only the few keys that the filter lets through are compared.
+
+#include "cli/exact/seen.h"
+
+#include <bloomline/errors.h>
+#include <bloomline/key_encoder.h>
+#include <bloomline/parallel.h>
+#include <bloomline/set_file.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "cli/exact/matching.h"
+#include "cli/exact/repeats.h"
+#include "cli/progress.h"
+#include "cli/update.h"
+
+namespace bloomline::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// For the buffers of the state's reader and writer, and for a batch's hashes and flags.
+constexpr size_t kReadBytes = 128 * kKiB;
+constexpr size_t kStreamBytes = 3 * kMiB / 2;
+
+fs::path full_path(const std::string& path) {
+  std::error_code error;
+  return fs::weakly_canonical(fs::absolute(path), error);
+}
+
+void check_state_path(const std::string& path, const Input& input, const OutputPlace& place) {
+  std::error_code error;
+  if (path == "-" || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
+    throw ArgumentError(
+        fmt::format("--seen takes a file to keep the keys in, and {} is not one", path));
+  }
+  if (compression_named(path) != Compression::kNone) {
+    throw ArgumentError(fmt::format(
+        "the keys are saved uncompressed, so {} would be misnamed; name it as in seen.keys", path));
+  }
+  const fs::path state = full_path(path);
+  bool is_output = place.path && full_path(*place.path) == state;
+  if (place.is_folder && full_path(*place.path + "/" + state.filename().string()) == state) {
+    for (size_t file = 0; file < input.file_count(); ++file) {
+      is_output = is_output || fs::path(input.name(file)).filename() == state.filename();
+    }
+  }
+  if (is_output) throw ArgumentError(path + " cannot be both --seen and the output");
+  const AtomicFile trial(path);
+}
+
+// A state that does not exist yet has no file to lock, so first runs take turns by its folder.
+class Turn {
+ public:
+  explicit Turn(const std::string& path) {
+    if (!fs::exists(path)) {
+      folder_ = File::open(full_path(path).parent_path(), O_RDONLY | O_DIRECTORY);
+      if (flock(folder_->descriptor(), LOCK_EX) != 0)
+        throw FileError("lock", folder_->name(), errno);
+      if (!fs::exists(path)) return;
+      folder_.reset();
+    }
+    lock_.emplace(path);
+  }
+
+  [[nodiscard]] std::optional<SetReader> read_state() const {
+    if (!lock_) return std::nullopt;
+    return SetReader(lock_->read(), kReadBytes);
+  }
+
+ private:
+  std::optional<File> folder_;
+  std::optional<WriteLock> lock_;
+};
+
+KeyType combine_with_state(const KeyType& held, const KeyType& given, const std::string& path) try {
+  KeyType both = combine(held, given);
+  check_same_encoding(held, both, path);
+  return both;
+} catch (const KeyKindError&) {
+  if (held.is_undecided() && held.text() == given.text()) throw;
+  throw KeyKindError(fmt::format(
+      "the keys in {} are {}, and this run's are {}; give the --column, --keys, --ignore-case and "
+      "--trim of the first run, or name another file",
+      path, to_string(held), to_string(given)));
+}
+
+// Copies the keys, and lists those that the input may have. While one thread reads, the other
+// writes.
+void pass_on(SetReader& old, SetWriter& next, RepeatFinder& finder, Sieve& sieve,
+             unsigned threads) {
+  Progress progress("Reading the keys seen", old.size());
+  std::mutex reading;
+  std::mutex writing;
+  bool has_failed = false;
+  run_workers(std::min(threads, 2U), [&] {
+    std::string bytes;
+    std::vector<std::string_view> keys;
+    std::vector<uint64_t> hashes;
+    std::vector<uint8_t> flags;
+    for (;;) {
+      {
+        const std::lock_guard lock(reading);
+        if (std::exchange(has_failed, true))
+          return;  // A reader that has thrown must not be used again.
+        const std::span batch = old.next();
+        has_failed = false;
+        if (batch.empty()) return;
+        const std::string_view saved = old.saved_bytes();
+        bytes = saved;
+        keys.resize(batch.size());
+        std::ranges::transform(batch, keys.begin(), [&](std::string_view key) {
+          return std::string_view(bytes.data() + (key.data() - saved.data()), key.size());
+        });
+      }
+      hashes.resize(keys.size());
+      flags.resize(keys.size());
+      hash_encoded(keys, 0, hashes);
+      finder.add_outsiders(hashes, flags);
+      open_flagged(flags);
+      const std::lock_guard lock(writing);
+      sieve.list({keys, hashes}, flags);
+      next.append_saved(bytes, keys.size());
+      progress.advance(keys.size());
+    }
+  });
+}
+
+void add_new_keys(const Block& block, const KeyType& type, SetWriter& next) {
+  const bool saves_blank = is_encoded_key("", type);  // An empty line is text, but is no number.
+  for (size_t i = 0; i < block.size(); ++i) {
+    if (block.flags[i] != Sieve::kNo || !has_key(block, i)) continue;
+    if (saves_blank || !block.exact[i].empty()) next.append(block.exact[i]);
+  }
+}
+
+}  // namespace
+
+void dedupe_with_state(const std::string& state_path, Input& input, Budget& budget,
+                       Printer& printer, Destination& destination, const OutputPlace& place) {
+  check_state_path(state_path, input, place);
+  budget.check_temporary_folder(input);
+  // A pipe is drained before the lock is taken, since its writer may be waiting for the same lock.
+  input.make_repeatable(budget.spool());
+  budget.release_window();
+  printer.prepare(input);
+  const Turn turn(state_path);
+  std::optional<SetReader> old = turn.read_state();
+  KeyType type = input.options().key_type;
+  if (old) combine_with_state(old->key_type(), type, state_path);
+
+  Run run(input, place);
+  RepeatFinder finder({.keys = input.estimate_records(),
+                       .memory = std::min(budget.most_filter_bytes(), budget.free_bytes() / 2),
+                       .folder = budget.temporary_folder(),
+                       .takes_outsiders = true});
+  budget.hold_filters(finder.size_bytes());
+  const Step take = in_order([&](const Block& block) {
+    finder.add(block.hashes);
+    if (block.type && block.size() > 0) type = combine(type, *block.type);
+  });
+  const ScanResult first =
+      scan(input, exact_pass("Reading"),
+           {in_parallel([&](const Block& block) { run.note_read(block); }), take});
+  if (old) type = combine_with_state(old->key_type(), type, state_path);
+
+  budget.hold_filters(
+      std::min(finder.size_bytes() + kStreamBytes, finder.size_bytes() + budget.free_bytes()));
+  Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings());
+  AtomicFile state(state_path);
+  SetWriter next(state.file(), type);
+  if (old) pass_on(*old, next, finder, sieve, budget.limits().threads);
+  const std::string note = old ? old->note() : "";
+  run.check_against(note, state_path);
+  finder.finish();
+  // The old keys go to the disk while the input is compared.
+  std::future old_keys_synced =
+      std::async(std::launch::async | std::launch::deferred, [&] { state.file().sync(); });
+
+  const Sifting sifting{
+      .compare = compare_suspects(finder, sieve),
+      .before_printing = {in_parallel([&](const Block& block) { run.note_printed(block); }),
+                          in_order([&](const Block& block) { add_new_keys(block, type, next); })}};
+  check_unchanged(input, first,
+                  sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
+
+  // The state is on the disk first, so that a full disk shows before the output is replaced.
+  next.finish(type, run.added_to(note));
+  old_keys_synced.get();
+  state.file().sync();
+  destination.commit();
+  // An output that is written in place, as -o /dev/stdout is, has not been synced by its commit.
+  if (!place.path) File(dup(STDOUT_FILENO), "standard output").sync();
+  if (place.path && fs::is_symlink(*place.path) && fs::is_regular_file(*place.path)) {
+    File::open(*place.path, O_WRONLY | O_APPEND).sync();
+  }
+  state.commit();
+}
+
+}  // namespace bloomline::cli

@@ -1,0 +1,18 @@
+// `dedupe --seen`: leaving out the keys of earlier runs, which a saved set holds.
+#pragma once
+
+#include <string>
+
+#include "cli/exact/budget.h"
+#include "cli/exact/runs.h"
+#include "cli/records.h"
+
+namespace bloomline::cli {
+
+/// Flags for `printer` each record whose key is in the set at `state_path` or came earlier. Then it
+/// commits the printer's `destination`, and last replaces the set by one that has the new keys too.
+/// So whenever it stops, the set has no key whose record is not safely in the output.
+void dedupe_with_state(const std::string& state_path, Input& input, Budget& budget,
+                       Printer& printer, Destination& destination, const OutputPlace& place);
+
+}  // namespace bloomline::cli

@@ -1,0 +1,58 @@
+// Taking records through a sieve to a printer: what `dedupe` and `match` have in common.
+#pragma once
+
+#include <bloomline/sieve.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "cli/exact/budget.h"
+#include "cli/records.h"
+
+namespace bloomline::cli {
+
+/// A pass whose blocks are hashed for a sieve.
+inline Pass exact_pass(std::string_view label) { return {.label = label, .seed = std::nullopt}; }
+
+inline HashedKeys keys_of(const Block& block) { return {block.exact, block.hashes}; }
+
+/// Whether an empty line is a key, as it is for awk. An empty field never is.
+enum class BlankLines { kAreKeys, kAreNoKeys };
+
+inline bool has_key(const Block& block, size_t i, BlankLines blank_lines = BlankLines::kAreKeys) {
+  return !block.exact[i].empty() || (blank_lines == BlankLines::kAreKeys && !block.blank_is_null);
+}
+
+/// Turns flags into a sieve's verdicts: `kOpen` where they are set, and else `kNo`.
+void open_flagged(std::span<uint8_t> flags);
+/// The same, and `kNo` for the records without a key.
+void open_flagged(Block& block, BlankLines blank_lines);
+
+struct Sifting {
+  /// They leave the sieve's compared verdicts in a block's flags.
+  std::vector<Step> compare;
+  /// They get each block, with its keys and its final flags, before the printer does. The input
+  /// must be repeatable if there are any.
+  std::vector<Step> before_printing = {};
+  /// The blocks before this one were printed by an earlier pass.
+  uint64_t first_block = 0;
+};
+
+/// Has `printer` take the sieve's answers as its flags: in the same pass while they come at once,
+/// and after it from there on. Returns the result of that pass.
+ScanResult sift_and_print(const Input& input, std::string_view label, const Sifting& sifting,
+                          Sieve& sieve, Budget& budget, Printer& printer);
+
+/// `Sieve::finish`, with a progress bar.
+void finish(Sieve& sieve, Budget& budget);
+
+/// Throws unless two passes met the same keys. A file's times and size tell of most changes at
+/// once, and this catches the others.
+void check_unchanged(const Input& input, const ScanResult& before, const ScanResult& now);
+
+/// The next deferred answers, which must be those for `block`.
+std::span<const uint64_t> answers_for(const Block& block, Sieve& sieve);
+
+}  // namespace bloomline::cli

@@ -1,0 +1,29 @@
+// What `query` and `match` have in common: they print or count the records that they select.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/records.h"
+
+namespace bloomline::cli {
+
+/// -v, -c, -o and --output-dir.
+class Selection {
+ public:
+  void declare(Arguments& arguments, const std::string& invert_help);
+
+  [[nodiscard]] const OutputArguments& output() const { return output_; }
+
+  /// Has `flag` scan the input with a printer, and then completes the output.
+  [[nodiscard]] Status print(const std::function<void(Printer&)>& flag) const;
+
+ private:
+  bool invert_ = false;
+  bool only_count_ = false;
+  OutputArguments output_;
+};
+
+}  // namespace bloomline::cli

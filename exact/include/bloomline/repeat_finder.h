@@ -1,0 +1,100 @@
+// Filters that spare a `Sieve` most of its work, by ruling keys out before it compares them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "bloomline/filter.h"
+#include "bloomline/tape.h"
+
+namespace bloomline {
+
+/// A filter of hashes that never refuses one: too many of them only make it rule out less.
+class HashFilter {
+ public:
+  /// For about `keys` distinct hashes, at ten bits each, or as many bits as `most_bytes` allow.
+  HashFilter(uint64_t keys, size_t most_bytes);
+
+  /// The memory that ten bits for each key come to.
+  static size_t bytes_for(uint64_t keys);
+
+  void add(std::span<const uint64_t> hashes);
+  size_t add_new(std::span<const uint64_t> hashes, std::span<uint8_t> is_new);
+  /// Sets each flag to 1 if that hash may have been added, and else to 0.
+  void flag(std::span<const uint64_t> hashes, std::span<uint8_t> flags) const;
+
+  /// The memory that it takes.
+  [[nodiscard]] size_t size_bytes() const;
+
+ private:
+  Filter filter_;
+};
+
+/// Takes the hashes of all keys in a first pass, and then tells which keys may occur twice.
+///
+/// Each hash goes into one filter, and those that it already had into a second one, the suspects.
+/// Where the first filter would not fit, four bytes of each hash are put aside in slices, which
+/// then take turns in a small one.
+class RepeatFinder {
+ public:
+  struct Settings {
+    /// About how many hashes will come. A wrong number costs time, and changes no answer.
+    uint64_t keys = 0;
+    size_t memory = 0;
+    std::filesystem::path folder;  ///< For temporary files.
+    unsigned threads = 1;          ///< For `finish`.
+    /// Whether `add_outsiders` will be called. Then nothing is put aside.
+    bool takes_outsiders = false;
+  };
+
+  explicit RepeatFinder(const Settings& settings);
+
+  /// For one thread at a time. Throws `SpillError`.
+  void add(std::span<const uint64_t> hashes);
+
+  /// After the last `add`, from any thread: takes keys that need not be told from each other, such
+  /// as those of a saved set. Flags the ones that may equal an added key, and makes them suspects.
+  void add_outsiders(std::span<const uint64_t> hashes, std::span<uint8_t> flags);
+
+  /// Frees all but the suspects, and those too if they are most of the keys.
+  void finish();
+
+  /// After `finish`, from any thread: sets the flag of each key that may occur twice to 1, and the
+  /// others to 0.
+  void flag(std::span<const uint64_t> hashes, std::span<uint8_t> flags) const;
+
+  /// The memory that its filters take now.
+  [[nodiscard]] size_t size_bytes() const {
+    return (suspects_ ? suspects_->size_bytes() : 0) + (seen_ ? seen_->size_bytes() : 0);
+  }
+
+ private:
+  struct Slice {
+    Tape tape;
+    // The last two hashes. A third turn tells nothing new, so a hot key is not put aside.
+    uint64_t last = 0;
+    uint64_t before_last = 1;
+  };
+
+  void probe_slice(size_t number);
+  void probe(std::span<const uint64_t> hashes, HashFilter& seen);
+  [[nodiscard]] bool are_most_repeated() const { return repeated_keys_ > distinct_keys_ / 2; }
+
+  Settings settings_;
+  std::optional<HashFilter> suspects_;
+  std::optional<HashFilter> seen_;  // Unless there are slices.
+  bool is_sliced_ = false;
+  std::optional<SpillFile> file_;
+  std::vector<Slice> slices_;
+
+  std::mutex suspecting_;
+  uint64_t distinct_keys_ = 0;
+  uint64_t repeated_keys_ = 0;
+};
+
+}  // namespace bloomline
