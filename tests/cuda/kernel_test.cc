@@ -71,7 +71,8 @@ TEST_F(Kernels, MatchTheCpuAtEveryTailLength) {
 }
 
 TEST_F(Kernels, MatchTheCpuOnABatchLargerThanTheGrid) {
-  expect_parity_of_numbers<uint64_t>(40'003, 2);
+  // The grid has 16,384 threads for each multiprocessor.
+  expect_parity_of_numbers<uint64_t>(size_t{40'003} * cuda::device_info().multiprocessors, 2);
 }
 
 template <class Offset>

@@ -54,6 +54,15 @@ def test_short_runs_share_the_work_and_a_step_out_of_time_keeps_its_results(gpu_
     assert (tmp_path / "out/gpu.json").read_text() == "table\n"
 
 
+@pytest.mark.parametrize(
+    ("bloomline", "gpu_test"),
+    [("echo No GPU was timed", "echo '[  SKIPPED ] 2 tests.'"), ("false", "false")],
+)
+def test_a_step_that_left_its_work_undone_fails(gpu_check, bloomline, gpu_test):
+    _, outcomes = gpu_check("backends", "huge", bloomline=bloomline, gpu_test=gpu_test)
+    assert outcomes == [("backends", "failed"), ("huge", "failed")]
+
+
 def test_an_unknown_step_is_refused(tmp_path):
     done = subprocess.run([SCRIPT, tmp_path, "racecheck"], capture_output=True, text=True)
     assert done.returncode == 2
