@@ -1,5 +1,6 @@
 #include "bindings/duckdb/filters.h"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -50,12 +51,16 @@ class HostFile {
     return done;
   }
 
-  // Reads from the start, whatever was read before.
-  [[nodiscard]] format::Reader reader() const {
-    if (duckdb_file_handle_seek(handle_.get(), 0) == DuckDBError) {
-      fail(duckdb_file_handle_error_data(handle_.get()));
-    }
-    return {[this](std::span<std::byte> bytes) { return read(bytes); }, size(), path_};
+  // Goes on after the `header` that was read. It is not read again, or a file that is overwritten
+  // meanwhile would be shared under its old identity.
+  [[nodiscard]] format::Reader reader(std::span<const std::byte> header) const {
+    const auto source = [this, header](std::span<std::byte> bytes) mutable {
+      const size_t count = std::min(header.size(), bytes.size());
+      std::ranges::copy(header.first(count), bytes.begin());
+      header = header.subspan(count);
+      return count + read(bytes.subspan(count));
+    };
+    return {source, size(), path_};
   }
 
  private:
@@ -137,7 +142,8 @@ void QueryFilters::load(Entry& entry, std::string_view argument) {
   header.resize(file.read(std::as_writable_bytes(std::span(header))));
   entry.bytes = file.size();
   write_identity(identity, header, entry.bytes);
-  entry.filter = shared_->get(identity, [&] { return load_any_filter(file.reader()); });
+  entry.filter = shared_->get(
+      identity, [&] { return load_any_filter(file.reader(std::as_bytes(std::span(header)))); });
 }
 
 void QueryFilters::drop_unneeded() {
