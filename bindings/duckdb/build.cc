@@ -24,6 +24,7 @@ constexpr size_t kMostKeyArguments = 8;
 // What DuckDB keeps for a group. It moves these as plain bytes.
 struct State {
   Group* group = nullptr;  // Owned. It is null until the first row.
+  bool has_checked_labels = false;
 
   static State& at(duckdb_aggregate_state handle) { return *reinterpret_cast<State*>(handle); }
 
@@ -99,7 +100,7 @@ void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate
       states = copies;
     }
     add_rows(states, kHasOptions ? SettingsColumn(Vector::argument(chunk, 0)) : SettingsColumn(),
-             ChunkKeys(chunk, kHasOptions ? 1 : 0));
+             ChunkKeys(chunk, kHasOptions ? 1 : 0, State::at(states[0]).has_checked_labels));
   });
 }
 

@@ -8,6 +8,8 @@
 
 #include "bloomline/columns.h"
 #include "bloomline/errors.h"
+#include "bloomline/text.h"
+#include "common/message.h"
 
 namespace bloomline::duckdb {
 namespace {
@@ -68,9 +70,24 @@ Keys moments(const Vector& vector, Family family, std::chrono::nanoseconds unit)
   return Keys::times(family, vector.cells<Count>(), unit);
 }
 
+auto as_sql(duckdb_value value) {
+  return own(duckdb_value_to_string(own(value, duckdb_destroy_value).get()));
+}
+
+// DuckDB gives a label only as a C string, which a zero byte cuts short. The label's SQL literal
+// shows that, since the same cut takes its closing quote.
+void check_whole(const std::string& label, duckdb_logical_type type, uint64_t number) {
+  if (std::strcmp(as_sql(duckdb_create_enum_value(type, number)).get(),
+                  as_sql(duckdb_create_varchar(label.c_str())).get()) != 0) {
+    throw KeyKindError(message("the ENUM label that starts with ", excerpt_of(label),
+                               " has a zero byte; cast the column, as in key::VARCHAR"));
+  }
+}
+
 }  // namespace
 
-ChunkKeys::ChunkKeys(duckdb_data_chunk chunk, size_t first_argument) {
+ChunkKeys::ChunkKeys(duckdb_data_chunk chunk, size_t first_argument, bool& has_checked_labels)
+    : checks_labels_(!has_checked_labels) {
   const size_t count = duckdb_data_chunk_get_column_count(chunk);
   for (size_t number = first_argument; number < count; ++number) {
     try {
@@ -79,6 +96,7 @@ ChunkKeys::ChunkKeys(duckdb_data_chunk chunk, size_t first_argument) {
       throw KeyKindError("in argument " + std::to_string(number + 1) + ", " + error.what());
     }
   }
+  if (has_read_all_labels_) has_checked_labels = true;
 }
 
 void ChunkKeys::add_columns(const Vector& vector) {
@@ -189,8 +207,10 @@ Keys ChunkKeys::uuids(const Vector& vector) {
 
 // DuckDB gives the labels one by one, so this asks for all of them or for each row's: the fewer.
 Keys ChunkKeys::enums(const Vector& vector) {
-  const auto label = [&](uint64_t number) -> std::string {
-    return own(duckdb_enum_dictionary_value(vector.type(), number)).get();
+  const auto label = [&](uint64_t number) {
+    std::string text = own(duckdb_enum_dictionary_value(vector.type(), number)).get();
+    if (checks_labels_) check_whole(text, vector.type(), number);
+    return text;
   };
   const size_t label_count = duckdb_enum_dictionary_size(vector.type());
   auto& labels = keep(std::vector<std::string>(std::min(label_count, vector.size())));
@@ -199,6 +219,7 @@ Keys ChunkKeys::enums(const Vector& vector) {
     return Keys::dictionary(keep(with_nulls(numbers(vector), vector)),
                             keep(Keys(labels).as_text()));
   }
+  has_read_all_labels_ = false;
   const FixedStrings cells{vector.cells<char>().data(), vector.cell_bytes()};
   for (size_t row = 0; row < vector.size(); ++row) {
     uint64_t number = 0;

@@ -26,8 +26,9 @@ using OwnedRows = std::vector<std::pair<Owner*, uint32_t>>;
 /// STRUCT, make a compound key.
 class ChunkKeys {
  public:
-  /// Throws `KeyKindError` for a type or a value that is no key.
-  ChunkKeys(duckdb_data_chunk chunk, size_t first_argument);
+  /// Throws `KeyKindError` for a type or a value that is no key. To check the labels of an ENUM is
+  /// slow, so keep `has_checked_labels`, false at first, between the chunks of one call in a query.
+  ChunkKeys(duckdb_data_chunk chunk, size_t first_argument, bool& has_checked_labels);
 
   [[nodiscard]] Keys all() const { return Keys::compound(columns_); }
 
@@ -68,6 +69,8 @@ class ChunkKeys {
     return *kept;
   }
 
+  bool checks_labels_;
+  bool has_read_all_labels_ = true;
   std::vector<Keys> columns_;
   std::vector<std::shared_ptr<void>> kept_;
 };

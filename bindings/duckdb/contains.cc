@@ -20,6 +20,12 @@ struct Overload {
   std::shared_ptr<SharedFilters> shared;
 };
 
+// What one thread keeps between the chunks of one call.
+struct State {
+  QueryFilters filters;
+  bool has_checked_labels = false;
+};
+
 // DuckDB calls this on each thread, each time that a query runs.
 void start(duckdb_init_info info) {
   guarded(info, duckdb_scalar_function_init_set_error, [&] {
@@ -28,8 +34,7 @@ void start(duckdb_init_info info) {
     duckdb_scalar_function_init_get_client_context(info, &handle);
     const auto context = own(handle, duckdb_destroy_client_context);
     duckdb_scalar_function_init_set_state(
-        info, new QueryFilters(overload->source, overload->shared, context.get()),
-        destroy<QueryFilters>);
+        info, new State{{overload->source, overload->shared, context.get()}}, destroy<State>);
   });
 }
 
@@ -59,9 +64,10 @@ void probe_by_row(QueryFilters& filters, const Vector& sources, const ChunkKeys&
 
 void answer(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
   guarded(info, duckdb_scalar_function_set_error, [&] {
-    auto& filters = *static_cast<QueryFilters*>(duckdb_scalar_function_get_state(info));
+    auto& [filters, has_checked_labels] =
+        *static_cast<State*>(duckdb_scalar_function_get_state(info));
     const Vector sources = Vector::argument(chunk, 0);
-    const ChunkKeys keys(chunk, 1);
+    const ChunkKeys keys(chunk, 1, has_checked_labels);
     if (!sources.is_constant()) return probe_by_row(filters, sources, keys, result);
     const std::string_view source = sources.string(0);
     probe(filters.use(filters.find(source), source), keys.all(),

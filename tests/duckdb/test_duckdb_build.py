@@ -74,6 +74,12 @@ def test_no_rows_give_an_empty_filter(one):
     assert one("SELECT bloomline_build_with({fpr: 0.1}, range) FROM range(0)") == saved([])
 
 
+def test_a_row_of_nulls_gives_an_empty_filter_its_options(one):
+    built = one("""SELECT bloomline_build_with({capacity: 99, ignore_case: true}, key)
+        FROM (SELECT 'a' AS key WHERE false UNION ALL SELECT NULL)""")
+    assert built == Filter(99, ignore_case=True).to_bytes()
+
+
 def test_distinct_filter_and_rollup(db, one, rows):
     assert one("SELECT bloomline_build(DISTINCT key % 100) FROM t") == saved(rows[:100])
     assert one("SELECT bloomline_build(key) FILTER (key % 2 = 0) FROM t") == saved(rows[::2])

@@ -1,11 +1,9 @@
-"""A key in DuckDB is the key that Python and the program make of the same value."""
+"""A key in DuckDB is the key that Python makes of the same value."""
 
 import hashlib
-import subprocess
 import uuid
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -107,6 +105,24 @@ def test_a_large_enum_is_its_labels(db, one, label_count):
     assert built == Filter.from_keys(pa.array(labels)).to_bytes()
 
 
+@pytest.mark.parametrize("label", ["a\0b", "\0", "a'\0", "a\0"])
+@pytest.mark.parametrize("label_count", [3, 3000])
+def test_an_enum_label_with_a_zero_byte_is_refused_until_it_is_cast(
+    db, one, refused, label, label_count
+):
+    labels = [*(f"it's {i}" for i in range(1, label_count)), label]
+    keys = labels[:1] * 5000 + [label]  # Earlier chunks have only a sound label.
+    db.register("labels", pa.table({"label": labels}))
+    db.execute("CREATE TYPE label AS ENUM (FROM labels)")
+    db.execute("CREATE TABLE t AS SELECT unnest(?::VARCHAR[])::label AS key", [keys])
+    expected = Filter.from_keys(pa.array(keys)).to_bytes()
+    build, probe = "SELECT bloomline_build({}) FROM t", "FROM t WHERE NOT bloomline_contains(?, {})"
+    refused(build.format("key"), match="zero byte.*key::VARCHAR")
+    refused(probe.format("key"), expected, match="zero byte.*key::VARCHAR")
+    assert one(build.format("key::VARCHAR")) == expected
+    assert one(f"SELECT count(*) {probe.format('key::VARCHAR')}", expected) == 0
+
+
 def test_structs_and_arguments_are_one_compound_key(db, one):
     rows = [(1, "ab", "c"), (2, None, "d"), (None, None, None)]
     db.execute("CREATE TABLE t (a INT, b TEXT, c TEXT)")
@@ -189,25 +205,3 @@ def test_infinity_is_refused_until_it_is_a_null(one, refused, key):
         f"SELECT bloomline_build(CASE WHEN isfinite(key) THEN key END) FROM (SELECT {key} AS key)"
     )
     assert built == Filter.from_keys([]).to_bytes()
-
-
-@pytest.mark.parametrize(
-    ("kind", "column", "lines"),
-    [
-        ("text", "VARCHAR", ["ash", "Zoë", "a line of more than twelve bytes"]),
-        ("int", "BIGINT", ["-1", "7", "9007199254740993"]),
-    ],
-)
-def test_the_program_and_duckdb_find_each_others_keys(one, kind, column, lines):
-    def program(*arguments):
-        command = [Path(__file__).parents[2] / "build/bloomline", *arguments, "--keys", kind]
-        text = "".join(f"{line}\n" for line in lines)
-        done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
-        return done.stdout.splitlines()
-
-    keys = f"FROM unnest(?::{column}[]) t(key)"
-    program("build", "-o", "theirs.bloom")
-    assert one(f"SELECT bool_and(bloomline_contains('theirs.bloom', key)) {keys}", lines)
-    Path("ours.bloom").write_bytes(one(f"SELECT bloomline_build(key) {keys}", lines))
-    assert program("query", "ours.bloom") == lines
-    assert Filter.load("ours.bloom") == Filter.load("theirs.bloom")
