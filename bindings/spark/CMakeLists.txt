@@ -4,7 +4,7 @@
 set(spark_jars ${BLOOMLINE_SPARK_JARS})
 if(NOT spark_jars)
   execute_process(COMMAND ${Python_EXECUTABLE} -c
-    "import importlib.util as u; print(u.find_spec('pyspark').submodule_search_locations[0] + '/jars')"
+    "import importlib.util as u, os; print(os.path.dirname(u.find_spec('pyspark').origin) + '/jars')"
     OUTPUT_VARIABLE spark_jars OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
 find_package(Java 11 QUIET COMPONENTS Development)

@@ -1,6 +1,7 @@
 package bloomline.spark;
 
 import java.io.DataInputStream;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,6 +69,25 @@ final class FilterFile {
         shipped.add(path);
       }
     }
+  }
+
+  /**
+   * An executor's copy of a shipped file. Where Spark 4 isolates sessions, that is in a folder of
+   * the session's, which `SparkFiles.get` does not know inside a task. Any session's copy will do.
+   */
+  static Path fetched(String name) {
+    if (Files.exists(folder().resolve(name))) {
+      return folder().resolve(name);
+    }
+    for (File session : folder().toFile().listFiles(File::isDirectory)) {
+      if (new File(session, name).exists()) {
+        return session.toPath().resolve(name);
+      }
+    }
+    throw NativeLibrary.failure(
+        "ERROR",
+        "the filter was sent only to the tasks of another Spark session; start Spark with "
+            + "spark.sql.artifact.isolation.enabled=false");
   }
 
   private static Path folder() {

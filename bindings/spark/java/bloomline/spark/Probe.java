@@ -1,8 +1,6 @@
 package bloomline.spark;
 
-import java.nio.file.Paths;
 import java.util.List;
-import org.apache.spark.SparkFiles;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
@@ -41,7 +39,7 @@ final class Probe implements UDF1<Object, Boolean> {
       return false;
     }
     if (filter == null) {
-      filter = MappedFilter.of(Paths.get(SparkFiles.get(fileName)), keys);
+      filter = MappedFilter.of(FilterFile.fetched(fileName), keys);
     }
     if (keys.length > 1) {
       KeyBatch batch = new KeyBatch(keys, 1);
