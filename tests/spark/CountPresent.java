@@ -2,6 +2,7 @@ import bloomline.spark.Bloomline;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
 
 /** For each filter's file, prints how many of the numbers below 1,000 it has, or why it cannot. */
@@ -16,11 +17,18 @@ public final class CountPresent {
         System.out.println("result: " + error.getMessage());
         continue;
       }
-      // A stream and a cached table each run in a copy of the session.
-      spark
-          .readStream()
-          .schema("id long")
-          .parquet("numbers")
+      String streamed = countInStream(spark); // First, so that no other query has fetched the file.
+      Dataset<Row> present = spark.sql("SELECT * FROM range(1000) WHERE is_present(id)");
+      System.out.printf(
+          "result: %d rows, %d cached, %s%n", present.count(), present.cache().count(), streamed);
+    }
+    spark.stop();
+  }
+
+  private static String countInStream(SparkSession spark) throws Exception {
+    Dataset<Row> numbers = spark.readStream().schema("id long").parquet("numbers");
+    try {
+      numbers
           .where("is_present(id)")
           .writeStream()
           .format("memory")
@@ -28,11 +36,9 @@ public final class CountPresent {
           .trigger(Trigger.AvailableNow())
           .start()
           .awaitTermination();
-      Dataset<Row> present = spark.sql("SELECT * FROM range(1000) WHERE is_present(id)");
-      System.out.printf(
-          "result: %d rows, %d cached, %d streamed%n",
-          present.count(), present.cache().count(), spark.table("streamed").count());
+    } catch (StreamingQueryException error) {
+      return error.getMessage();
     }
-    spark.stop();
+    return spark.table("streamed").count() + " streamed";
   }
 }

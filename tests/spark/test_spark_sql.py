@@ -56,7 +56,10 @@ def test_a_call_that_could_silently_miss_is_refused_before_the_query_runs(
 
 
 @pytest.mark.slow
-def test_a_java_program_needs_only_the_jar(tmp_path):
+@pytest.mark.parametrize("isolated", [True, False])
+def test_a_java_program_needs_only_the_jar(tmp_path, isolated):
+    """Spark 4 isolates a Java program's sessions by default, and a stream has one of its own."""
+    no_isolation = "spark.sql.artifact.isolation.enabled=false"
     home = Path(pyspark.__file__).parent
     source = Path(__file__).with_name("CountPresent.java")
     compile_it = ["javac", "-proc:none", "-cp", f"{jar_path()}:{home}/jars/*", "-d", ".", source]
@@ -72,6 +75,7 @@ def test_a_java_program_needs_only_the_jar(tmp_path):
         (tmp_path / folder).symlink_to(home / folder)
     options = ["--master", "local-cluster[1,1,1024]", "--conf", "spark.ui.enabled=false"]
     options += ["--jars", jar_path(), "--class", "CountPresent"]
+    options += [] if isolated else ["--conf", no_isolation]
     done = subprocess.run(
         ["bin/spark-submit", *options, "program.jar", "cut.bloom", "empty.bloom", "good.bloom"],
         cwd=tmp_path,
@@ -83,4 +87,6 @@ def test_a_java_program_needs_only_the_jar(tmp_path):
     cut, empty, good = [line for line in done.stdout.splitlines() if line.startswith("result: ")]
     assert "cut.bloom is truncated" in cut
     assert "empty.bloom is empty" in empty
-    assert good == "result: 100 rows, 100 cached, 100 streamed"
+    assert good.startswith("result: 100 rows, 100 cached, ")
+    has_sessions = isolated and not pyspark.__version__.startswith("3.")
+    assert (no_isolation if has_sessions else "100 streamed") in good
