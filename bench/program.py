@@ -1,5 +1,6 @@
-"""The bloomline program beside DuckDB, sort, gawk and grep, as whole processes."""
+"""The bloomline program beside DuckDB, Miller, qsv, sort, gawk and grep, as whole processes."""
 
+import dataclasses
 import importlib.util
 import os
 import shlex
@@ -7,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -55,17 +56,41 @@ def count_lines(path: Path) -> int:
         return sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 20), b""))
 
 
+@dataclasses.dataclass(frozen=True)
+class Content:
+    """Stands for some lines in any order. Spaces do not count: JSON writers differ there."""
+
+    digest: int
+
+    @classmethod
+    def of(cls, lines: Iterable[bytes]) -> "Content":
+        return cls(sum(hash(line.translate(None, b" \n")) for line in lines))
+
+    def plus(self, line: bytes) -> "Content":
+        return Content(self.digest + Content.of([line]).digest)
+
+
+# What a command must print: so many lines, or these very lines.
+Expected = int | range | Content
+
+
+def has_lines(path: Path, lines: Expected) -> bool:
+    if isinstance(lines, Content):
+        with path.open("rb") as file:
+            return Content.of(file) == lines
+    return count_lines(path) in ([lines] if isinstance(lines, int) else lines)
+
+
 def shell(
     name: str,
     command: str,
-    lines: int | range,
+    lines: Expected,
     *,
     role: Role = "peer",
     threads: int = CORES,
     repeats: int | None = None,
 ) -> Contender:
-    """A command that must print so many lines, which go to a file."""
-    allowed = range(lines, lines + 1) if isinstance(lines, int) else lines
+    """A command that must print those lines, which go to a file."""
     # GNU time reports the peak of the command alone; our own count would include this process.
     measured = ["/usr/bin/time", "--format=%M", "--output=peak", "sh", "-ec", command]
 
@@ -74,39 +99,40 @@ def shell(
             subprocess.run(measured, stdout=out, cwd=FOLDER, env=ENVIRONMENT, check=True)
 
     def check(_: None) -> dict[str, float]:
-        found = count_lines(FOLDER / "out")
+        if not has_lines(FOLDER / "out", lines):
+            raise AssertionError(f"{name} printed {count_lines(FOLDER / 'out')} lines, not {lines}")
         (FOLDER / "out").unlink()
-        if found not in allowed:
-            raise AssertionError(f"{name} printed {found} lines, not {lines}")
         return {"peak_bytes": int((FOLDER / "peak").read_text()) * 1024}
 
     return Contender(name, role, run, check, threads, repeats)
 
 
-def ours(arguments: str, lines: int | range, before: str = "") -> Contender:
+def ours(arguments: str, lines: Expected, before: str = "") -> Contender:
     name = f"bloomline {arguments}"
     return shell(name, f"{before}{name}", lines, role="ours")
 
 
-def duckdb(name: str, query: str, lines: int) -> list[Contender]:
+def duckdb(
+    name: str, query: str, lines: Expected, options: str = "HEADER false"
+) -> list[Contender]:
     """DuckDB is spared keeping the order, which bloomline keeps."""
     if importlib.util.find_spec("duckdb") is None:
         print("DuckDB is not installed, and is left out", file=sys.stderr)
         return []
     script = (
         "SET preserve_insertion_order = false; SET enable_progress_bar = false;"
-        f"COPY ({query}) TO 'out' (HEADER false, USE_TMP_FILE false)"
+        f"COPY ({query}) TO 'out' ({options}, USE_TMP_FILE false)"
     )
     command = [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", script]
     return [shell(name, shlex.join(command), lines, repeats=3)]
 
 
-def duckdb_distinct(file: str, lines: int) -> list[Contender]:
+def duckdb_distinct(file: str, lines: Expected) -> list[Contender]:
     source = f"read_csv('{file}', columns={{'line': 'text'}}, header=false, auto_detect=false)"
     return duckdb("DuckDB DISTINCT", f"SELECT DISTINCT line FROM {source}", lines)
 
 
-def slow_peer(name: str, command: str, lines: int, threads: int = 1) -> list[Contender]:
+def slow_peer(name: str, command: str, lines: Expected, threads: int = 1) -> list[Contender]:
     """A tool that is timed once, if it is installed."""
     if shutil.which(name.split()[0]) is None:
         print(f"{name} is not installed, and is left out", file=sys.stderr)
@@ -145,7 +171,7 @@ def dedupe_a_pipe(count: int) -> Sequence[Contender]:
 
 
 def dedupe_gzip(count: int) -> Sequence[Contender]:
-    distinct = make_urls(count)
+    distinct = Content.of(map(url, range(make_urls(count))))
     subprocess.run(["gzip", "-1", "--keep", "urls"], cwd=FOLDER, check=True)
     return [
         ours("dedupe urls.gz", distinct),
@@ -196,12 +222,39 @@ def dedupe_two_columns(count: int) -> Sequence[Contender]:
     def row(number: int) -> bytes:
         return b'%d,%s,"Doe, J."' % (number % 4, url(number // 4))
 
-    write_lines("lines", draw_ids(count, 0.1), row, b"shard,url,name\n")
-    distinct = round(count * 0.9)
+    header = b"shard,url,name\n"
+    write_lines("lines", draw_ids(count, 0.1), row, header)
+    rows = Content.of(map(row, range(round(count * 0.9))))
+    table = rows.plus(header)
     query = "SELECT DISTINCT ON (shard, url) * FROM read_csv('lines')"
     return [
-        ours("dedupe --column shard --column url lines", distinct + 1),
-        *duckdb("DuckDB DISTINCT ON", query, distinct),
+        ours("dedupe --column shard --column url lines", table),
+        *duckdb("DuckDB DISTINCT ON", query, rows),
+        *slow_peer("qsv dedup", "qsv dedup --quiet --select shard,url <lines", table, CORES),
+        *slow_peer("mlr head", "mlr --csv head -n 1 -g shard,url lines", table, CORES),
+    ]
+
+
+def dedupe_shards(count: int) -> Sequence[Contender]:
+    def document(number: int) -> bytes:
+        text = b"Document %d has a sentence or two of text, as a short post does." % number
+        meta = b'{"lang": "en", "url": "%s"}' % url(number)
+        return b'{"id": %d, "text": "%s", "meta": %s}' % (number, text, meta)
+
+    for shard, ids in enumerate(np.array_split(draw_ids(count, 0.1), 20)):
+        write_lines(f"shard{shard:02}.jsonl", ids, document)
+        subprocess.run(["zstd", "-q", "--rm", f"shard{shard:02}.jsonl"], cwd=FOLDER, check=True)
+    documents = Content.of(map(document, range(round(count * 0.9))))
+    shards = "shard*.jsonl.zst"
+    as_text = f"SELECT DISTINCT ON (json ->> '$.meta.url') * FROM read_ndjson_objects('{shards}')"
+    as_columns = f"SELECT DISTINCT ON (meta.url) * FROM read_ndjson('{shards}')"
+    is_first = "begin {@seen = {}} new = !haskey(@seen, $meta.url); @seen[$meta.url] = true; new"
+    miller = f"zstd -dc {shards} | mlr --jsonl filter {shlex.quote(is_first)}"
+    return [
+        ours(f"dedupe --column meta.url {shards}", documents),
+        *duckdb("DuckDB DISTINCT ON, as text", as_text, documents, "HEADER false, QUOTE ''"),
+        *duckdb("DuckDB DISTINCT ON, as columns", as_columns, documents, "FORMAT json"),
+        *slow_peer("mlr filter", miller, documents, CORES),
     ]
 
 
@@ -237,6 +290,7 @@ def main() -> None:
         ("dedupe long log lines", count // 10, lambda n: dedupe_lines(n, 0.1, log_line)),
         ("dedupe by a CSV column", count, dedupe_a_column),
         ("dedupe by two CSV columns", count, dedupe_two_columns),
+        ("dedupe zstd shards by a nested field", count // 2, dedupe_shards),
         ("build from raw 64-bit keys, then query them", count, build_raw),
         ("dedupe 10 lines", 10, start_up),
     ]

@@ -18,6 +18,7 @@ struct Choice {
 constexpr std::array kChoices{
     Choice{"text", Notation::kText, {Family::kBytes}},
     Choice{"int", Notation::kInteger, {Family::kNumbers, trait::kIntegers}},
+    Choice{"decimal", Notation::kDecimal, {Family::kNumbers, trait::kIntegers}},
     Choice{"hex", Notation::kHex, {Family::kHex}},
     Choice{"uuid", Notation::kUuid, {Family::kUuids}},
     Choice{"date", Notation::kTime, {}},
@@ -34,11 +35,12 @@ Notation notation_for(ColumnType held) {
   if (held.parses_text()) return held.family == Family::kHex ? Notation::kHex : Notation::kUuid;
   if (held.family == Family::kDurations) {
     throw KeyKindError(
-        "the filter holds durations, which the program cannot read; ask it from Python or C++");
+        "the saved keys are durations, which the program cannot read; use Python or C++");
   }
   if (held.family != Family::kNumbers) return Notation::kTime;
   if ((held.traits & trait::kFractions) != 0) return Notation::kDecimal;
-  return (held.traits & trait::kIntegers) != 0 ? Notation::kInteger : Notation::kFloat;
+  if ((held.traits & trait::kIntegers) == 0) return Notation::kFloat;
+  return (held.traits & trait::kFloats) != 0 ? Notation::kIntegerOrFloat : Notation::kInteger;
 }
 
 }  // namespace
@@ -54,9 +56,9 @@ void KeyArguments::declare(Arguments& arguments, const Argument& raw) {
     return true;
   };
   arguments.parsed(
-      "--keys", "TYPE,...", "text, int, hex, uuid, date or time, one for each column",
+      "--keys", "TYPE,...", "text, int, decimal, hex, uuid, date or time, one for each column",
       set_notations,
-      "text, int, hex, uuid, date or time, for each column (default: the filter's, or text)");
+      "Each column's type: text, int, decimal, hex, uuid, date or time (default: the filter's)");
   arguments.flag("-i,--ignore-case", text_.ignore_case, "Text keys match in any letter case")
       .excludes(raw);
   arguments.flag("--trim", text_.trim, "White space around a text key does not count")

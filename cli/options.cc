@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "cli/default_memory.h"
 #include "cli/progress.h"
 #include "cli/units.h"
 
@@ -188,12 +189,9 @@ void MemoryArguments::declare(Arguments& arguments) {
 MemoryOptions MemoryArguments::options(const InputArguments& input, const OutputArguments& output,
                                        uint64_t filter_bytes) const {
   MemoryOptions options{.threads = input.threads(), .compressor_bytes = output.memory(input)};
-  // The other half is for the rest of a pipeline, and for pages that are yet to be written out.
-  const auto usual_memory = [&] {
-    return std::clamp(available_memory() / 2, MemoryOptions::kLeast + options.compressor_bytes,
-                      options.memory);
-  };
-  options.memory = memory_ ? *memory_ : usual_memory() + filter_bytes / 4 * 5;
+  const uint64_t least = MemoryOptions::kLeast + options.compressor_bytes;
+  options.memory =
+      memory_ ? *memory_ : default_memory(available_memory(), least) + filter_bytes / 4 * 5;
   const char* usual_folder = std::getenv("TMPDIR");
   if (temporary_folder_) {
     options.temporary_folder = *temporary_folder_;

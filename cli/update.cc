@@ -1,7 +1,6 @@
 #include "cli/update.h"
 
 #include <bloomline/errors.h>
-#include <bloomline/format.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -32,10 +31,10 @@ WriteLock::WriteLock(const std::string& path) {
   }
 }
 
-Filter WriteLock::load(const std::string& path) const {
+AnyFilter WriteLock::load(const std::string& path) const {
   std::error_code error;
-  if (!file_ || !std::filesystem::equivalent(path, file_->name(), error)) return Filter::load(path);
-  return Filter::from_storage(format::load(read()));
+  const bool is_ours = file_ && std::filesystem::equivalent(path, file_->name(), error);
+  return load_any_filter(is_ours ? read() : format::Reader(std::filesystem::path(path)));
 }
 
 format::Reader WriteLock::read() const {
@@ -65,6 +64,32 @@ Filter add_all(Filter filter, const Input& input, Backend backend) {
   const std::unique_ptr placed = place(std::move(filter), backend);
   scan(input, pass, {in_order([&](const Block& block) { placed->add(block.keys()); })});
   return std::move(*placed).release();
+}
+
+GrowingFilter add_all(GrowingFilter filter, const Input& input) {
+  const Step add = in_order([&](const Block& block) {
+    filter.add(block.keys(), {.threads = 1, .allow_overfill = true});
+  });
+  scan(input, {.label = "Adding", .seed = filter.growth().seed}, {add});
+  return filter;
+}
+
+Filter require_fixed(AnyFilter filter, const std::string& path) {
+  if (auto* fixed = std::get_if<Filter>(&filter)) return std::move(*fixed);
+  throw Error(fmt::format(
+      "{0} is a growing filter, and those cannot merge; give it the other keys with `bloomline add "
+      "{0} FILE`, or build all the filters with one --capacity",
+      path));
+}
+
+void save_unless_overfilled(const GrowingFilter& filter, const std::string& path) {
+  try {
+    filter.check_fill();
+  } catch (const OverfillError& error) {  // Only a filter from C++ or Python has a limit.
+    throw Error(fmt::format("{}. Nothing was written to {}; `build --grow` makes one with no limit",
+                            error.what(), path));
+  }
+  filter.save(path);
 }
 
 void save_unless_overfilled(Filter& filter, const std::string& path, std::string_view remedy) {

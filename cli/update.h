@@ -3,7 +3,7 @@
 
 #include <bloomline/envelope.h>
 #include <bloomline/file.h>
-#include <bloomline/filter.h>
+#include <bloomline/growing_filter.h>
 
 #include <optional>
 #include <string>
@@ -22,7 +22,7 @@ class WriteLock {
   /// Loads a filter that will go into the new file. If it is the locked file itself, that is read
   /// through the locked descriptor, as network file systems require, and it is an error if the file
   /// system has no locks. Nothing is mapped: a mapped file that shrinks would kill the process.
-  [[nodiscard]] Filter load(const std::string& path) const;
+  [[nodiscard]] AnyFilter load(const std::string& path) const;
 
   /// The locked file itself, from its start, on the same terms.
   [[nodiscard]] format::Reader read() const;
@@ -37,8 +37,13 @@ void check_writable(const std::string& path);
 
 /// `filter` with all keys of `input` added, though that may overfill it.
 Filter add_all(Filter filter, const Input& input, Backend backend);
+GrowingFilter add_all(GrowingFilter filter, const Input& input);
+
+/// Throws for a growing filter, which has no one shape to merge or to copy.
+Filter require_fixed(AnyFilter filter, const std::string& path);
 
 /// Saves the filter, or if it is overfilled, throws an error that ends with `remedy`.
 void save_unless_overfilled(Filter& filter, const std::string& path, std::string_view remedy);
+void save_unless_overfilled(const GrowingFilter& filter, const std::string& path);
 
 }  // namespace bloomline::cli

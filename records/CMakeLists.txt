@@ -13,7 +13,8 @@ bloomline_require(ZSTD_INCLUDE_DIR Zstandard libzstd-dev zstd zstd)
 
 add_library(bloomline_records STATIC
   # Files to bytes.
-  binary.cc decompress.cc file_names.cc input.cc returns.cc spool.cc stream.cc transcode.cc
+  binary.cc decompress.cc file_names.cc input.cc read_ahead.cc returns.cc spool.cc stream.cc
+  transcode.cc
   # Bytes to records, columns and keys.
   block.cc header.cc heading.cc json_lines.cc keys.cc layout.cc line_ends.cc notation.cc
   reader.cc scan.cc table.cc top_row.cc

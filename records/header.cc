@@ -138,7 +138,12 @@ class Opener {
     const Placed row = options_.header_row ? row_at(*options_.header_row) : typical_row();
     const auto kind =
         options_.no_header ? Heading::Kind::kHeaderlessTable : Heading::Kind::kWholeRows;
-    return {table({.dialect = row.dialect, .width = row.fields.size()}), heading_of(kind, row)};
+    Heading heading = heading_of(kind, row);
+    for (Placed top; !options_.no_header && top.number < row.number;) {
+      top = top_.after(top, kWait).value();
+      heading.top_rows.emplace_back(top_.text().substr(top.start, top.bytes));
+    }
+    return {table({.dialect = row.dialect, .width = row.fields.size()}), std::move(heading)};
   }
 
   // The first row with several fields, and as many as the next. Failing that, the first of all.
@@ -299,6 +304,8 @@ class Opener {
     const auto missing = std::ranges::find_if(options_.columns, [&](const std::string& column) {
       return places_of(column, header.fields).empty();
     });
+    // A row that holds the number 1 is no reason to think that `--column 1` names a column.
+    if (position_in(*missing) > 0 && position_in(*missing) <= header.fields.size()) other.reset();
     std::string remedy =
         other ? fmt::format("If the header is row {0}, give --header-row {0}", other->number)
               : "If the header is another row, give --header-row N";

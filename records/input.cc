@@ -155,6 +155,11 @@ FileIdentity Input::identity(size_t file) const {
   return {status.st_dev, status.st_ino};
 }
 
+bool Input::is_compressed_file(size_t file) const {
+  return !is_repeatable() && parts_[file].size &&
+         compression_named(paths_[file]) != Compression::kNone;
+}
+
 std::optional<uint64_t> Input::size() const {
   uint64_t total = 0;
   for (const Part& part : parts_) {
@@ -190,7 +195,7 @@ void Input::make_repeatable(const Spool::Settings& settings) {
     const Pinned pinned{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
     auto stream = stream_of<FileSource>(std::move(file), pinned.version, stage);
     if (compression_of(*stream) != Compression::kNone) {
-      copy_to_spool(index, *decode(index, std::move(stream)));
+      copy_to_spool(index, *decode(index, std::move(stream), limits_));
     } else {
       part.place = pinned;
     }
@@ -264,24 +269,30 @@ void Input::copy_to_spool(size_t file, Stream& stream) {
 }
 
 std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_token& stop) const {
+  return open(file, stage, stop, limits_);
+}
+
+std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_token& stop,
+                                    const Limits& limits) const {
   const Part& part = parts_[file];
   if (const auto* copied = std::get_if<Copied>(&part.place)) {
     return stream_of<SpoolSource>(*spool_, copied->start, *part.size, stage);
   }
   File opened = open_file(paths_[file], name(file));
   if (!part.size)
-    return decode(file, stream_of<PipeSource>(std::move(opened), *observer_, stage, stop));
+    return decode(file, stream_of<PipeSource>(std::move(opened), *observer_, stage, stop), limits);
 
   std::optional<FileVersion> version;
   if (const auto* pinned = std::get_if<Pinned>(&part.place)) {
     version = pinned->version;
     if (lseek(opened.descriptor(), pinned->start, SEEK_SET) < 0) throw_changed(name(file));
   }
-  return decode(file, stream_of<FileSource>(std::move(opened), version, stage));
+  return decode(file, stream_of<FileSource>(std::move(opened), version, stage), limits);
 }
 
-std::unique_ptr<Stream> Input::decode(size_t file, std::unique_ptr<Stream> stream) const {
-  stream = decompress(std::move(stream), name(file), limits_);
+std::unique_ptr<Stream> Input::decode(size_t file, std::unique_ptr<Stream> stream,
+                                      const Limits& limits) const {
+  stream = decompress(std::move(stream), name(file), limits);
   const bool takes_any_bytes = options_.format == Format::kLines;
   if (!takes_any_bytes) refuse_known_binary(*stream, name(file));
   if (options_.raw) return stream;

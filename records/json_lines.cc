@@ -46,25 +46,49 @@ bool is_number(std::string_view token) {
   return skip_digits() && token.empty();
 }
 
+bool is_number_or_word(std::string_view token) {
+  return is_number(token) || std::ranges::find(kWords, token) != kWords.end();
+}
+
+void check_members(json::value container, size_t depth);
+
 // simdjson checks only the values that are asked for, so this asks for them all.
-void check(json::value& value, size_t depth = 0) {
-  if (depth > simdjson::DEFAULT_MAX_DEPTH) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
-  const std::string_view token = trim(value.raw_json_token());
+//
+// The functions that take a value or a field by reference are always inlined. If its address got
+// out, the compiler would build it in memory and copy it, which stalls the processor at each field.
+[[gnu::always_inline]] inline void check(json::value& value, size_t depth = 0) {
+  const std::string_view token = value.raw_json_token();
   if (token.starts_with('"')) {
     std::ignore = value.get_raw_json_string().value();
-  } else if (token.starts_with('{')) {
-    for (json::field field : value.get_object()) check(field.value(), depth + 1);
-  } else if (token.starts_with('[')) {
-    for (json::value element : value.get_array()) check(element, depth + 1);
-  } else if (!is_number(token) && std::ranges::find(kWords, token) == kWords.end()) {
+  } else if (token.starts_with('{') || token.starts_with('[')) {
+    check_members(value, depth);
+  } else if (!is_number_or_word(trim(token))) {
     throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+  }
+}
+
+void check_members(json::value container, size_t depth) {
+  if (depth > simdjson::DEFAULT_MAX_DEPTH) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
+  if (container.raw_json_token().starts_with('{')) {
+    for (json::field field : container.get_object()) check(field.value(), depth + 1);
+  } else {
+    for (json::value element : container.get_array()) check(element, depth + 1);
   }
 }
 
 // Empty for a name that cannot be decoded, which is then no column's.
 [[gnu::always_inline]] inline std::string_view name_of(json::field& field) {
+  const char* start = field.key().raw();
+  const char* end = start;
+  while (*end != '"' && *end != '\\') ++end;
+  if (*end == '"') return {start, end};
   std::string_view name;
   return field.unescaped_key().get(name) == simdjson::SUCCESS ? name : "";
+}
+
+// Most names that differ do so in their first letter, in whatever case.
+bool may_be_equal(std::string_view left, std::string_view right) {
+  return left.empty() || (left[0] | ' ') == (right[0] | ' ') || ((left[0] | right[0]) & 0x80) != 0;
 }
 
 // Finds the columns' values in one record after another.
@@ -88,8 +112,10 @@ class Finder {
                             : fmt::format("the line is not one JSON object ({})", error.what()));
   }
 
-  // Valid until the next `read`.
+  // Without data if the record has no value there. It lies in the record unless it had escapes,
+  // and is then valid only until the next `read`.
   [[nodiscard]] std::string_view value(size_t column) const { return finds_[column].text; }
+  [[nodiscard]] bool had_escapes(size_t column) const { return finds_[column].had_escapes; }
   // The columns that some record has had.
   [[nodiscard]] ColumnSet found() const { return found_; }
 
@@ -112,6 +138,7 @@ class Finder {
   struct Find {
     std::string_view text;
     size_t distance = SIZE_MAX;
+    bool had_escapes = false;
   };
 
   json::document iterate() {
@@ -130,6 +157,7 @@ class Finder {
             std::string_view(columns_[std::countr_zero(left)]).substr(offset);
         if (rest.size() < name.size() || (rest.size() > name.size() && rest[name.size()] != '.'))
           continue;
+        if (!may_be_equal(name, rest)) continue;
         if (rest.starts_with(name)) {
           is_exact = true;
         } else if (!equal_ignoring_case(rest.substr(0, name.size()), name)) {
@@ -150,27 +178,38 @@ class Finder {
     }
   }
 
-  void take(json::value& value, ColumnSet columns, size_t distance) {
+  [[gnu::always_inline]] void take(json::value& value, ColumnSet columns, size_t distance) {
     found_ |= columns;
-    const std::string& name = columns_[std::countr_zero(columns)];
     std::string_view text = trim(value.raw_json_token());
-    if (text.starts_with('{') || text.starts_with('[')) {
-      block_.fail(record_, fmt::format("{} is an object or an array, and so not a key; a field of "
-                                       "an object is named as in \"{}.id\"",
-                                       excerpt(name), name));
-    }
-    if (!text.starts_with('"')) {
+    if (text.starts_with('{') || text.starts_with('[')) refuse_container(columns);
+    const bool has_escapes = text.starts_with('"') && text.find('\\') != std::string_view::npos;
+    if (has_escapes) {
+      if (value.get_string().get(text) != simdjson::SUCCESS) refuse_escape(columns);
+    } else {
       check(value);
-      if (text == "null" || text == "NaN") text = "";  // NaN is how pandas writes a missing value.
-    } else if (value.get_string().get(text) != simdjson::SUCCESS) {
-      block_.fail(record_, excerpt(name) +
-                               " has an escape that stands for no character, such as half a "
-                               "surrogate pair (\\ud83d alone); correct or remove it");
+      if (text.starts_with('"')) {
+        text = text.substr(1, text.size() - 2);
+      } else if (text == "null" || text == "NaN") {  // NaN is how pandas writes a missing value.
+        text = {};
+      }
     }
     for (; columns != 0; columns &= columns - 1) {
       Find& find = finds_[std::countr_zero(columns)];
-      if (distance <= find.distance) find = {text, distance};
+      if (distance <= find.distance) find = {text, distance, has_escapes};
     }
+  }
+
+  [[noreturn]] void refuse_container(ColumnSet columns) const {
+    const std::string& name = columns_[std::countr_zero(columns)];
+    block_.fail(record_, fmt::format("{} is an object or an array, and so not a key; a field of "
+                                     "an object is named as in \"{}.id\"",
+                                     excerpt(name), name));
+  }
+
+  [[noreturn]] void refuse_escape(ColumnSet columns) const {
+    block_.fail(record_, excerpt(columns_[std::countr_zero(columns)]) +
+                             " has an escape that stands for no character, such as half a "
+                             "surrogate pair (\\ud83d alone); correct or remove it");
   }
 
   std::span<const std::string> columns_;
@@ -197,7 +236,8 @@ class JsonLines final : public Layout {
     for (size_t i = 0; i < block.records.size(); ++i) {
       finder.read(block.records[i]);
       for (size_t part = 0; part < block.columns.size(); ++part) {
-        const std::string_view value = finder.value(part);
+        const std::string_view value = block.columns[part][i] = finder.value(part);
+        if (!finder.had_escapes(part)) continue;
         block.columns[part][i] = {free, value.copy(free, value.size())};
         free += value.size();
       }

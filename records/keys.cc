@@ -49,18 +49,24 @@ void check_encoding(const Block& block) {
 
 [[gnu::always_inline]] inline Value number_in(std::string_view text, Notation notation,
                                               const Block& block, size_t i) {
+  int64_t digits = 0;
+  if (notation == Notation::kInteger && parse_digits(text, digits)) return Value::number(digits);
   const std::optional value =
       notation == Notation::kInteger ? parse_integer(text) : parse_float(text);
   if (!value) refuse_number(text, notation, block, i);
   return {value->form, value->traits, value->word};
 }
 
-// Leaves it empty if no text is blank.
-void mark_blanks(std::span<const std::string_view> texts, std::vector<uint8_t>& validity) {
+constexpr auto kIsEmpty = [](std::string_view text) { return text.empty(); };
+constexpr auto kIsMissing = [](std::string_view text) { return text.data() == nullptr; };
+
+// Leaves `validity` empty if no text is a null.
+void mark_nulls(std::span<const std::string_view> texts, const auto& is_null,
+                std::vector<uint8_t>& validity) {
   validity.clear();
-  if (std::ranges::none_of(texts, &std::string_view::empty)) return;
+  if (std::ranges::none_of(texts, is_null)) return;
   validity.resize((texts.size() + 7) / 8);
-  for (size_t i = 0; i < texts.size(); ++i) validity[i / 8] |= (texts[i].empty() ? 0 : 1) << i % 8;
+  for (size_t i = 0; i < texts.size(); ++i) validity[i / 8] |= (is_null(texts[i]) ? 0 : 1) << i % 8;
 }
 
 // One column of integers or floats.
@@ -72,6 +78,14 @@ void make_plain_numbers(Block& block, Notation notation) {
   block.encoded_bytes.grow_to(texts.size() * kEncodedWordBytes);
   char* free = block.encoded_bytes.data();
   for (size_t i = 0; i < texts.size(); ++i) {
+    const auto put = [&](const Value& value) {
+      block.parsed[i] = value.word;
+      block.encoded[i] = encode_word(value, free + i * kEncodedWordBytes);
+    };
+    if (int64_t digits = 0; notation == Notation::kInteger && parse_digits(texts[i], digits)) {
+      put(Value::number(digits));
+      continue;
+    }
     const std::string_view text = texts[i] = trim(texts[i]);
     if (text.empty()) {
       block.parsed[i] = kBlank;
@@ -80,9 +94,7 @@ void make_plain_numbers(Block& block, Notation notation) {
     }
     const Value value = number_in(text, notation, block, i);
     if ((value.traits & trait::kLargeFloats) != 0) block.kind = KeyKind::kLargeFloats;
-    block.parsed[i] = value.word;
-    block.encoded[i] = encode_word(value, free);
-    free += kEncodedWordBytes;
+    put(value);
   }
   block.numbers = block.parsed;
   block.exact = block.encoded;
@@ -90,6 +102,9 @@ void make_plain_numbers(Block& block, Notation notation) {
 
 void push_value(ColumnBuffer& values, std::string_view text, Notation notation, const Block& block,
                 size_t i) {
+  if (notation == Notation::kIntegerOrFloat) {
+    notation = parse_integer(text) ? Notation::kInteger : Notation::kFloat;
+  }
   if (notation == Notation::kInteger || notation == Notation::kFloat) {
     return values.push({Family::kNumbers}, number_in(text, notation, block, i));
   }
@@ -150,7 +165,11 @@ class TypedKeys {
     if (notation != Notation::kText || options_.key_type.text().trim)
       std::ranges::transform(texts, texts.begin(), trim);
     if (is_string(notation)) {
-      mark_blanks(texts, validity_[column]);
+      // JSON tells ("a", "") from ("a", null), as Python does. A table cannot.
+      const bool has_empty_text = notation == Notation::kText && block_.columns.size() > 1 &&
+                                  block_.heading->kind == Heading::Kind::kJsonLines;
+      has_empty_text ? mark_nulls(texts, kIsMissing, validity_[column])
+                     : mark_nulls(texts, kIsEmpty, validity_[column]);
       const Keys keys = notation == Notation::kText ? Keys(texts) : Keys(texts).as_text();
       return validity_[column].empty() ? keys : keys.with_validity(validity_[column]);
     }
@@ -207,7 +226,7 @@ void make_keys(Block& block, const InputOptions& options, std::optional<uint64_t
     if (seed) hash_keys(block.numbers, *seed, block.hashes);
   }
   if (!seed) block.hash_exactly();
-  mark_blanks(block.exact, block.validity);
+  mark_nulls(block.exact, kIsEmpty, block.validity);
 }
 
 }  // namespace bloomline::records

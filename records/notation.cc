@@ -15,18 +15,19 @@ class TimeReader {
   [[nodiscard]] bool is_at_end() const { return rest_.empty(); }
   [[nodiscard]] bool is_sound() const { return is_sound_; }
 
-  bool skip(char wanted) {
+  bool skip(char wanted) { return skip({&wanted, 1}); }
+  bool skip(std::string_view wanted) {
     const bool is_there = rest_.starts_with(wanted);
-    if (is_there) rest_.remove_prefix(1);
+    if (is_there) rest_.remove_prefix(wanted.size());
     return is_there;
   }
   void require(bool condition) { is_sound_ = is_sound_ && condition; }
 
   chrono::days date() {
     const chrono::year year(number(4, 9999));
-    require(skip('-'));
+    is_compact_ = !skip('-');
     const chrono::month month(number(2, 12));
-    require(skip('-'));
+    require(is_compact_ || skip('-'));
     const chrono::year_month_day date = year / month / number(2, 31);
     require(date.ok());
     return chrono::sys_days(date).time_since_epoch();
@@ -34,11 +35,11 @@ class TimeReader {
 
   chrono::nanoseconds time_of_day() {
     chrono::nanoseconds time = chrono::hours(number(2, 23));
-    require(skip(':'));
+    require(is_compact_ || skip(':'));
     time += chrono::minutes(number(2, 59));
-    if (!skip(':')) return time;
+    if (is_compact_ ? !has_digit() : !skip(':')) return time;
     time += chrono::seconds(number(2, 59));
-    if (!skip('.')) return time;
+    if (!skip('.') && !skip(',')) return time;
     chrono::nanoseconds place = chrono::seconds(1);
     do {
       time += (place /= 10) * number(1, 9);
@@ -47,7 +48,8 @@ class TimeReader {
   }
 
   chrono::minutes zone() {
-    if (skip('Z')) return {};
+    skip(' ');
+    if (skip('Z') || skip('z') || skip("UTC")) return {};
     const bool is_west = skip('-');
     require(is_west || skip('+'));
     chrono::minutes offset = chrono::hours(number(2, 23));
@@ -70,6 +72,7 @@ class TimeReader {
 
   std::string_view rest_;
   bool is_sound_ = true;
+  bool is_compact_ = false;  // As in "20240301T1230".
 };
 
 }  // namespace
@@ -83,7 +86,7 @@ std::optional<Time> parse_time(std::string_view text) {
     time.family = Family::kTimestamps;
     time.nanoseconds =
         __int128_t{reader.date().count()} * chrono::nanoseconds(chrono::days(1)).count();
-    if (reader.skip('T') || reader.skip(' ')) {
+    if (reader.skip('T') || reader.skip('t') || reader.skip(' ')) {
       time.nanoseconds += reader.time_of_day().count();
       if (!reader.is_at_end()) {
         time.family = Family::kZonedTimestamps;

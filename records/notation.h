@@ -4,6 +4,7 @@
 #include <bloomline/values.h>
 
 #include <charconv>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -17,6 +18,19 @@ std::optional<T> parse_number(std::string_view text) {
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+/// Whether the text is 1 to 18 digits, as most integers are. So few cannot overflow, which makes
+/// this twice as fast as `parse_integer`.
+inline bool parse_digits(std::string_view text, int64_t& value) {
+  if (text.empty() || text.size() > std::numeric_limits<int64_t>::digits10) return false;
+  value = 0;
+  for (const char character : text) {
+    const unsigned digit = static_cast<unsigned char>(character) - unsigned{'0'};
+    if (digit > 9) return false;
+    value = 10 * value + digit;
+  }
+  return true;
 }
 
 /// From -2^63 to 2^64 - 1. "7.0" is 7, since pandas writes that once a value is missing.
@@ -43,7 +57,8 @@ struct Time {
 };
 
 /// ISO 8601: a date such as "2024-03-01", a time of day such as "12:30:05.25", or both with "T" or
-/// a space between, and then perhaps a zone: "Z", "+02", "+0200" or "+02:00".
+/// a space between, and then perhaps a zone: "Z", "+02", "+0200" or "+02:00". Also the compact
+/// "20240301T123005", and as databases write them, a space before the zone and "UTC" for "Z".
 std::optional<Time> parse_time(std::string_view text);
 
 }  // namespace bloomline::records

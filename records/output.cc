@@ -131,8 +131,17 @@ void OutputFolder::print(const Block& block) {
     commit();
     output_.emplace(path_for(block.file), input_->observer(),
                     compression_for(input_->name(block.file)));
+    output_->print(block);
+    // Where whole rows are keys, a header is a repeat in every file but the first. Each needs it.
+    printed_rows_.assign(block.heading->top_rows.begin(), block.heading->top_rows.end());
+    for (const std::string& row : printed_rows_) output_->write(row);
+    return;
   }
-  output_.value().print(block);
+  std::string_view text = block.text;
+  for (; !printed_rows_.empty() && !text.empty(); printed_rows_.pop_front()) {
+    if (text.starts_with(printed_rows_.front())) text.remove_prefix(printed_rows_.front().size());
+  }
+  output_.value().write(text);
 }
 
 void OutputFolder::commit() {

@@ -29,8 +29,7 @@ std::span<char> room(Block& block, size_t from, size_t to) {
 
 Reader::Reader(const Input& input, Stage& stage, std::stop_token stop)
     : input_(input),
-      stage_(stage),
-      stop_(std::move(stop)),
+      read_ahead_(input, stage, std::move(stop)),
       type_(input.options().key_type),
       most_records_(std::max<size_t>(
           1, input.limits().block_bytes / block_bytes_per_record(input.options()))),
@@ -81,7 +80,7 @@ void Reader::finish() const {
 
 void Reader::open_next_file() {
   const size_t file = files_opened_++;
-  stream_ = input_.open(file, stage_, stop_);
+  stream_ = read_ahead_.open(file);
   Opening opening = open_layout(*stream_, input_, file);
   line_ = 1 + count_line_ends(opening.heading.text);
   layout_ = std::move(opening.layout);

@@ -12,6 +12,7 @@
 #include "bloomline/records/input.h"
 #include "bloomline/records/observer.h"
 #include "records/layout.h"
+#include "records/read_ahead.h"
 
 namespace bloomline::records {
 
@@ -28,6 +29,9 @@ class Reader {
   /// once.
   void parse(Block& block, std::optional<uint64_t> seed);
 
+  /// Something to do while another thread is in `read`; see `ReadAhead::work`.
+  bool work_ahead() { return read_ahead_.work(); }
+
   /// Call once all blocks are parsed. Throws for what shows only then.
   void finish() const;
 
@@ -39,8 +43,7 @@ class Reader {
   Layout::Frame take_records(Block& block, size_t size, bool is_last);
 
   const Input& input_;
-  Stage& stage_;
-  std::stop_token stop_;
+  ReadAhead read_ahead_;
   size_t files_opened_ = 0;
   std::unique_ptr<Stream> stream_;  // Null between files.
   std::shared_ptr<const Layout> layout_;

@@ -53,6 +53,13 @@ class Row {
     find_line_end();
   }
 
+  /// For a caller that knows where the first line ends, or where the whole row does.
+  Row(std::string_view text, Dialect dialect, const char* line_feed)
+      : next_(text.data()),
+        end_(text.data() + text.size()),
+        line_end_(line_feed),
+        dialect_(dialect) {}
+
   [[nodiscard]] State state() const { return state_; }
   /// Where the row ends, once it is complete; if it is malformed, where its last line does.
   [[nodiscard]] const char* end() const { return line_end_ + 1; }

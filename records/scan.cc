@@ -30,6 +30,8 @@ class alignas(64) Turnstile {
     }
   }
 
+  [[nodiscard]] bool would_wait(uint32_t ticket) const { return serving_ != ticket; }
+
   void leave() {
     ++serving_;
     serving_.notify_all();
@@ -37,6 +39,21 @@ class alignas(64) Turnstile {
 
  private:
   std::atomic<uint32_t> serving_ = 0;  // The width of a futex. It may wrap.
+};
+
+// The time that all threads have spent on one kind of work.
+class Timer {
+ public:
+  void add(const auto& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    ticks_ += (std::chrono::steady_clock::now() - start).count();
+  }
+
+  [[nodiscard]] int64_t total() const { return ticks_; }
+
+ private:
+  std::atomic<int64_t> ticks_ = 0;
 };
 
 uint64_t digest_of(const Block& block) {
@@ -91,10 +108,12 @@ class Scan {
 
   // Returns false if there is no further block.
   bool process_next(Block& block) {
+    work_ahead();  // With a ticket, this thread would hold up the others meanwhile.
     const uint64_t ticket = next_ticket_++;
     reading_.enter(ticket);
     bool was_read = false;
-    if (!ended_) attempt(ticket, [&] { was_read = reader_.read(block); });
+    if (!ended_)
+      reading_time_.add([&] { attempt(ticket, [&] { was_read = reader_.read(block); }); });
     if (!was_read) {
       ended_ = true;
       reading_.leave();
@@ -104,13 +123,22 @@ class Scan {
     const bool is_long = block.buffer.size() > 2 * input_.limits().block_bytes + Block::kPadding;
     if (!is_long) reading_.leave();
 
-    take_steps(ticket, block);
+    steps_time_.add([&] { take_steps(ticket, block); });
 
     if (is_long) {
       block = Block();
       reading_.leave();
     }
     return true;
+  }
+
+  // Text that is read ahead goes through main memory, so that pays only while the thread that reads
+  // cannot keep the others busy.
+  void work_ahead() {
+    while (reading_.would_wait(next_ticket_) &&
+           reading_time_.total() * (input_.limits().threads - 1) > steps_time_.total()) {
+      if (!reader_.work_ahead()) return;
+    }
   }
 
   // Even after a failure a block passes every turnstile, so no thread is left waiting.
@@ -153,6 +181,8 @@ class Scan {
   std::atomic<uint64_t> next_ticket_ = 0;
   Turnstile reading_;
   std::vector<Turnstile> turnstiles_;  // One for each step.
+  Timer reading_time_;
+  Timer steps_time_;
   std::atomic<bool> ended_ = false;
   std::atomic<uint64_t> digest_ = 0;
 

@@ -29,6 +29,7 @@ struct Walk {
   bool has_surplus = false;  // A filled field past the table's width.
   bool has_quotes = false;
   bool has_quoted_key = false;
+  bool has_needless_quotes = false;  // Around a field of the key, where quoting is in doubt.
 };
 
 class Table final : public Layout {
@@ -93,13 +94,20 @@ class Table final : public Layout {
     return shape_.dialect.quoting == Quoting::kIfSound;
   }
 
+  // Whether every writer that quotes would put this text in quotes. Some do so for empty text.
+  [[nodiscard]] bool needs_quotes(std::string_view text) const {
+    return text.empty() || text.find(shape_.dialect.separator) != kNone ||
+           text.find_first_of("\"\r\n") != kNone;
+  }
+
   // Null if it takes more text to tell.
   const char* end_of_row(std::string_view text, const char* first_quote, const char* line_end,
                          bool is_last) const {
     // The fields before the first quote need no look, if that opens a field.
     const bool opens_field =
         first_quote > text.data() && first_quote[-1] == shape_.dialect.separator;
-    Row row(opens_field ? text.substr(first_quote - text.data()) : text, shape_.dialect);
+    Row row(opens_field ? text.substr(first_quote - text.data()) : text, shape_.dialect,
+            line_end - 1);
     while (row.state() == Row::State::kMoreFields) row.next();
     const bool is_open = row.state() == Row::State::kIncomplete;
     const char* end = is_open ? nullptr : row.end();
@@ -112,7 +120,8 @@ class Table final : public Layout {
   [[nodiscard]] bool shows_no_quoting(std::string_view text) const {
     for (size_t i = 0; i < kLinesThatShowNoQuoting; ++i) {
       const std::string_view line = first_line(text);
-      if (shape_.width < 2 || walk_without_quotes(line, {}).count != shape_.width) return false;
+      if (shape_.width < 2 || line.empty()) return false;
+      if (walk_without_quotes(line, {}).count != shape_.width) return false;
       text.remove_prefix(line.size());
     }
     return true;
@@ -167,7 +176,7 @@ class Table final : public Layout {
   // Puts the key's fields into `key`, unless that is empty.
   [[nodiscard, gnu::always_inline]] Walk walk(std::string_view record, Dialect dialect,
                                               std::span<Field> key) const {
-    Row row(record, dialect);
+    Row row(record, dialect, &record.back());
     const size_t width = shape_.width;
     const size_t last_key_place = least_fields_ - 1;
     Walk found;
@@ -178,6 +187,8 @@ class Table final : public Layout {
         key[part].text = {field.text.data(), field.text.size()};
         key[part].has_doubled_quotes = field.has_doubled_quotes;
         found.has_quoted_key |= field.is_quoted;
+        if (field.is_quoted && is_quoting_in_doubt())
+          found.has_needless_quotes |= !needs_quotes(field.text);
       }
       found.has_quotes |= field.is_quoted;
       if (found.count >= width && !field.text.empty()) found.has_surplus = true;
@@ -225,6 +236,11 @@ class Table final : public Layout {
     const bool is_plain =
         !quoted.is_complete || (is_one_line && quoted.count < shape_.width &&
                                 walk_without_quotes(record, {}).count == shape_.width);
+    if (!is_plain && quoted.has_needless_quotes) {
+      block.fail(record,
+                 "the key is in quotes that it does not need, so they may be part of it; give "
+                 "--no-quotes if they are, or --quotes if they are not");
+    }
     if (is_plain && !has_plain_quotes_) has_plain_quotes_ = true;
     if (!is_plain && (quoted.has_quoted_key || !is_one_line) && !relies_on_quotes_) {
       relies_on_quotes_ = true;

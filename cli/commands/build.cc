@@ -1,4 +1,5 @@
 #include <bloomline/builder.h>
+#include <bloomline/errors.h>
 
 #include <algorithm>
 #include <atomic>
@@ -27,7 +28,12 @@ class Build final : public Command {
         "--fpr", fpr_, "The share of absent keys that may answer \"present\" (default: 0.01)");
     const Argument capacity = arguments.count(
         "--capacity", capacity_, "The distinct keys to make room for (default: the keys read)");
+    const Argument grow =
+        arguments
+            .flag("--grow", grows_, "Make a filter that grows, so that `add` never overfills it")
+            .excludes(capacity);
     arguments.text("--like", "FILTER", like_, "Take this filter's shape, so that the two can merge")
+        .excludes(grow)
         .excludes(fpr)
         .excludes(capacity);
     declare_backend(arguments, backend_);
@@ -35,18 +41,34 @@ class Build final : public Command {
   }
 
   Status run() override {
-    check_available(backend_);
     check_writable(*path_);
-    Filter filter = like_ ? build_like(Filter::load(*like_)) : build_to_size();
-    const WriteLock lock(*path_);
-    save_unless_overfilled(filter, *path_,
-                           like_ ? "build all the filters with a larger --capacity"
-                                 : "give a larger --capacity, or none");
+    grows_ ? build_growing() : build_fixed();
     return Status::kSuccess;
   }
 
  private:
-  [[nodiscard]] Filter build_like(const Filter& model) const {
+  void build_growing() const {
+    if (backend_ != Backend::kCpu) throw ArgumentError("a growing filter needs --backend cpu");
+    const Input input = input_.open(input_.limits());
+    GrowingFilter empty({.fpr = fpr_.value_or(kDefaultFpr)},
+                        key_options_of(input.options().key_type));
+    const GrowingFilter filter = add_all(std::move(empty), input);
+    const WriteLock lock(*path_);
+    save_unless_overfilled(filter, *path_);
+  }
+
+  void build_fixed() const {
+    check_available(backend_);
+    Filter filter = like_ ? build_like(*like_) : build_to_size();
+    const WriteLock lock(*path_);
+    save_unless_overfilled(filter, *path_,
+                           like_ ? "build all the filters with a larger --capacity"
+                                 : "give a larger --capacity, or none");
+  }
+
+  [[nodiscard]] Filter build_like(const std::string& path) const {
+    const Filter model =
+        require_fixed(load_any_filter(format::Reader(std::filesystem::path(path))), path);
     const Input input = input_.open(input_.limits(backend_), &model.key_type());
     return add_all(Filter::like(model), input, backend_);
   }
@@ -77,6 +99,7 @@ class Build final : public Command {
   std::optional<std::string> path_;
   std::optional<double> fpr_;
   std::optional<uint64_t> capacity_;
+  bool grows_ = false;
   std::optional<std::string> like_;
   Backend backend_ = Backend::kCpu;
   InputArguments input_;
@@ -86,11 +109,12 @@ const Registration<Build> kBuild({
     .name = "build",
     .summary = "Make a filter from keys",
     .details = R"(Blank lines and empty fields are left out. The filter is sized to the keys read,
-so give --capacity if you will add more later.
+so give --grow or --capacity if you will add more later.
 
 Examples:
   bloomline build keys.txt -o keys.bloom
   bloomline build users.csv.gz --column email --fpr 1e-6 -o emails.bloom
+  bloomline build monday.txt --grow -o all.bloom
   seq 1000000 | bloomline build --keys int --capacity 5M -o ids.bloom)",
 });
 

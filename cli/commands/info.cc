@@ -1,55 +1,113 @@
-#include <bloomline/filter.h>
+#include <bloomline/envelope.h>
+#include <bloomline/growing_filter.h>
+#include <bloomline/set_file.h>
 #include <fmt/core.h>
+
+#include <filesystem>
+#include <variant>
 
 #include "cli/command.h"
 #include "cli/records.h"
-#include "cli/units.h"
 
 namespace bloomline::cli {
 namespace {
 
-std::string as_text(const Filter& filter, const Fill& fill) {
-  const Shape& shape = filter.shape();
-  std::string text;
-  const auto add = [&](std::string_view name, const auto& value) {
-    text += fmt::format("{:<20}{}\n", name, value);
-  };
-  add("key kind", to_string(filter.key_kind()));
-  add("capacity", filter.capacity());
-  add("estimated keys", fmt::format("{}{:.0f}", fill.saturated ? "at least " : "", fill.keys));
-  add("error rate asked", filter.fpr());
-  add("error rate now", fmt::format("{:.3g}", fill.fpr));
-  add("size", format_size(filter.size_bytes()));
-  if (filter.capacity() > 0) {
-    add("bits per key", fmt::format("{:.2f}", 8.0 * filter.size_bytes() / filter.capacity()));
+// Facts about a file, both as a table and as a JSON object.
+class Description {
+ public:
+  void add_row(std::string_view label, const auto& value) {
+    table_ += fmt::format("{:<20}{}\n", label, value);
   }
-  add("lines", shape.line_count);
-  add("lines per key", shape.lines_per_key);
-  add("seed", shape.seed);
-  return text;
+  void add_field(std::string_view name, const auto& value) {
+    fields_ += fmt::format("{}\"{}\": {}", fields_.empty() ? "" : ", ", name, value);
+  }
+  void add(std::string_view label, std::string_view name, const auto& value) {
+    add_row(label, value);
+    add_field(name, value);
+  }
+  void add_text(std::string_view label, std::string_view name, std::string_view text) {
+    add_row(label, text);
+    add_field(name, fmt::format("\"{}\"", text));
+  }
+  void add_size(uint64_t bytes) {
+    add_row("size", format_size(bytes));
+    add_field("size_bytes", bytes);
+  }
+
+  [[nodiscard]] const std::string& table() const { return table_; }
+  [[nodiscard]] std::string json() const { return "{" + fields_ + "}\n"; }
+
+ private:
+  std::string table_;
+  std::string fields_;
+};
+
+void describe(const format::Header& header, Description& description) {
+  description.add_text("content", "content", to_string(header.content));
+  description.add_text("key kind", "key_kind", to_string(header.key_type.kind()));
+  description.add_text("key type", "key_type", to_string(header.key_type));
+  description.add_field("ignore_case", header.key_type.text().ignore_case);
+  description.add_field("trim", header.key_type.text().trim);
 }
 
-std::string as_json(const Filter& filter, const Fill& fill) {
-  const Shape& shape = filter.shape();
-  return fmt::format(
-      R"({{"key_kind": "{}", "capacity": {}, "estimated_keys": {:.0f}, "saturated": {}, )"
-      R"("fpr": {}, "estimated_fpr": {}, "size_bytes": {}, "line_count": {}, )"
-      R"("lines_per_key": {}, "seed": {}}})"
-      "\n",
-      to_string(filter.key_kind()), filter.capacity(), fill.keys, fill.saturated, filter.fpr(),
-      fill.fpr, filter.size_bytes(), shape.line_count, shape.lines_per_key, shape.seed);
+void describe_fill(const auto& filter, Description& description) {
+  const Fill fill = filter.fill();
+  description.add_row("estimated keys",
+                      fmt::format("{}{:.0f}", fill.saturated ? "at least " : "", fill.keys));
+  description.add_field("estimated_keys", fmt::format("{:.0f}", fill.keys));
+  description.add_field("saturated", fill.saturated);
+  description.add("error rate asked", "fpr", filter.fpr());
+  description.add_row("error rate now", fmt::format("{:.3g}", fill.fpr));
+  description.add_field("estimated_fpr", fill.fpr);
+  description.add_size(filter.size_bytes());
+}
+
+void describe(const Filter& filter, Description& description) {
+  description.add("capacity", "capacity", filter.capacity());
+  describe_fill(filter, description);
+  if (filter.capacity() > 0) {
+    description.add_row("bits per key",
+                        fmt::format("{:.2f}", 8.0 * filter.size_bytes() / filter.capacity()));
+  }
+  description.add("lines", "line_count", filter.shape().line_count);
+  description.add("lines per key", "lines_per_key", filter.shape().lines_per_key);
+  description.add("seed", "seed", filter.shape().seed);
+}
+
+void describe(const GrowingFilter& filter, Description& description) {
+  describe_fill(filter, description);
+  description.add("stages", "stages", filter.stages().size());
+  description.add("seed", "seed", filter.growth().seed);
+}
+
+// A set may be larger than memory, so it is verified as a stream.
+void describe_set(format::Reader saved, Description& description) {
+  const uint64_t bytes = saved.body_bytes();
+  SetReader set(std::move(saved));
+  while (!set.next().empty()) {
+  }
+  description.add("keys", "keys", set.size());
+  description.add_size(bytes);
 }
 
 class Info final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.text("filter", "FILE", path_, "The filter to describe").required();
+    arguments.text("file", "FILE", path_, "The filter or saved set to describe").required();
     arguments.flag("--json", json_, "Print one JSON object");
   }
 
   Status run() override {
-    const Filter filter = Filter::load(*path_);
-    Output().write((json_ ? as_json : as_text)(filter, filter.fill()));
+    format::Reader saved{std::filesystem::path(*path_)};
+    Description description;
+    describe(saved.header(), description);
+    if (saved.header().content == format::Content::kSet) {
+      describe_set(std::move(saved), description);
+    } else {
+      std::visit([&](const auto& filter) { describe(filter, description); },
+                 load_any_filter(std::move(saved)));
+    }
+    Output().write(json_ ? description.json() : description.table());
     return Status::kSuccess;
   }
 
@@ -60,7 +118,7 @@ class Info final : public Command {
 
 const Registration<Info> kInfo({
     .name = "info",
-    .summary = "Verify a filter, and show its size and how full it is",
+    .summary = "Verify a filter or a saved set, and show its keys' type, its size and its fill",
     .details = R"(Examples:
   bloomline info keys.bloom
   bloomline info keys.bloom --json | jq .estimated_fpr)",

@@ -20,9 +20,9 @@ class Merge final : public Command {
   Status run() override {
     check_writable(*path_);
     const WriteLock lock(*path_);
-    Filter merged = lock.load(filters_[0]);
+    Filter merged = require_fixed(lock.load(filters_[0]), filters_[0]);
     for (const std::string& path : std::span(filters_).subspan(1)) {
-      const Filter filter = lock.load(path);
+      const Filter filter = require_fixed(lock.load(path), path);
       try {
         merged.unite(filter, {.allow_overfill = true});
       } catch (const Error& error) {

@@ -32,6 +32,20 @@ InputOptions options_for(uint8_t choice) {
       return {.notations = {Notation::kFloat}};
     case 't':
       return {.notations = {Notation::kTime}};
+    case 'd':
+      return {.notations = {Notation::kDecimal}};
+    case 'x':
+      return {.notations = {Notation::kHex}, .key_type = KeyType(ColumnType{Family::kHex})};
+    case 'u':
+      return {.notations = {Notation::kUuid}, .key_type = KeyType(ColumnType{Family::kUuids})};
+    case 'k':
+      return {.columns = {"key", "meta.time", "n"},
+              .notations = {Notation::kText, Notation::kTime, Notation::kIntegerOrFloat},
+              .key_type = KeyType(ColumnType{}, {.ignore_case = true, .trim = true})};
+    case 'h':
+      return {.columns = {"key"}, .header_row = 2};
+    case 'l':
+      return {.columns = {"key"}, .may_be_list = true};
     case 'e':
       return {.encoding = "SHIFT_JIS"};
     case 'r':

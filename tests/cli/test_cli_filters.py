@@ -193,6 +193,7 @@ def test_overfilling_fails_with_the_capacity_needed_and_changes_nothing(bloomlin
     ]:
         message = bloomline.fails(*command)
         assert 1900 < int(message.split("a capacity of about ")[1].split(".")[0]) < 2400
+        assert "--grow" in message
         assert Path("f").read_bytes() == before
     bloomline("add", "f", "few", "few")
 
@@ -220,3 +221,33 @@ def test_what_is_not_a_whole_filter_is_refused(bloomline, write, command):
     assert "keys is not a Bloomline filter" in bloomline.fails(command, write("keys", range(99)))
     bloomline("build", "keys", "-o", "f")
     assert "f is truncated" in bloomline.fails(command, write("f", Path("f").read_bytes()[:-1]))
+
+
+@pytest.mark.parametrize("options", [[], ["--keys", "int"], ["-i", "--trim"]])
+def test_a_growing_filter_takes_any_number_of_adds(bloomline, write, options):
+    days = [write(f"day{n}", range(10**n, 10 ** (n + 1))) for n in range(5)]
+    bloomline("build", days[0], "--grow", *options, "-o", "f")
+    for day in days[1:]:
+        bloomline("add", "f", day)
+    assert bloomline("query", "f", *days, "-c") == b"99999\n"
+    assert int(bloomline("query", "f", write("others", range(-100_000, 0)), "-c")) < 1000
+    facts = info(bloomline, "f")
+    assert (facts["content"], facts["fpr"]) == ("growing filter", 0.01)
+    assert facts["stages"] > 1
+    assert facts["estimated_keys"] == pytest.approx(100_000, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "merge fixed grown -o out",
+        "merge grown fixed -o out",
+        "build --like grown -o out",
+        "build --grow --backend cuda -o out",
+    ],
+)
+def test_what_a_growing_filter_cannot_do_is_refused(bloomline, command):
+    bloomline("build", "-o", "fixed")
+    bloomline("build", "--grow", "-o", "grown")
+    assert "growing filter" in bloomline.fails(*command.split())
+    assert not Path("out").exists()

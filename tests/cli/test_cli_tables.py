@@ -194,3 +194,26 @@ def test_rows_may_end_in_a_carriage_return_alone(bloomline):
     by_key = ["dedupe", "--column", "key"]
     assert bloomline(*by_key, stdin=b"key,n\ra,1\rb,2\ra,3\r") == b"key,n\na,1\nb,2\n"
     assert "carriage return alone" in bloomline.fails(*by_key, stdin=b"key,n\ra,1\rb,2\n")
+
+
+def test_a_tsv_key_in_quotes_that_it_does_not_need_takes_a_choice(bloomline):
+    table, command = b'key\tn\n"a"\t1\na\t2\n', ["dedupe", "--column", "key"]
+    assert "line 2" in (message := bloomline.fails(*command, stdin=table))
+    assert "--no-quotes" in message
+    assert bloomline(*command, "--no-quotes", stdin=table) == table
+    assert bloomline(*command, "--quotes", stdin=table) == b'key\tn\n"a"\t1\n'
+    for sure in [b'key\tn\n"a\tb"\t"1"\n"a ""b"""\t2\n', b'"key"\t"n"\n"a"\t1\n']:
+        assert bloomline(*command, stdin=sure) == sure
+
+
+def test_a_row_that_holds_a_position_is_not_offered_as_the_header(bloomline):
+    message = bloomline.fails("dedupe", "--column", "1", stdin=b"id,qty\n7,5\n8,1\n")
+    assert "--header-row 3" not in message
+    assert "--no-header" in message
+
+
+@pytest.mark.parametrize("title", [b"Report, 2024\n", b"Email, 2024\n"])
+def test_a_title_that_looks_like_a_full_header_is_an_error(bloomline, title):
+    table, command = title + b"Name,Team,Email\nann,red,a@x\nann,red,b@x\n", ["--column", "email"]
+    assert "--header-row" in bloomline.fails("dedupe", *command, stdin=table)
+    assert bloomline("dedupe", *command, "--header-row", 2, stdin=table) == table

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "cli/default_memory.h"
+
 namespace bloomline::cli {
 namespace {
 
@@ -27,6 +29,12 @@ TEST(Units, SizesPrintInTheirLargestUnit) {
   EXPECT_EQ(format_size(1023), "1023 B");
   EXPECT_EQ(format_size(80 * kMiB), "80 MiB");
   EXPECT_EQ(format_size(3 * kGiB / 2), "1.5 GiB");
+}
+
+TEST(DefaultMemory, FitsASmallContainer) {
+  EXPECT_EQ(default_memory(64 * kGiB, 16 * kMiB), kGiB);
+  EXPECT_EQ(default_memory(512 * kMiB, 16 * kMiB), 256 * kMiB);
+  EXPECT_EQ(default_memory(24 * kMiB, 16 * kMiB), 16 * kMiB);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ struct Block {
   // Set by `Layout::parse`. Raw keys have neither records nor columns.
   std::vector<std::string_view> records;  ///< With their line ends.
   /// For each column of the key, its text in each record. A whole record counts as one column.
+  /// Where JSON has null or nothing, and not "", the text has no `data()`.
   std::vector<std::vector<std::string_view>> columns;
   Buffer unescaped;  ///< Holds the values that are not in `text` as they are.
 

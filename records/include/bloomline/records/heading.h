@@ -21,6 +21,8 @@ struct Heading {
   Kind kind = Kind::kLines;
   /// What is printed above the records: a table's byte order mark, its titles and its header.
   std::string text = {};
+  /// For `kWholeRows`, the first records: the row that may be a header, and those above it.
+  std::vector<std::string> top_rows = {};
   /// The fields of a table's header, or of the row that may be one.
   std::vector<std::string> names = {};
   /// Nothing unless there are several columns.

@@ -53,6 +53,8 @@ class Input {
   [[nodiscard]] const std::string& name(size_t file) const;
   [[nodiscard]] bool is_standard_input(size_t file) const { return paths_[file] == "-"; }
   [[nodiscard]] FileIdentity identity(size_t file) const;
+  /// Whether a pass reads a regular file whose name says that it is compressed.
+  [[nodiscard]] bool is_compressed_file(size_t file) const;
   /// The bytes that one pass reads, unless a pipe hides that.
   [[nodiscard]] std::optional<uint64_t> size() const;
 
@@ -73,6 +75,9 @@ class Input {
 
   /// A wait for a pipe ends with an exception once `stop` is requested.
   std::unique_ptr<Stream> open(size_t file, Stage& stage, const std::stop_token& stop) const;
+  /// The same, with other limits for the decompressor.
+  std::unique_ptr<Stream> open(size_t file, Stage& stage, const std::stop_token& stop,
+                               const Limits& limits) const;
 
   /// Throws the error for a record that is past the limit.
   [[noreturn]] void refuse_long_record(size_t file, uint64_t line) const;
@@ -90,7 +95,8 @@ class Input {
     std::variant<std::monostate, Pinned, Copied> place;
   };
 
-  std::unique_ptr<Stream> decode(size_t file, std::unique_ptr<Stream> stream) const;
+  std::unique_ptr<Stream> decode(size_t file, std::unique_ptr<Stream> stream,
+                                 const Limits& limits) const;
   size_t read_sample(size_t file, uint64_t offset, std::span<char> sample) const;
   void copy_to_spool(size_t file, Stream& stream);
 

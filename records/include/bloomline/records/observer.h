@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -34,13 +35,16 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   ~Stage() { observer_.stage_ended(); }
 
-  /// For one thread at a time.
-  void advance(uint64_t amount) { observer_.advanced(label_, done_ += amount, total_); }
+  void advance(uint64_t amount) {
+    const std::lock_guard lock(advancing_);
+    observer_.advanced(label_, done_ += amount, total_);
+  }
 
  private:
   Observer& observer_;
   std::string_view label_;
   std::optional<uint64_t> total_;
+  std::mutex advancing_;
   uint64_t done_ = 0;
 };
 

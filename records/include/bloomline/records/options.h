@@ -21,7 +21,7 @@ enum class Quoting {
 };
 
 /// What the text of a key stands for.
-enum class Notation { kText, kInteger, kFloat, kDecimal, kTime, kHex, kUuid };
+enum class Notation { kText, kInteger, kFloat, kIntegerOrFloat, kDecimal, kTime, kHex, kUuid };
 
 struct InputOptions {
   /// The most `columns`.

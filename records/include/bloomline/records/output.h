@@ -3,6 +3,7 @@
 
 #include <bloomline/file.h>
 
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -83,6 +84,7 @@ class OutputFolder final : public Destination {
   std::filesystem::path folder_;
   const Input* input_ = nullptr;
   std::optional<Output> output_;
+  std::deque<std::string> printed_rows_;  // The file's top rows that may yet come as records.
 };
 
 }  // namespace bloomline::records
