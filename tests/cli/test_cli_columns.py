@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -134,8 +135,8 @@ def test_duplicates_prints_the_keys_alone(bloomline):
 
 @pytest.mark.parametrize("content", [b"Title\nid;name\n1;a\n", b'{"id": 1, "name": "a"}\n'])
 def test_a_missing_column_lists_the_ones_found(bloomline, write, content):
-    result = bloomline.run("dedupe", "--column", "key", write("file", content))
-    assert (result.returncode, result.stdout) == (2, b"")
+    result = bloomline.run("dedupe", "--column", "key", write("file", content), "-o", "file")
+    assert (result.returncode, Path("file").read_bytes()) == (2, content)
     assert b'"key"' in result.stderr
     assert b'are "id", "name"' in result.stderr
 
