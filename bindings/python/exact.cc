@@ -85,8 +85,9 @@ nb::object isin_set(const Input& queries, const SharedSet& keys, bool invert,
   return answers.finish_like(queries);
 }
 
-nb::object is_in(nb::handle query_argument, nb::handle key_argument, bool invert, bool ignore_case,
-                 bool trim, nb::handle key_type, nb::handle threads) {
+nb::object is_in(nb::handle query_argument, nb::handle key_argument, nb::handle invert_argument,
+                 bool ignore_case, bool trim, nb::handle key_type, nb::handle threads) {
+  const bool invert(nb::bool_{invert_argument});  // Any truth value, as `numpy.isin` takes.
   const Options options = options_of(threads);
   const KeyOptions key_options = key_options_of(ignore_case, trim, key_type);
   const Input queries(query_argument);

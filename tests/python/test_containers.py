@@ -349,3 +349,11 @@ def test_no_column_is_copied_whole(run_python):
             assert (peak() - before) * 1024 < numbers.nbytes / 2, (name, peak() - before)
     """
     run_python(program)
+
+
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_a_polars_frame_keeps_its_large_chunks(names):
+    part = pl.DataFrame(dict.fromkeys(names, np.arange(20_000)))
+    frame = pl.concat([part, part], rechunk=False)
+    assert Filter.from_keys(part).count(frame) == len(frame)
+    assert frame.n_chunks() == 2

@@ -72,6 +72,7 @@ def test_answers_have_the_shape_of_the_input():
     assert isin(grid, [2]).tolist() == isin(grid, Set(2)).tolist() == [[False, True], [True, False]]
     assert duplicated(grid).tolist() == [[False, False], [True, False]]
     assert (isin("a", ["a"]), isin(None, [None], invert=True), duplicated(1)) == (True, True, False)
+    assert isin([1, 2], [1], invert=np.True_).tolist() == [False, True]
     assert isin([], []).shape == duplicated([]).shape == duplicated(iter([])).shape == (0,)
 
 

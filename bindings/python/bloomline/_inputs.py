@@ -18,6 +18,9 @@ import numpy as np
 
 from bloomline import _columns
 
+# From this size on, reading a frame's chunks one by one is faster than copying them into one.
+_LARGE_CHUNK_ROWS = 10_000
+
 # How files that are not lines start, and what to do with them.
 _NOT_LINES = {
     rb"\xff\xfe|\xfe\xff": "is not UTF-8; open it as text, as with encoding='utf-16'",
@@ -209,8 +212,12 @@ def _from_polars_series(polars: Any, series: Any) -> Source:
 
 def _from_polars_frame(polars: Any, frame: Any) -> Source:
     columns = frame.get_columns()
-    # To export columns whose chunks differ, Polars would copy them.
-    if polars.Object in frame.dtypes or len({tuple(c.chunk_lengths()) for c in columns}) > 1:
+    if len(columns) == 1:
+        return _from_polars_series(polars, columns[0])
+    # To export a frame, Polars copies each column's chunks into one.
+    cuts = {tuple(column.chunk_lengths()) for column in columns}
+    has_large_chunks = any(1 < len(cut) <= frame.height // _LARGE_CHUNK_ROWS for cut in cuts)
+    if polars.Object in frame.dtypes or len(cuts) > 1 or has_large_chunks:
         return Source(Form.PIECES, _columns.polars_pieces(polars, columns))
     return Source(Form.COLUMN, frame)
 
