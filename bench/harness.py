@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+import math
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -60,13 +61,20 @@ class Suite:
     def wants(self, case: str) -> bool:
         return self._only in case
 
-    def compare(self, case: str, keys: int, contenders: Sequence[Contender]) -> None:
-        """Times the contenders in turns, so that a noisy moment hits all alike."""
+    def compare(
+        self, case: str, keys: int, contenders: Sequence[Contender], hopeless: float = math.inf
+    ) -> None:
+        """Times the contenders in turns, so that a noisy moment hits all alike. A peer is not
+        repeated once it has taken half a second in all, and `hopeless` times another's time."""
         if not self.wants(case):
             return
         rows = [Row(case, c.name, c.role, c.threads, keys) for c in contenders]
+        peers = [row for row in rows if row.role == "peer"]
         for turn in range(2 if self.quick else 5):
+            best = min((min(row.seconds) for row in peers if row.seconds), default=math.inf)
             for contender, row in zip(contenders, rows, strict=True):
+                if row in peers and sum(row.seconds) > 0.5 and min(row.seconds) > hopeless * best:
+                    continue
                 if contender.repeats is None or turn < contender.repeats:
                     start = time.perf_counter()
                     result = contender.run()
@@ -79,6 +87,9 @@ class Suite:
             figures = "".join(f"  {name} {value:.4g}" for name, value in row.figures.items())
             print(f"  {row.contender:<36}{row.median * 1e3:>12.3f} ms{figures}", flush=True)
         self.rows += rows
+        self.save()
+
+    def save(self) -> None:
         if self._json:
             result = {"suite": self.name, "rows": [dataclasses.asdict(row) for row in self.rows]}
             self._json.write_text(json.dumps(result))
