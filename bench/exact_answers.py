@@ -226,7 +226,7 @@ def peak_bytes(job: Job, libraries: dict[str, Library]) -> Iterator[int]:
     """For each named contender, the memory of one call beyond its inputs and its answer, in a
     process that has made no other call."""
     with tempfile.TemporaryDirectory() as folder:
-        paths = []
+        paths: list[Path] = []
         for table in filter(None, (job.keys, job.queries)):
             paths.append(Path(folder, str(len(paths))))
             with pa.ipc.new_file(paths[-1], table.schema) as file:

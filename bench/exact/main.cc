@@ -21,7 +21,7 @@ int main(int argc, char** argv) try {
   bloomline::bench::exact_cases(run);
   if (json_path.empty()) return 0;
   std::ofstream json(json_path);
-  bloomline::measure::print_json(json, "exact", run.rows);
+  bloomline::measure::print_json(json, "set", run.rows);
   if (!json.flush()) throw std::runtime_error("cannot write " + json_path);
 } catch (const std::exception& error) {
   std::cerr << "exact_bench: " << error.what() << '\n';
