@@ -89,7 +89,7 @@ class KeyTable::State {
       for (size_t i = 0; i < keys.size(); ++i) {
         if (keys[i].size() > kMostKeyBytes) exact::throw_too_long(keys[i].size());
         hashes[i] = exact::string_hash(key_hashes[i], keys[i].size());
-        addresses[i] = exact::address_of(keys[i].data());
+        addresses[i] = exact::address_of(keys[i]);
       }
     }
 

@@ -265,6 +265,8 @@ void SieveLevel::answer_partition(size_t number, size_t memory) {
   settings.table_bytes = memory - std::min(memory / 2, partition.longest_key());
   settings.buffer_bytes = std::max<size_t>(settings_.buffer_bytes / 2 / settings_.threads, 1024);
   settings.threads = 1;
+  // It keeps its table even if that is idle, so each level settles some keys, whatever their
+  // hashes.
   SieveLevel below(goal_, settings, depth_ + 1,
                    partition.size_bytes() + partition.keys() * kTableBytesPerKey);
 
@@ -277,7 +279,6 @@ void SieveLevel::answer_partition(size_t number, size_t memory) {
     verdicts.assign(run.size(), Sieve::kOpen);
     if (role == Role::kListed) return below.list({run, hashes}, verdicts);
     below.compare({run, hashes}, verdicts);
-    if (below.is_table_idle()) below.shrink(0);
     if (!below.defer({run, hashes}, verdicts)) append_answers<uint8_t>(verdicts, answers);
   });
   below.finish(memory, {});
