@@ -127,9 +127,12 @@ def duckdb(
     return [shell(name, shlex.join(command), lines, repeats=3)]
 
 
+def lines_of(file: str) -> str:
+    return f"read_csv('{file}', columns={{'line': 'text'}}, header=false, auto_detect=false)"
+
+
 def duckdb_distinct(file: str, lines: Expected) -> list[Contender]:
-    source = f"read_csv('{file}', columns={{'line': 'text'}}, header=false, auto_detect=false)"
-    return duckdb("DuckDB DISTINCT", f"SELECT DISTINCT line FROM {source}", lines)
+    return duckdb("DuckDB DISTINCT", f"SELECT DISTINCT line FROM {lines_of(file)}", lines)
 
 
 def slow_peer(name: str, command: str, lines: Expected, threads: int = 1) -> list[Contender]:
@@ -258,6 +261,82 @@ def dedupe_shards(count: int) -> Sequence[Contender]:
     ]
 
 
+def match_urls(count: int, in_table: bool) -> Sequence[Contender]:
+    """An anti join with a tenth as many keys. In a table, case and spaces do not count."""
+
+    def row(number: int) -> bytes:
+        return b"%d, %s" % (number % 1000, url(number).title())
+
+    ids = draw_ids(count, 0.1)
+    keys = ids[: count // 10]
+    write_lines("keys", keys, url)
+    absent = ids[~np.isin(ids, keys)].tolist()
+    if not in_table:
+        make_urls(count)
+        lines = Content.of(map(url, absent))
+        query = (
+            f"SELECT u.line FROM {lines_of('urls')} u ANTI JOIN {lines_of('keys')} k USING (line)"
+        )
+        return [ours("match -v keys urls", lines), *duckdb("DuckDB ANTI JOIN", query, lines)]
+    write_lines("lines", ids, row, b"shard,url\n")
+    rows = Content.of(map(row, absent))
+    query = (
+        f"SELECT r.* FROM read_csv('lines') r ANTI JOIN {lines_of('keys')} k "
+        "ON lower(trim(url)) = lower(trim(line))"
+    )
+    return [
+        ours("match -v -i --trim --column url keys lines", rows.plus(b"shard,url")),
+        *duckdb("DuckDB ANTI JOIN", query, rows),
+    ]
+
+
+def dedupe_twice_far_apart(count: int) -> Sequence[Contender]:
+    half = count // 2
+    subprocess.run(f"seq {half} >once; cat once once >lines", shell=True, cwd=FOLDER, check=True)
+    numbers = Content.of(b"%d" % number for number in range(1, half + 1))
+    return [ours("dedupe --memory 64M lines", numbers), *sort_unique("-S 64M lines", numbers)]
+
+
+def load_daily(count: int) -> Sequence[Contender]:
+    """Ten files. A fifth of each came the day before too."""
+
+    def row(number: int) -> bytes:
+        return b"%d,%d,click,%d.5" % (
+            number * 7919 % 999_983,
+            17 * 10**8 + number // 7,
+            number % 90,
+        )
+
+    rows = count // 10
+    fresh = rows * 4 // 5
+    for day in range(10):
+        write_lines(f"day{day}.csv", draw_ids(rows, 0) + day * fresh, row, b"user,time,kind,sum\n")
+    new = Content.of(map(row, range(9 * fresh + rows)))
+    with_headers = Content(new.digest + Content.of([b"user,time,kind,sum"] * 10).digest)
+    each_day = "rm -f state; for day in day?.csv; do {} $day; done"
+    arguments = "dedupe --column user --column time --keys int,int --seen state --memory 64M"
+    contenders = [
+        shell(
+            "bloomline dedupe --seen",
+            each_day.format(f"bloomline {arguments}"),
+            with_headers,
+            role="ours",
+        )
+    ]
+    if importlib.util.find_spec("duckdb") is not None:
+        script = """import duckdb, sys
+duckdb.connect('state').execute(f'''
+    SET preserve_insertion_order = false; SET enable_progress_bar = false;
+    CREATE TABLE IF NOT EXISTS seen (user BIGINT, time BIGINT);
+    CREATE TEMP TABLE new AS SELECT DISTINCT ON (user, time) *
+        FROM read_csv('{sys.argv[1]}') ANTI JOIN seen USING (user, time);
+    COPY new TO '/dev/stdout' (HEADER false, USE_TMP_FILE false);
+    INSERT INTO seen SELECT user, time FROM new''').close()"""
+        command = each_day.format(shlex.join([sys.executable, "-c", script])) + " | cat"
+        contenders.append(shell("DuckDB ANTI JOIN with a table", command, new, repeats=2))
+    return contenders
+
+
 def build_raw(count: int) -> Sequence[Contender]:
     np.arange(count, dtype="<u8").tofile(FOLDER / "numbers")
     build = f"bloomline build --raw numbers --capacity {count} -o filter; "
@@ -291,6 +370,11 @@ def main() -> None:
         ("dedupe by a CSV column", count, dedupe_a_column),
         ("dedupe by two CSV columns", count, dedupe_two_columns),
         ("dedupe zstd shards by a nested field", count // 2, dedupe_shards),
+        ("match -v, URLs against a tenth of them", count, lambda n: match_urls(n, False)),
+        ("match -v -i --trim by a CSV column", count, lambda n: match_urls(n, True)),
+        ("dedupe numbers that come twice, in 64 MiB", count, dedupe_twice_far_apart),
+        ("dedupe ten times as many such numbers", 10 * count, dedupe_twice_far_apart),
+        ("ten daily loads with --seen", 2 * count, load_daily),
         ("build from raw 64-bit keys, then query them", count, build_raw),
         ("dedupe 10 lines", 10, start_up),
     ]
