@@ -109,8 +109,10 @@ void register_command(const Manual& manual, std::unique_ptr<Command> command) {
   registry().push_back({manual, std::move(command)});
 }
 
+namespace {
+
 // Null if the command line only asks for the help or the version.
-static Command* parse(int argc, char** argv) {
+Command* parse(int argc, char** argv) {
   CLI::App app(kSummary, "bloomline");
   app.set_version_flag("--version", fmt::format("bloomline {}", version()));
   app.require_subcommand(0, 1);  // After the first, a command's name is a file's.
@@ -149,6 +151,8 @@ static Command* parse(int argc, char** argv) {
   if (chosen == nullptr) throw ArgumentError("a command is needed\n\n" + app.help());
   return chosen;
 }
+
+}  // namespace
 
 Status dispatch(int argc, char** argv) {
   // The parser's copies of thousands of file names are freed before the work starts.

@@ -33,9 +33,9 @@ class Compressor {
     bool is_finished;
   };
 
+ private:
   virtual Step encode(std::string_view input, std::span<char> room, bool is_last) = 0;
 
- private:
   Step encode_to(const File& file, std::string_view input, bool is_last);
 
   Buffer room_;

@@ -19,8 +19,8 @@ using namespace std::string_view_literals;
 // A compressed file is one or more parts, joined end to end and perhaps padded with zeros.
 class Decompressor : public ByteSource {
  public:
-  Decompressor(std::unique_ptr<Stream> stream, std::string name, const Limits& limits)
-      : stream_(std::move(stream)), name_(std::move(name)), limits_(limits) {}
+  Decompressor(std::unique_ptr<Stream> stream, std::string name, Limits limits)
+      : stream_(std::move(stream)), name_(std::move(name)), limits_(std::move(limits)) {}
   Decompressor(const Decompressor&) = delete;
   Decompressor& operator=(const Decompressor&) = delete;
 
@@ -47,9 +47,6 @@ class Decompressor : public ByteSource {
     bool ends_part;
   };
 
-  virtual void start_part() = 0;
-  virtual Step decode(std::string_view input, std::span<char> room) = 0;
-
   [[nodiscard]] Stream& stream() const { return *stream_; }
 
   void fetch_more() {
@@ -75,6 +72,9 @@ class Decompressor : public ByteSource {
   }
 
  private:
+  virtual void start_part() = 0;
+  virtual Step decode(std::string_view input, std::span<char> room) = 0;
+
   bool find_next_part() {
     while (stream_->starts_with("\0"sv)) stream_->skip(1);
     if (stream_->ahead().empty()) return false;

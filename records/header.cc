@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "bloomline/records/sizes.h"
 #include "bloomline/records/text.h"
 #include "records/line_ends.h"
+#include "records/notation.h"
 #include "records/table.h"
 #include "records/top_row.h"
 
@@ -100,11 +100,7 @@ RowSearch search_for(const InputOptions& options, Format format) {
 }
 
 // 0 unless the text is a whole number.
-size_t position_in(std::string_view text) {
-  size_t position = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, position).ptr == end ? position : 0;
-}
+size_t position_in(std::string_view text) { return parse_number<size_t>(text).value_or(0); }
 
 bool is_number(std::string_view text) {
   return text.find_first_of("0123456789") != std::string_view::npos &&

@@ -123,6 +123,7 @@ class SpoolSource final : public ByteSource {
 
 }  // namespace
 
+// NOLINTNEXTLINE(modernize-pass-by-value): an input is made once, and its limits are small.
 Input::Input(std::vector<std::string> files, InputOptions options, const Limits& limits,
              Observer& observer)
     : options_(std::move(options)),

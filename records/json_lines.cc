@@ -142,7 +142,8 @@ class Finder {
   };
 
   json::document iterate() {
-    return parser_.iterate(record_.data(), record_.size(), record_.size() + Block::kPadding);
+    return parser_.iterate(record_.data(), record_.size(), record_.size() + Block::kPadding)
+        .value();
   }
 
   // The names of the `sought` columns have their first `offset` bytes in the way to this object.

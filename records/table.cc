@@ -113,7 +113,7 @@ class Table final : public Layout {
     const char* end = is_open ? nullptr : row.end();
     if (!is_quoting_in_doubt() || end == line_end) return end;
     const bool is_plain = row.state() == Row::State::kTextAfterQuote || (is_open && is_last) ||
-                          shows_no_quoting(is_open ? text : std::string_view(text.data(), end));
+                          shows_no_quoting(is_open ? text : text.substr(0, end - text.data()));
     return is_plain ? line_end : end;
   }
 
