@@ -65,6 +65,17 @@ class KeyTable::State {
     }
   }
 
+  void reserve(size_t keys) {
+    // Slots for four fifths of them at half full leave a tenth to spare before the table grows.
+    const size_t lines = table_.lines_for(keys - keys / 5);
+    if (keys <= most_keys() ||
+        size_bytes() + Memory::footprint(lines * sizeof(Line)) > limit_ / 3) {
+      return;
+    }
+    exact::Crew crew({.threads = 1});
+    table_.resize(lines, crew);
+  }
+
   void lower_limit(size_t memory) { limit_ = std::min(limit_, memory); }
 
   [[nodiscard]] bool is_full() const { return is_full_; }
@@ -200,6 +211,10 @@ void KeyTable::find(std::span<const std::string_view> keys, std::span<const uint
   for (size_t done = 0; done < keys.size();) {
     done += state_->find(keys.subspan(done), &hashes[done], &places[done]);
   }
+}
+
+void KeyTable::reserve(size_t keys) {
+  exact::with_memory_errors([&] { state_->reserve(keys); });
 }
 
 void KeyTable::lower_limit(size_t memory) { state_->lower_limit(memory); }

@@ -72,7 +72,9 @@ SieveLevel::SieveLevel(Goal goal, Sieve::Settings settings, unsigned depth,
                                                    (kRouteShare - 2) / partition_count_)),
       table_(std::in_place, settings_.table_bytes, goal == Goal::kCounts ? sizeof(uint64_t) : 0),
       file_(settings_.folder),
-      routes_(file_, settings_.buffer_bytes / kRouteShare) {}
+      routes_(file_, settings_.buffer_bytes / kRouteShare) {
+  if (depth == 0) table_->reserve(settings_.expected_keys);
+}
 
 // Replaces each open verdict by `judge(place)`.
 template <class Judge>

@@ -56,6 +56,12 @@ RepeatFinder::Settings finder_settings(const Input& input, const Budget& budget)
           .threads = budget.limits().threads};
 }
 
+Sieve sieve_for_suspects(Sieve::Goal goal, const RepeatFinder& finder, const Budget& budget) {
+  Sieve::Settings settings = budget.sieve_settings();
+  settings.expected_keys = finder.suspected_keys();
+  return {goal, settings};
+}
+
 ScanResult find_suspects(const Input& input, RepeatFinder& finder, Budget& budget) {
   budget.hold_filters(finder.size_bytes());
   const ScanResult result = scan(input, exact_pass("Looking for repeats"),
@@ -92,7 +98,7 @@ void flag_repeats(Input& input, Budget& budget, Printer& printer) {
 
   RepeatFinder finder(finder_settings(input, budget));
   const ScanResult first = find_suspects(input, finder, budget);
-  Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings());
+  Sieve sieve = sieve_for_suspects(Sieve::Goal::kRepeats, finder, budget);
   const Sifting sifting{.compare = compare_suspects(finder, sieve), .first_block = first_unprinted};
   check_unchanged(input, first,
                   sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
@@ -104,7 +110,7 @@ void print_repeated_keys(Input& input, Budget& budget, Output& output, bool with
   RepeatFinder finder(finder_settings(input, budget));
   const ScanResult first = find_suspects(input, finder, budget);
 
-  Sieve sieve(Sieve::Goal::kCounts, budget.sieve_settings());
+  Sieve sieve = sieve_for_suspects(Sieve::Goal::kCounts, finder, budget);
   std::vector steps = compare_suspects(finder, sieve);
   steps.push_back(in_order([&](Block& block) { sieve.defer(keys_of(block), block.flags); }));
   check_unchanged(input, first, scan(input, exact_pass("Counting"), steps));

@@ -39,6 +39,10 @@ class KeyTable {
   void find(std::span<const std::string_view> keys, std::span<const uint64_t> hashes,
             std::span<Place> places) const;
 
+  /// Makes slots for about this many keys at once, which is faster than growing to them. It does
+  /// nothing if they would take over a third of the memory.
+  void reserve(size_t keys);
+
   /// From now on it grows only within `memory` bytes, if that is less than before.
   void lower_limit(size_t memory);
 

@@ -68,6 +68,9 @@ class RepeatFinder {
   /// others to 0.
   void flag(std::span<const uint64_t> hashes, std::span<uint8_t> flags) const;
 
+  /// After `finish`, about how many distinct keys it suspects, or 0 if it suspects all.
+  [[nodiscard]] uint64_t suspected_keys() const { return suspects_ ? repeated_keys_ : 0; }
+
   /// The memory that its filters take now.
   [[nodiscard]] size_t size_bytes() const {
     return (suspects_ ? suspects_->size_bytes() : 0) + (seen_ ? seen_->size_bytes() : 0);

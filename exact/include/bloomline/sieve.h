@@ -63,6 +63,8 @@ class Sieve {
     unsigned threads = 1;          ///< For `finish`.
     /// Gives the hashes that the caller passes at depth 0. Tests make it worse.
     decltype(&hash_encoded) hash = hash_encoded;
+    /// About how many distinct keys will come, if that is known. It spares the table its growing.
+    size_t expected_keys = 0;
   };
 
   Sieve(Goal goal, const Settings& settings);
