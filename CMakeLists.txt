@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(bloomline VERSION 0.1.0 DESCRIPTION "A batch membership engine" LANGUAGES CXX)
+project(bloomline VERSION 0.2.0 DESCRIPTION "A batch membership engine" LANGUAGES CXX)
 
 # Inside another project, only the library is built, and CUDA only if that project has enabled it.
 if(PROJECT_IS_TOP_LEVEL OR CMAKE_CUDA_COMPILER_LOADED)
@@ -37,7 +37,8 @@ bloomline_require(UTF8PROC_LIBRARY utf8proc libutf8proc-dev libutf8proc utf8proc
 add_library(bloomline STATIC)
 add_library(bloomline::bloomline ALIAS bloomline)
 target_compile_features(bloomline PUBLIC cxx_std_20)
-target_compile_definitions(bloomline PRIVATE BLOOMLINE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cpu/machine.cc PROPERTIES
+  COMPILE_DEFINITIONS BLOOMLINE_VERSION="${PROJECT_VERSION}")
 target_include_directories(bloomline SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(bloomline PRIVATE hwy::hwy ${UTF8PROC_LIBRARY} Threads::Threads)
 add_subdirectory(common)

@@ -4,8 +4,8 @@
 
 #include "bloomline/errors.h"
 #include "bloomline/memory.h"
+#include "bloomline/message.h"
 #include "bloomline/parallel.h"
-#include "common/message.h"
 
 namespace bloomline {
 

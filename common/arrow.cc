@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "bloomline/columns.h"
+#include "bloomline/message.h"
 #include "bloomline/parallel.h"
-#include "common/message.h"
 
 namespace bloomline {
 namespace {

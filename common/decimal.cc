@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/text.h"
 #include "bloomline/values.h"
-#include "common/message.h"
 
 namespace bloomline {
 namespace {

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/parallel.h"
-#include "common/message.h"
-#include "common/xxh3.h"
+#include "bloomline/xxh3.h"
 
 namespace bloomline::format {
 

@@ -11,8 +11,8 @@
 #include <random>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "common/linux_files.h"
-#include "common/message.h"
 
 namespace bloomline {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::format {
 namespace {

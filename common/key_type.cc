@@ -4,8 +4,8 @@
 #include <array>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/text.h"
-#include "common/message.h"
 
 namespace bloomline {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline {
 namespace {

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/spec.h"
-#include "common/message.h"
 
 namespace bloomline {
 namespace {

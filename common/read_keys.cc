@@ -6,7 +6,7 @@
 
 #include "bloomline/errors.h"
 #include "bloomline/keys.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline {
 namespace {

@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/model.h"
-#include "common/message.h"
 
 namespace bloomline {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "common/xxh3.h"
+#include "bloomline/xxh3.h"
 
 namespace bloomline::spec {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "common/unicode.h"
 
 namespace bloomline {

@@ -7,8 +7,8 @@
 
 #include "bloomline/batch.h"
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/parallel.h"
-#include "common/message.h"
 #include "cpu/kernels.h"
 
 namespace bloomline {

@@ -6,7 +6,7 @@
 
 #include "bloomline/batch.h"
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cpu/growth.h"
 #include "cpu/round.h"
 

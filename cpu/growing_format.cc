@@ -6,7 +6,7 @@
 #include "bloomline/errors.h"
 #include "bloomline/format.h"
 #include "bloomline/growing_filter.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cpu/growth.h"
 
 namespace bloomline {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/xxh3.h"
+#include "bloomline/xxh3.h"
 #include "cpu/prefetch.h"
 
 namespace bloomline::cpu {

@@ -7,7 +7,7 @@
 
 #include "bloomline/batch.h"
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cpu/kernels.h"
 
 namespace bloomline {

@@ -5,8 +5,8 @@
 
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
+#include "bloomline/message.h"
 #include "bloomline/simd.h"
-#include "common/message.h"
 #include "cpu/kernels.h"
 
 namespace bloomline {

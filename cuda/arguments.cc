@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "bloomline/batch.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cuda/runtime.h"
 
 namespace bloomline::cuda {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::cuda {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "bloomline/batch.h"
 #include "bloomline/cuda.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cuda/arguments.h"
 #include "cuda/deferred_ledger.h"
 #include "cuda/host_pipeline.h"

@@ -1,7 +1,7 @@
 #include <cstdint>
 
 #include "bloomline/cuda_memory.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cuda/kernels.h"
 #include "cuda/runtime.h"
 

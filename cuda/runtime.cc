@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::cuda {
 namespace {

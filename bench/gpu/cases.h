@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "bench/gpu/tables.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 #include "cuda/runtime.h"
 
 namespace bloomline::bench {

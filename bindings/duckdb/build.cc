@@ -13,7 +13,7 @@
 #include "bloomline/batch.h"
 #include "bloomline/errors.h"
 #include "bloomline/format.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::duckdb {
 namespace {

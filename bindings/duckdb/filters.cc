@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/text.h"
-#include "common/message.h"
 
 namespace bloomline::duckdb {
 namespace {

@@ -7,7 +7,7 @@
 #include "bindings/duckdb/chunk_keys.h"
 #include "bloomline/envelope.h"
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::duckdb {
 namespace {

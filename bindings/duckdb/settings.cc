@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/text.h"
-#include "common/message.h"
 
 namespace bloomline::duckdb {
 namespace {

@@ -16,7 +16,7 @@
 #include "bindings/python/shared.h"
 #include "bloomline/errors.h"
 #include "bloomline/filter.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::python {
 

@@ -8,7 +8,7 @@
 
 #include "bindings/python/gil.h"
 #include "bloomline/errors.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::python {
 

@@ -12,7 +12,7 @@
 #include "bindings/python/numpy_input.h"
 #include "bindings/python/object_input.h"
 #include "bindings/python/object_values.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::python {
 namespace {

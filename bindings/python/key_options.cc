@@ -4,7 +4,7 @@
 #include <string>
 
 #include "bindings/python/plain_keys.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::python {
 namespace {

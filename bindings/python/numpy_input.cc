@@ -14,8 +14,8 @@
 #include "bindings/python/time_unit.h"
 #include "bloomline/columns.h"
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/text.h"
-#include "common/message.h"
 
 namespace bloomline::python {
 namespace {

@@ -8,7 +8,7 @@
 #include "bindings/python/errors.h"
 #include "bindings/python/numpy_api.h"
 #include "bindings/python/plain_keys.h"
-#include "common/message.h"
+#include "bloomline/message.h"
 
 namespace bloomline::python {
 namespace {

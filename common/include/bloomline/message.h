@@ -1,4 +1,4 @@
-// Building the text of an error.
+// Not for users: building the text of an error.
 #pragma once
 
 #include <locale>
