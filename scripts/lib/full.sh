@@ -30,9 +30,10 @@ check_tsan() { TSAN_OPTIONS=die_after_fork=0 under_sanitizer tsan; }
 # FUZZ_SECONDS sets the time for each target.
 check_fuzz() {
   install_packages clang libclang-rt-dev
-  build fuzz fuzz_format fuzz_records
+  build fuzz fuzz_format fuzz_set fuzz_records
   local target seeds found
-  for target in engine/fuzz_format:tests/data cli/fuzz_records:tests/cli/fuzz_seeds; do
+  for target in engine/fuzz_format:tests/data exact/fuzz_set:tests/data/format-v2 \
+    cli/fuzz_records:tests/cli/fuzz_seeds; do
     seeds=${target#*:} target=build-fuzz/tests/${target%:*} found=$target-corpus
     say "Fuzzing $target"
     rm -rf "$found" && mkdir "$found"

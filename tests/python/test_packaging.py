@@ -40,15 +40,34 @@ def test_the_wheel_works_and_carries_its_libraries(root, tmp_path):
     assert "manylinux" in wheel
     install_and_use(wheel, tmp_path)
 
+    run(tmp_path / "venv/bin/pip", "install", "duckdb")
+    run(
+        tmp_path / "venv/bin/python",
+        "-c",
+        "import bloomline.duckdb as d; d.connect()",
+        cwd=tmp_path,
+    )
+
     (site,) = (tmp_path / "venv/lib").glob("*/site-packages")
+    assert list(site.glob("bloomline/*.jar"))
     (extension,) = site.glob("bloomline/_core.*.so")
     linked = run("ldd", extension, site / "bloomline.scripts/bloomline").splitlines()
-    ours = [line for line in linked if any(name in line for name in ("hwy", "isal", "simdjson"))]
+    ours = [
+        line for line in linked if any(name in line for name in ("utf8proc", "isal", "simdjson"))
+    ]
     assert ours
     assert all(str(site) in line for line in ours)
 
     (licenses,) = site.glob("bloomline-*.dist-info/licenses")
-    for name in "libhwy*", "libisal*", "libxxhash*", "nanobind", "Apache-2.0":
+    for name in (
+        "libhwy*",
+        "libisal*",
+        "libutf8proc*",
+        "libxxhash*",
+        "duckdb",
+        "nanobind",
+        "Apache-2.0",
+    ):
         assert list(licenses.glob(f"bundled/**/{name}")), name
     assert "apt-get source libisal=" in (licenses / "bundled/SOURCES").read_text()
     if b"cudaMalloc" in extension.read_bytes():
