@@ -8,8 +8,8 @@
 
 #include "bloomline/columns.h"
 #include "bloomline/errors.h"
+#include "bloomline/message.h"
 #include "bloomline/text.h"
-#include "common/message.h"
 
 namespace bloomline::duckdb {
 namespace {
