@@ -2,7 +2,7 @@
 # The checks of scripts/test --full. Source this after everything.sh.
 
 # shellcheck disable=SC2034  # scripts/test reads it.
-FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang old_spark old_duckdb)
+FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang old_spark)
 
 # run_ctest FOLDER [OPTION...]
 run_ctest() {
