@@ -167,8 +167,8 @@ s = bloomline.Set([1, 2])
 def endless():
     return [np.broadcast_to(np.int64(7), 2**27)] * 8
 def soon(handler):
-    signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    signal.signal(signal.SIGVTALRM, handler)  # Processor time passes only while the call runs.
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
 """
 
 
