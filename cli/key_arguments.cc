@@ -58,7 +58,7 @@ void KeyArguments::declare(Arguments& arguments, const Argument& raw) {
   arguments.parsed(
       "--keys", "TYPE,...", "text, int, decimal, hex, uuid, date or time, one for each column",
       set_notations,
-      "Each column's type: text, int, decimal, hex, uuid, date or time (default: the filter's)");
+      "Each column's type: text, int, decimal, hex, uuid, date or time (default: as saved)");
   arguments.flag("-i,--ignore-case", text_.ignore_case, "Text keys match in any letter case")
       .excludes(raw);
   arguments.flag("--trim", text_.trim, "White space around a text key does not count")
@@ -69,8 +69,8 @@ void KeyArguments::apply(const KeyType* filter, InputOptions& options) const {
   const KeyType held = filter != nullptr ? *filter : KeyType(ColumnType{}, text_);
   if ((text_.ignore_case && !held.text().ignore_case) || (text_.trim && !held.text().trim)) {
     throw KeyKindError(
-        "the filter was built without this --ignore-case or --trim, so keys could be missed; build "
-        "it anew with the option");
+        "the keys were saved without this --ignore-case or --trim, so some could be missed; leave "
+        "the option out, or save the keys anew with it");
   }
   const size_t count = std::max<size_t>(1, options.columns.size());
   if (!notations_.empty() && notations_.size() != count) {

@@ -16,7 +16,8 @@ class KeyArguments {
   void declare(Arguments& arguments, const Argument& raw);
 
   /// Sets the notations and the key type of `options`, whose columns are set. They are those of the
-  /// `filter`, if there is one, unless the user names others. Throws if those could never match.
+  /// `filter` or saved set, if there is one, unless the user names others. Throws if those could
+  /// never match.
   void apply(const KeyType* filter, InputOptions& options) const;
 
  private:

@@ -2,9 +2,11 @@
 
 #include <bloomline/errors.h>
 #include <bloomline/system.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 
 #include "cli/default_memory.h"
@@ -12,6 +14,15 @@
 #include "cli/units.h"
 
 namespace bloomline::cli {
+namespace {
+
+bool are_positions(const std::vector<std::string>& columns) {
+  return std::ranges::all_of(columns, [](const std::string& column) {
+    return column.find_first_not_of("0123456789") == std::string::npos;
+  });
+}
+
+}  // namespace
 
 void InputArguments::declare(Arguments& arguments) {
   const auto set_format = [&](const std::string& text) {
@@ -54,14 +65,13 @@ void InputArguments::declare_table_options(Arguments& arguments, const Argument&
       .parsed("--separator", "CHAR", "one character, or \"tab\"", set_separator,
               "Between fields (default: , ; | or tab, as in the header)")
       .excludes(raw);
-  const Argument no_header = arguments
-                                 .flag("--no-header", options_.no_header,
-                                       "Every row is data, and --column is a position from 1")
-                                 .excludes(raw);
+  arguments
+      .flag("--no-header", options_.no_header,
+            "Every row is data, and --column is a position from 1")
+      .excludes(raw);
   arguments
       .count("--header-row", options_.header_row,
              "The header is this row (default: the first that is no title)")
-      .excludes(no_header)
       .excludes(raw);
   const Argument quotes =
       arguments.flag("--quotes", quotes_, "A quote at the start of a field encloses it, as in CSV")
@@ -77,9 +87,18 @@ InputOptions InputArguments::options(const KeyType* filter) const {
   if (options.format == Format::kLines && !options.columns.empty()) {
     throw ArgumentError("lines have no columns, so --format lines cannot go with --column");
   }
+  if (options.no_header && options.header_row) {
+    throw ArgumentError("--no-header excludes --header-row");
+  }
   if (quotes_ || no_quotes_) options.quoting = quotes_ ? Quoting::kAlways : Quoting::kNever;
   keys_.apply(filter, options);
   return options;
+}
+
+bool InputArguments::share_no_header() {
+  const bool is_given = options_.no_header;
+  if (options_.header_row || !are_positions(options_.columns)) options_.no_header = false;
+  return is_given;
 }
 
 Input InputArguments::open(const Limits& limits, const KeyType* filter) const {
@@ -114,6 +133,12 @@ void KeyFileArguments::declare(Arguments& arguments, const Argument& key_files) 
       .excludes(column);
 }
 
+void KeyFileArguments::settle(const std::vector<std::string>& paths, InputArguments& input,
+                              const OutputArguments& output) {
+  for (const std::string& path : paths) output.check_spares(path, input);
+  no_header_ = !columns_.empty() && are_positions(columns_) && input.share_no_header();
+}
+
 InputOptions KeyFileArguments::options(InputOptions others) const {
   InputOptions options = std::move(others);
   if (options.raw && (are_lines_ || !columns_.empty())) {
@@ -128,9 +153,8 @@ InputOptions KeyFileArguments::options(InputOptions others) const {
     if (columns_.size() != std::max<size_t>(1, options.columns.size())) {
       throw ArgumentError("give --key-column once for each column of the key");
     }
-    // A file with columns of its own has a header of its own, unless they are positions too.
-    options.no_header =
-        options.no_header && columns_[0].find_first_not_of("0123456789") == std::string::npos;
+    // A file with columns of its own has a header of its own, unless they are positions.
+    options.no_header = no_header_;
     if (!options.no_header) options.separator.reset();
     options.header_row.reset();
     options.format.reset();
@@ -165,6 +189,23 @@ std::unique_ptr<Output> OutputArguments::open_file() const {
 std::unique_ptr<Destination> OutputArguments::open() const {
   if (folder_) return std::make_unique<OutputFolder>(*folder_);
   return open_file();
+}
+
+void OutputArguments::check_spares(const std::string& path, const InputArguments& input) const {
+  namespace fs = std::filesystem;
+  const fs::path spared = path == "-" ? "/dev/stdin" : path;
+  std::error_code absent;
+  if (!place() || !fs::is_regular_file(spared, absent)) return;
+  const auto check = [&](const fs::path& output, std::string_view remedy) {
+    // "new/../keys" leads to "keys" once --output-dir has made "new".
+    if (!fs::equivalent(spared, fs::weakly_canonical(output, absent), absent)) return;
+    throw ArgumentError(fmt::format("{} is both input and output, and its keys would be lost; {}",
+                                    output.string(), remedy));
+  };
+  if (!folder_) return check(*path_, "give -o another name");
+  for (const std::string& file : input.files()) {
+    check(OutputFolder::path_in(*folder_, file), "give --output-dir another folder");
+  }
 }
 
 size_t OutputArguments::memory(const InputArguments& input) const {

@@ -25,6 +25,10 @@ class InputArguments {
   /// For the keys of a filter, if there is one; see `KeyArguments::apply`.
   [[nodiscard]] InputOptions options(const KeyType* filter = nullptr) const;
 
+  /// For when another file's column is a position. Returns whether --no-header was given, which
+  /// from now on does not apply here if a column's name or --header-row shows a header.
+  bool share_no_header();
+
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
   /// The files, for that filter.
   [[nodiscard]] Input open(const Limits& limits, const KeyType* filter = nullptr) const;
@@ -47,10 +51,17 @@ class InputArguments {
   std::optional<uint64_t> threads_;
 };
 
+class OutputArguments;
+
 /// How to read the files of keys that the other input is matched against.
 class KeyFileArguments {
  public:
   void declare(Arguments& arguments, const Argument& key_files);
+
+  /// Call before `input` or `output` is used. Settles which side --no-header is for, and throws if
+  /// the output would replace one of the key files at `paths`.
+  void settle(const std::vector<std::string>& paths, InputArguments& input,
+              const OutputArguments& output);
 
   /// `others` are the options of the other input.
   [[nodiscard]] InputOptions options(InputOptions others) const;
@@ -58,6 +69,7 @@ class KeyFileArguments {
  private:
   std::vector<std::string> columns_;
   bool are_lines_ = false;
+  bool no_header_ = false;  // Of a file whose `columns_` are given.
 };
 
 /// -o, and for a command that prints records, --output-dir.
@@ -69,6 +81,9 @@ class OutputArguments {
 
   [[nodiscard]] std::unique_ptr<Output> open_file() const;
   [[nodiscard]] std::unique_ptr<Destination> open() const;
+
+  /// Throws if the output for `input` would replace the file at `path`, under any of its names.
+  void check_spares(const std::string& path, const InputArguments& input) const;
 
   /// What -o or --output-dir gave, unless it means standard output.
   [[nodiscard]] std::optional<std::string> place() const {

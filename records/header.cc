@@ -115,6 +115,15 @@ Heading heading_of(Heading::Kind kind, TopRow row) {
           .separator = has_several ? std::optional(row.dialect.separator) : std::nullopt};
 }
 
+// Why a row that is written as `text` may not be a key as it stands. Empty if there is no reason.
+std::string_view sign_of_table(const TopRow& row, std::string_view text) {
+  if (row.found > 0) return "holds the column's name";
+  if (row.fields.size() > 1) return "holds a separator";
+  text = trim(text);
+  return text.size() > 1 && text.starts_with('"') && text.ends_with('"') ? "is in double quotes"
+                                                                         : "";
+}
+
 class Opener {
  public:
   Opener(Stream& stream, const InputOptions& options, Format format, const std::string& name)
@@ -337,10 +346,12 @@ void check_is_list(Stream& stream, const InputOptions& options, const std::strin
   Top top(stream, std::move(search));
   for (auto row = top.after({}, kWait); row && row->number <= kRowsToSample;
        row = top.after(*row, kWait)) {
-    if (row->fields.size() < 2 && row->found == 0) continue;
-    throw Error(fmt::format("{} may be a list of keys or a table, since line {} holds {}{}", name,
-                            top.line_of(*row), row->found > 0 ? "the column's name" : "a separator",
-                            key_file_remedy(options)));
+    const std::string_view sign = sign_of_table(*row, top.text().substr(row->start, row->bytes));
+    if (sign.empty()) continue;
+    throw Error(fmt::format(
+        "{} may be a list of keys or a table, since line {} {}{}. For a table with no header, "
+        "give the column's position, as in --key-column 1 --no-header",
+        name, top.line_of(*row), sign, key_file_remedy(options)));
   }
 }
 

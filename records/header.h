@@ -15,7 +15,8 @@ namespace bloomline::records {
 Opening open_table(Stream& stream, const InputOptions& options, Format format,
                    const std::string& name);
 
-/// Throws if the first lines of a list of keys hold a separator or a column's name.
+/// Throws if the first lines of a list of keys hold a separator or a column's name, or if one of
+/// them is in double quotes.
 void check_is_list(Stream& stream, const InputOptions& options, const std::string& name);
 
 }  // namespace bloomline::records

@@ -1,11 +1,13 @@
 #include "bloomline/records/output.h"
 
 #include <bloomline/errors.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <span>
 #include <vector>
 
@@ -13,6 +15,24 @@
 #include "records/file_names.h"
 
 namespace bloomline::records {
+namespace {
+
+// A power cut can take a new folder, with all that is in it, until its parent has been synced.
+void create_synced(const std::filesystem::path& folder) {
+  if (folder.empty()) throw FileError("create", folder, ENOENT);
+  std::filesystem::path path;
+  for (const std::filesystem::path& part : folder) {
+    const std::filesystem::path parent = path.empty() ? "." : path;
+    path /= part;
+    std::error_code error;
+    const bool is_new = std::filesystem::create_directory(path, error);
+    if (error) throw FileError("create", folder, error.value());
+    // A folder that may be written but not read cannot be opened to sync it.
+    if (is_new && access(parent.c_str(), R_OK) == 0) File::open(parent, O_RDONLY).sync();
+  }
+}
+
+}  // namespace
 
 Output::Output(const std::optional<std::string>& path, Observer& observer, Compression otherwise)
     : observer_(observer) {
@@ -88,6 +108,11 @@ Compression OutputFolder::compression_for(const std::string& input_path) {
   return named != Compression::kNone ? named : compression_of_file(input_path);
 }
 
+std::filesystem::path OutputFolder::path_in(const std::filesystem::path& folder,
+                                            const std::string& input_path) {
+  return folder / std::filesystem::path(input_path).filename();
+}
+
 void OutputFolder::prepare(const Input& input) {
   input_ = &input;
   std::vector<std::pair<std::string_view, size_t>> names;
@@ -120,9 +145,7 @@ void OutputFolder::prepare(const Input& input) {
           fmt::format("{} is an input; give --output-dir another folder", path_for(i).string()));
     }
   }
-  std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  if (error) throw FileError("create", folder_, error.value());
+  create_synced(folder_);
   const Output trial(path_for(0));
 }
 
@@ -150,7 +173,7 @@ void OutputFolder::commit() {
 }
 
 std::filesystem::path OutputFolder::path_for(size_t file) const {
-  return folder_ / std::filesystem::path(input_->name(file)).filename();
+  return path_in(folder_, input_->name(file));
 }
 
 }  // namespace bloomline::records

@@ -38,6 +38,7 @@ class Match final : public Command {
   }
 
   Status run() override {
+    key_files_.settle({*keys_path_}, input_, selection_.output());
     return selection_.print([&](Printer& printer) {
       is_saved_by_us(*keys_path_) ? match_set(printer) : match_list(printer);
     });

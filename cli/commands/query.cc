@@ -33,6 +33,8 @@ class Query final : public Command {
       throw ArgumentError("--exact and --memory need --backend cpu");
     }
     check_available(backend_);
+    selection_.output().check_spares(*filter_path_, input_);
+    key_files_.settle(lists_, input_, selection_.output());
     return selection_.print([&](Printer& printer) {
       format::Reader saved{std::filesystem::path(*filter_path_)};
       const InputOptions options = input_.options(&saved.header().key_type);

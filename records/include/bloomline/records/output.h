@@ -72,6 +72,9 @@ class OutputFolder final : public Destination {
 
   /// As the input's name says, or else its content.
   static Compression compression_for(const std::string& input_path);
+  /// The file in `folder` that takes the records of that input.
+  static std::filesystem::path path_in(const std::filesystem::path& folder,
+                                       const std::string& input_path);
 
   /// Makes the folder. Throws if two inputs have one name, or an output would replace an input.
   void prepare(const Input& input) override;

@@ -1,0 +1,123 @@
+"""The file of keys of `match` and `query --exact`: how it is read, and that it is kept."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+TABLE = b"id,email\n1,a@x.org\n2,b@x.org\n"
+ANN = b"id,email\n1,a@x.org\n"
+BY_POSITION = ["--key-column", "1", "--no-header"]
+
+
+@pytest.fixture(params=["match", "query"])
+def against(request, bloomline, write):
+    """The start of a command that looks for the keys of a file, which are just a@x.org."""
+    if request.param == "match":
+        return lambda keys: ["match", keys]
+    bloomline("build", write("plain", ["a@x.org"]), "-o", "f.bloom")
+    return lambda keys: ["query", "f.bloom", "--exact", keys]
+
+
+@pytest.mark.parametrize(
+    ("keys", "line", "remedy"),
+    [
+        (b'"a@x.org"\n', 1, BY_POSITION),
+        (b'\xef\xbb\xbf"a@x.org"\r\n', 1, BY_POSITION),
+        (b'a@x.org\n\n"a@x.org"', 3, BY_POSITION),
+        (b'"address"\n"a@x.org"\n', 1, ["--key-column", "address"]),
+    ],
+)
+def test_a_quoted_line_may_be_a_row(bloomline, write, against, keys, line, remedy):
+    command = [*against(write("q.txt", keys)), write("x.csv", TABLE), "--column", "email"]
+    message = bloomline.fails(*command, "-v")
+    assert f"line {line} is in double quotes" in message
+    for option in ["--key-column NAME", "--key-lines", " ".join(BY_POSITION)]:
+        assert option in message
+    assert bloomline(*command, *remedy) == ANN
+
+
+def test_quotes_are_part_of_a_key_with_key_lines(bloomline, write):
+    command = ["match", "-", write("x.csv", b'n,v\n1,a\n2,"""a"""\n'), "--column", "v"]
+    assert "double quotes" in bloomline.fails(*command, stdin=b'"a"\n')
+    assert bloomline(*command, "--key-lines", stdin=b'"a"\n') == b'n,v\n2,"""a"""\n'
+
+
+def test_other_quotes_leave_a_list_in_no_doubt(bloomline, write):
+    keys = write("q.txt", ['"Weird" Al', '12"', "a@x.org"])
+    assert bloomline("match", keys, "--column", "email", stdin=TABLE) == ANN
+
+
+@pytest.mark.parametrize(
+    ("records", "options", "found"),
+    [
+        (TABLE, ["--column", "email"], ANN),
+        (b"a,b\n" + TABLE, ["--column", "email", "--header-row", "2"], b"a,b\n" + ANN),
+        (b'{"e": "a@x.org"}\n{"e": "b"}\n', ["--column", "e"], b'{"e": "a@x.org"}\n'),
+        (b"1,a@x.org\n2,b\n", ["--column", "2"], b"1,a@x.org\n"),
+    ],
+)
+def test_no_header_is_for_the_side_with_a_position(
+    bloomline, write, against, records, options, found
+):
+    command = [*against(write("q.csv", b"a@x.org,Ann\n")), *options, "--key-column", "1"]
+    assert "--no-header" in bloomline.fails(*command, stdin=records)
+    assert bloomline(*command, "--no-header", stdin=records) == found
+
+
+def test_the_keys_keep_their_header_beside_an_input_with_none(bloomline, write, against):
+    command = [*against(write("q.csv", ANN)), "--key-column", "email", "--no-header"]
+    assert bloomline(*command, "--column", "1", stdin=b"a@x.org,1\nemail,2\n") == b"a@x.org,1\n"
+    assert "is a position" in bloomline.fails(*command, "--column", "email", stdin=TABLE)
+    assert "excludes" in bloomline.fails(*command, "--column", "1", "--header-row", "1")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        ["-o", "out/x.csv"],
+        ["-o", "link"],
+        ["-c", "-o", "out/x.csv"],
+        ["--output-dir", "out"],
+        ["--output-dir", "new/../out"],
+    ],
+)
+def test_the_output_cannot_replace_the_keys(bloomline, write, against, output):
+    Path("out").mkdir()
+    Path("link").symlink_to(write("out/x.csv", ANN))
+    command = [*against("out/x.csv"), write("x.csv", TABLE), "--column", "email", "-v"]
+    assert "keys would be lost" in bloomline.fails(*command, *output)
+    assert Path("out/x.csv").read_bytes() == ANN
+    bloomline(*command, *output[:-1], "other")
+
+
+@pytest.mark.parametrize("output", [["-o", "out/x"], ["--output-dir", "out"]])
+@pytest.mark.parametrize(
+    ("save", "ask"), [(["build", "-o"], "query"), (["dedupe", "--seen"], "match")]
+)
+def test_the_output_cannot_replace_a_filter_or_a_set(bloomline, write, save, ask, output):
+    Path("out").mkdir()
+    bloomline(*save, "out/x", write("x", ["a"]))
+    saved = Path("out/x").read_bytes()
+    assert "keys would be lost" in bloomline.fails(ask, "out/x", "x", *output)
+    assert Path("out/x").read_bytes() == saved
+
+
+def test_the_output_cannot_replace_keys_on_standard_input(bloomline, write):
+    with Path(write("k", ["a"])).open("rb") as keys:
+        message = bloomline.fails("match", "-", write("x", ["a"]), "-o", "k", stdin=keys)
+    assert "keys would be lost" in message
+
+
+def test_a_set_is_not_called_a_filter(bloomline):
+    bloomline("dedupe", "--seen", "s", stdin=b"a\n")
+    message = bloomline.fails("match", "s", "-i")
+    assert "saved without this --ignore-case" in message
+    assert "filter" not in message
+
+
+def test_each_new_output_folder_is_synced_in_its_parent(bloomline, write):
+    trace = ["strace", "-f", "-y", "--output=trace", "--trace=fsync"]
+    bloomline("match", write("k", ["a"]), write("x", ["a"]), "--output-dir", "a/b/", prefix=trace)
+    synced = set(re.findall(r"fsync\(\d+<(.*?)>", Path("trace").read_text()))
+    assert {str(Path(folder).resolve()) for folder in [".", "a", "a/b"]} <= synced
