@@ -38,10 +38,14 @@ class Dedupe final : public Command {
         .needs(approximate);
     arguments.rate("--fpr", fpr_, "The share of new records that may be lost (default: 1e-6)")
         .needs(approximate);
+    const Argument seen =
+        arguments
+            .text("--seen", "STATE", state_path_,
+                  "Also leave out the keys in this saved set, and then add the new ones to it")
+            .excludes(approximate);
     arguments
-        .text("--seen", "STATE", state_path_,
-              "Also leave out the keys in this saved set, and then add the new ones to it")
-        .excludes(approximate);
+        .flag("--same-key", is_same_key_, "The key is that of STATE, though --column has changed")
+        .needs(seen);
     input_.declare(arguments);
   }
 
@@ -71,7 +75,7 @@ class Dedupe final : public Command {
     Budget budget(memory_.options(input_, output_), input_.options());
     if (state_path_) {
       Input input = input_.open(budget.limits());
-      return dedupe_with_state(*state_path_, input, budget, printer, destination,
+      return dedupe_with_state({*state_path_, is_same_key_}, input, budget, printer, destination,
                                {output_.place(), output_.is_folder()});
     }
     Input input = input_.open_alone(budget.limits());
@@ -118,6 +122,7 @@ class Dedupe final : public Command {
   OutputArguments output_;
   bool drop_keyless_ = false;
   std::optional<std::string> state_path_;
+  bool is_same_key_ = false;
   bool approximate_ = false;
   std::optional<uint64_t> capacity_;
   std::optional<double> fpr_;

@@ -4,6 +4,7 @@
 #include <bloomline/hashing.h>
 #include <bloomline/set_file.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -16,13 +17,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A note is this, and then the entries from the oldest on, as little-endian words.
-constexpr std::string_view kNoteStart = "runs 1\n";
+// A note is this, a line that says where the keys come from, and then the entries from the oldest
+// on, as little-endian words.
+constexpr std::string_view kNoteStart = "runs 2\n";
+constexpr size_t kMostOriginBytes = kMostNoteBytes / 4;
 
-// Adds to `sum` the hashes of the records that have keys and that `counts` picks. A sum depends
+std::string origin_of_keys(const InputOptions& options) {
+  if (options.columns.empty()) return "whole records";
+  std::string origin;
+  for (const std::string& column : options.columns) {
+    origin += fmt::format("{}--column {:?}", origin.empty() ? "" : " ", trim(column));
+  }
+  return origin.substr(0, kMostOriginBytes);
+}
+
+// Empty if the note is not ours.
+std::string_view origin_in(std::string_view note) {
+  if (!note.starts_with(kNoteStart)) return {};
+  note.remove_prefix(kNoteStart.size());
+  const size_t end = note.find('\n');
+  return end == std::string_view::npos ? "" : note.substr(0, end);
+}
+
+// The sum of the hashes of the records that have keys and that `counts` picks. A sum depends
 // neither on where blocks end nor on the order in which they come.
 template <class Counts>
-void add_hashes(const Block& block, uint64_t& sum, const Counts& counts) {
+uint64_t sum_hashes(const Block& block, const Counts& counts) {
   const Keys records = block.is_raw() ? Keys(block.numbers) : Keys(block.records);
   std::array<uint64_t, 1024> hashes{};
   uint64_t added = 0;
@@ -33,7 +53,7 @@ void add_hashes(const Block& block, uint64_t& sum, const Counts& counts) {
       added += has_key(block, first + i) && counts(first + i) ? hashes[i] : 0;
     }
   }
-  std::atomic_ref(sum) += added;
+  return added;
 }
 
 bool holds_nothing(const fs::path& path) {
@@ -44,7 +64,10 @@ bool holds_nothing(const fs::path& path) {
 }  // namespace
 
 Run::Run(const Input& input, OutputPlace place)
-    : input_(input), place_(std::move(place)), entries_(place_.is_folder ? input.file_count() : 1) {
+    : input_(input),
+      place_(std::move(place)),
+      entries_(place_.is_folder ? input.file_count() : 1),
+      sources_(input.file_count()) {
   for (size_t i = 0; i < entries_.size(); ++i) {
     const std::optional path = path_of(i);
     std::error_code error;
@@ -59,32 +82,73 @@ std::optional<fs::path> Run::path_of(size_t entry) const {
   return place_.is_folder ? path / fs::path(input_.name(entry)).filename() : path;
 }
 
+std::span<const Run::Source> Run::sources_of(size_t entry) const {
+  return place_.is_folder ? std::span(sources_).subspan(entry, 1) : std::span(sources_);
+}
+
 void Run::note_read(const Block& block) {
-  add_hashes(block, entry_of(block).read, [](size_t /*i*/) { return true; });
+  const uint64_t sum = sum_hashes(block, [](size_t /*i*/) { return true; });
+  std::atomic_ref(entry_of(block).read) += sum;
+  Source& source = sources_[block.file];
+  std::atomic_ref(source.read) += sum;
+  std::atomic_ref(source.rows) +=
+      std::ssize(block) - (block.starts_file ? std::ssize(block.heading->top_rows) : 0);
 }
 
 void Run::note_printed(const Block& block) {
-  add_hashes(block, entry_of(block).printed, [&](size_t i) { return block.flags[i] == 0; });
+  std::atomic_ref(entry_of(block).printed) +=
+      sum_hashes(block, [&](size_t i) { return block.flags[i] == 0; });
 }
 
 std::vector<Run::Entry> Run::entries_in(std::string_view note) {
-  if (!note.starts_with(kNoteStart)) return {};
-  note.remove_prefix(kNoteStart.size());
+  const std::string_view origin = origin_in(note);
+  if (origin.empty()) return {};
+  note.remove_prefix(kNoteStart.size() + origin.size() + 1);
   std::vector<Entry> entries(note.size() / sizeof(Entry));
   note.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(Entry));
   return entries;
 }
 
+void Run::check_columns(std::string_view note, std::string_view state_path) const {
+  const std::string_view then = origin_in(note);
+  const std::string now = origin_of_keys(input_.options());
+  if (then.empty() || then == now || equal_ignoring_case(then, now)) return;
+  throw Error(fmt::format(
+      "the keys in {} come from {}, and this run's from {}; nothing was changed. Choose the key as "
+      "before, or if it is the same key under another name, add --same-key to this run",
+      state_path, then, now));
+}
+
+// Only -o can replace an input. The file counts by its content alone, since it may have moved, and
+// the other inputs may be any.
+void Run::check_replaced_input(std::span<const Entry> earlier, std::string_view state_path) const {
+  struct stat output {};
+  if (!place_.path || stat(place_.path->c_str(), &output) != 0) return;
+  for (size_t file = 0; file < sources_.size(); ++file) {
+    const Source& source = sources_[file];
+    if (!source.has_keys() || input_.identity(file) != FileIdentity{output.st_dev, output.st_ino} ||
+        std::ranges::find(earlier, source.read, &Entry::printed) == earlier.end()) {
+      continue;
+    }
+    throw Error(fmt::format(
+        "{} holds the output of a run with --seen {} that has already finished, and this run would "
+        "drop all of it; nothing was changed. Use that output, or to run even so, give -o a new "
+        "name",
+        *place_.path, state_path));
+  }
+}
+
 void Run::check_against(std::string_view note, std::string_view state_path) const {
   const std::vector<Entry> earlier = entries_in(note);
+  check_replaced_input(earlier, state_path);
   for (size_t i = 0; i < entries_.size(); ++i) {
+    // With no key to drop, the output is the same every time.
+    if (std::ranges::none_of(sources_of(i), &Source::has_keys)) continue;
     const Entry& now = entries_[i];
-    if (now.read == 0) continue;  // With no key to drop, the output is the same every time.
     const auto is_repeated = [&](const Entry& then) {
-      const bool is_same_place = now.place == then.place;
-      if (now.read == then.printed && is_same_place && place_.path) return true;
-      return now.read == then.read &&
-             (is_same_place || !place_.path || !holds_nothing(*path_of(i)));
+      if (!place_.path) return now.read == then.read;
+      return (now.read == then.read || now.read == then.printed) &&
+             (now.place == then.place || !holds_nothing(*path_of(i)));
     };
     if (std::ranges::none_of(earlier, is_repeated)) continue;
     throw Error(fmt::format(
@@ -99,9 +163,9 @@ std::string Run::added_to(std::string_view note) const {
   std::vector<Entry> entries = entries_in(note);
   std::ranges::copy_if(entries_, std::back_inserter(entries),
                        [](const Entry& entry) { return entry.read != 0; });
-  constexpr size_t kMostEntries = (kMostNoteBytes - kNoteStart.size()) / sizeof(Entry);
-  const std::span kept = std::span(entries).last(std::min(entries.size(), kMostEntries));
-  std::string added(kNoteStart);
+  std::string added = fmt::format("{}{}\n", kNoteStart, origin_of_keys(input_.options()));
+  const size_t most_entries = (kMostNoteBytes - added.size()) / sizeof(Entry);
+  const std::span kept = std::span(entries).last(std::min(entries.size(), most_entries));
   return added += std::string_view(reinterpret_cast<const char*>(kept.data()), kept.size_bytes());
 }
 

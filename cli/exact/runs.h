@@ -2,11 +2,12 @@
 //
 // A second run of the same command finds every key seen, and would replace the first run's output
 // by an empty one. With -o onto the input it would do so too, though it reads the first run's
-// output.
+// output. A run with other columns would compare keys that have nothing to do with each other.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,9 @@ class Run {
   void note_read(const Block& block);
   void note_printed(const Block& block);
 
+  /// Throws if the note of the state at `state_path` shows that its keys come from other columns.
+  void check_columns(std::string_view note, std::string_view state_path) const;
+
   /// Once all is read, throws if the note of the state at `state_path` shows this to be a repeat.
   void check_against(std::string_view note, std::string_view state_path) const;
 
@@ -44,7 +48,17 @@ class Run {
     uint64_t place = 0;  // The hash of the output's full path.
   };
 
+  // What was read from one input file.
+  struct Source {
+    uint64_t read = 0;
+    int64_t rows = 0;  // Without the header and titles, which every run prints.
+
+    [[nodiscard]] bool has_keys() const { return read != 0 && rows > 0; }
+  };
+
   static std::vector<Entry> entries_in(std::string_view note);
+  [[nodiscard]] std::span<const Source> sources_of(size_t entry) const;
+  void check_replaced_input(std::span<const Entry> earlier, std::string_view state_path) const;
   [[nodiscard]] std::optional<std::filesystem::path> path_of(size_t entry) const;
   [[nodiscard]] Entry& entry_of(const Block& block) {
     return entries_[place_.is_folder ? block.file : 0];
@@ -53,6 +67,7 @@ class Run {
   const Input& input_;
   OutputPlace place_;
   std::vector<Entry> entries_;
+  std::vector<Source> sources_;
 };
 
 }  // namespace bloomline::cli

@@ -144,10 +144,33 @@ void add_new_keys(const Block& block, const KeyType& type, SetWriter& next) {
   }
 }
 
+// Where whole rows are keys, the state has the header too, but each output needs it all the same.
+class HeaderKeeper {
+ public:
+  explicit HeaderKeeper(const OutputPlace& place) : is_for_each_file_(place.is_folder) {}
+
+  // Takes the blocks in order, and clears the flags of an output's header and titles.
+  void keep(Block& block) {
+    if (block.starts_file) {
+      rows_left_ = is_for_each_file_ || !has_started_ ? block.heading->top_rows.size() : 0;
+      has_started_ = has_started_ || block.heading->kind != Heading::Kind::kNothing;
+    }
+    const size_t count = std::min(rows_left_, block.size());
+    std::fill_n(block.flags.begin(), count, Sieve::kNo);
+    rows_left_ -= count;
+  }
+
+ private:
+  bool is_for_each_file_;
+  bool has_started_ = false;
+  size_t rows_left_ = 0;
+};
+
 }  // namespace
 
-void dedupe_with_state(const std::string& state_path, Input& input, Budget& budget,
-                       Printer& printer, Destination& destination, const OutputPlace& place) {
+void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Printer& printer,
+                       Destination& destination, const OutputPlace& place) {
+  const std::string& state_path = seen.path;
   check_state_path(state_path, input, place);
   budget.check_temporary_folder(input);
   // A pipe is drained before the lock is taken, since its writer may be waiting for the same lock.
@@ -181,16 +204,22 @@ void dedupe_with_state(const std::string& state_path, Input& input, Budget& budg
   SetWriter next(state.file(), type);
   if (old) pass_on(*old, next, finder, sieve, budget.limits().threads);
   const std::string note = old ? old->note() : "";
+  if (old && old->size() > 0 && !seen.is_same_key) run.check_columns(note, state_path);
   run.check_against(note, state_path);
   finder.finish();
   // The old keys go to the disk while the input is compared.
   std::future old_keys_synced =
       std::async(std::launch::async | std::launch::deferred, [&] { state.file().sync(); });
 
-  const Sifting sifting{
-      .compare = compare_suspects(finder, sieve),
-      .before_printing = {in_parallel([&](const Block& block) { run.note_printed(block); }),
-                          in_order([&](const Block& block) { add_new_keys(block, type, next); })}};
+  HeaderKeeper header(place);
+  const Step settle = in_order([&](Block& block) {
+    add_new_keys(block, type, next);
+    header.keep(block);
+  });
+  const Sifting sifting{.compare = compare_suspects(finder, sieve),
+                        .before_printing = {settle, in_parallel([&](const Block& block) {
+                                              run.note_printed(block);
+                                            })}};
   check_unchanged(input, first,
                   sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
 

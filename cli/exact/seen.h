@@ -9,10 +9,17 @@
 
 namespace bloomline::cli {
 
-/// Flags for `printer` each record whose key is in the set at `state_path` or came earlier. Then it
+/// The saved set of `--seen`.
+struct SeenState {
+  std::string path;
+  /// The user says that the key is that of the earlier runs, though its columns have other names.
+  bool is_same_key = false;
+};
+
+/// Flags for `printer` each record whose key is in the set of `seen` or came earlier. Then it
 /// commits the printer's `destination`, and last replaces the set by one that has the new keys too.
 /// So whenever it stops, the set has no key whose record is not safely in the output.
-void dedupe_with_state(const std::string& state_path, Input& input, Budget& budget,
-                       Printer& printer, Destination& destination, const OutputPlace& place);
+void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Printer& printer,
+                       Destination& destination, const OutputPlace& place);
 
 }  // namespace bloomline::cli

@@ -64,8 +64,77 @@ def test_a_run_with_other_keys_is_an_error(bloomline, write, first, second, valu
     write("2.csv", ["a,b", f"{value},1"])
     before = snapshot()
     message = bloomline.fails("dedupe", "2.csv", *SEEN, "--column", "a", *second.split(), "-o", "o")
-    assert "of the first run" in message
+    assert "the keys in state" in message
     assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("a", ""), ("", "a"), ("a", "b"), ("ab", "ba")], ids=repr
+)
+def test_a_run_with_other_columns_is_an_error(bloomline, write, first, second):
+    def run(day, columns, *more):
+        options = [word for column in columns for word in ("--column", column)]
+        return "dedupe", write(f"{day}.csv", ["a,b", f"x{day},y{day}"]), *SEEN, *options, *more
+
+    bloomline(*run(1, first))
+    command = run(2, second, "-o", "out")
+    before = snapshot()
+    message = bloomline.fails(*command)
+    assert snapshot() == before
+    for columns in (first, second):
+        assert (" ".join(f'--column "{c}"' for c in columns) or "whole records") in message
+    assert "--same-key" in message
+    bloomline(*run(2, first.upper()))
+
+
+def test_a_column_may_be_renamed_on_purpose(bloomline):
+    bloomline("dedupe", *SEEN, "--column", "id", stdin=b"id\n1\n")
+    renamed = ["dedupe", *SEEN, "--column", "key"]
+    assert bloomline(*renamed, "--same-key", stdin=b"key\n1\n2\n") == b"key\n2\n"
+    assert bloomline(*renamed, stdin=b"key\n2\n3\n") == b"key\n3\n"
+
+
+@pytest.mark.parametrize("top", [b"id,v\n", b"\xef\xbb\xbfid,v\r\n", b"Title\n\nid,v\n"])
+@pytest.mark.parametrize("output", ["-o out/day.csv", "--output-dir out"])
+def test_whole_rows_keep_their_header_every_day(bloomline, write, top, output):
+    Path("out").mkdir()
+    days = [(b"1,a\n", b"1,a\n"), (b"1,a\n2,b\n", b"2,b\n"), (b"2,b\n2,b\n", b"")]
+    for rows, new in days:
+        bloomline("dedupe", write("day.csv", top + rows), *SEEN, *output.split())
+        assert Path("out/day.csv").read_bytes() == top + new
+
+
+def test_one_output_has_one_header_even_on_days_without_rows(bloomline, write):
+    for day in range(2):
+        files = [write(f"{n}.csv", ["id,v", f"{n},{day}"]) for n in range(2)]
+        found = bloomline("dedupe", write("none.csv", b""), *files, *SEEN)
+        assert found == b"id,v\n0,%d\n1,%d\n" % (day, day)
+        bloomline("dedupe", write("idle.csv", ["id,v"]), *SEEN, "-o", "idle.csv")
+        assert Path("idle.csv").read_bytes() == b"id,v\n"
+
+
+@pytest.mark.parametrize("key", [[], ["--column", "id"]], ids=["rows", "column"])
+@pytest.mark.parametrize("is_moved", [False, True], ids=["in place", "moved"])
+@pytest.mark.parametrize(
+    ("pattern", "output"), [("*", "new.csv"), ("*", "new.csv.gz"), ("*", "b.csv"), ("a*", "a.csv")]
+)
+def test_an_output_among_the_inputs_is_not_emptied(
+    bloomline, write, pattern, output, is_moved, key
+):
+    def command(folder, output):
+        return "dedupe", *sorted(folder.glob(pattern)), *key, *SEEN, "-o", folder / output
+
+    folder = Path("g")
+    folder.mkdir()
+    write("g/a.csv", ["id,v", "1,a", "2,b", "1,a"]), write("g/b.csv", ["id,v", "2,b", "3,c"])
+    bloomline(*command(folder, output))
+    if is_moved:
+        folder = folder.rename("h")
+    before = snapshot()
+    assert "give -o a new name" in bloomline.fails(*command(folder, output))
+    assert snapshot() == before
+    bloomline(*command(folder, "other.csv"))
+    assert (folder / "other.csv").read_bytes() == b"id,v\n"
 
 
 @pytest.mark.parametrize("output", ["-o out", "-o day", "--output-dir folder", ""])
