@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <unordered_set>
 
 #include "cli/exact/forecast.h"
 
@@ -41,12 +42,50 @@ void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
     // The column may be misspelt, which is an error only at the end. A pass that prints nothing
     // tells.
     if (block.size() > 0 && sieve.table_size() == 0) throw TrialFailed{block.index};
-    if (!forecast.update(block.first_number + block.size(), sieve.table_size(), is_full)) return;
+    // The records past the one that found the table full would pass for repeats.
+    const auto answered = std::ranges::find(block.flags, Sieve::kOpen) - block.flags.begin();
+    if (!forecast.update(block.first_number + answered, sieve.table_size(), is_full)) return;
     if (!is_full && sieve.table_bytes() < kTrialBytes) return;
     if (!all_records) all_records = input.estimate_records();
     if (!forecast.favours_table(*all_records)) throw TrialFailed{block.index};
   });
   sift_and_print(input, "Reading", {{open_all, compare}}, sieve, budget, printer);
+}
+
+// Whether a table of all keys would be a good part of the input's size, to judge by its start. It
+// is not where keys repeat at once, or are a small part of each record, as a document's URL is.
+bool keys_are_bulky(const Input& input) {
+  constexpr size_t kSampleBytes = 512 * kKiB;
+  constexpr size_t kSlotBytes = 16;
+  struct Enough {};
+  std::unordered_set<uint64_t> hashes;
+  size_t text_bytes = 0;
+  size_t table_bytes = 0;
+  const Step sample = in_order([&](const Block& block) {
+    for (size_t i = 0; i < block.size(); ++i) {
+      text_bytes += block.record(i).size() + kSlotBytes;
+      if (hashes.insert(block.hashes[i]).second) table_bytes += block.key(i).size() + kSlotBytes;
+      if (text_bytes >= kSampleBytes) throw Enough{};
+    }
+  });
+  try {
+    scan(input, exact_pass("Reading"), {sample});
+  } catch (const Enough&) {
+    return table_bytes >= text_bytes / 3;
+  }
+  return false;
+}
+
+// Whether to allow for a second pass, which takes a copy of what is piped or compressed. The copy
+// costs less than a large table, whose time goes to the first touch of its memory.
+bool should_be_repeatable(const Input& input) {
+  constexpr uint64_t kLargeCompressedBytes = 8 * kMiB;
+  if (!input.size() || input.is_plain()) return true;
+  if (*input.size() < kLargeCompressedBytes) return false;
+  for (size_t file = 0; file < input.file_count(); ++file) {
+    if (input.is_standard_input(file)) return true;  // A sample would use up its start.
+  }
+  return keys_are_bulky(input);
 }
 
 RepeatFinder::Settings finder_settings(const Input& input, const Budget& budget) {
@@ -83,9 +122,8 @@ std::vector<Step> compare_suspects(const RepeatFinder& finder, Sieve& sieve) {
 
 void flag_repeats(Input& input, Budget& budget, Printer& printer) {
   budget.check_temporary_folder(input);
-  // Copying a pipe costs less than a table of all its keys. Not so where one core is kept busy
-  // decompressing, and the table is the other's work.
-  if (!input.size() || input.is_plain()) {
+  printer.prepare(input);
+  if (should_be_repeatable(input)) {
     input.make_repeatable(budget.spool());
     budget.release_window();
   }

@@ -96,7 +96,8 @@ class TestTemporaryFiles:
         hot = b"499999\n" * 4_000_000
         write("keys", self.DISTINCT)
         totals = []
-        for content in [self.DISTINCT * 2, self.DISTINCT * 2 + hot]:
+        # Both are so long that the filter's pass puts the hashes of the other keys aside.
+        for content in [self.DISTINCT * 2 + hot, self.DISTINCT * 2 + hot * 2]:
             write("lines", content)
             write("lines.gz", quick_gzip(content))
             extra = ["lines", "-c"] if command.startswith("match") else []
@@ -114,6 +115,18 @@ class TestTemporaryFiles:
         assert found == self.DISTINCT
         keys = len(content) - records
         assert 0 < written <= keys + 5 * records + (len(content) + 2 * records if piped else 0)
+
+    @pytest.mark.parametrize("order", [["many", "one"], ["one", "many"]])
+    def test_distinct_keys_need_none_wherever_the_table_fills(self, bloomline, write, order):
+        write("many", range(1, 2_000_001)), write("one", ["x"])
+        found, written = bloomline.spills("dedupe", *order, "-m", "16M")
+        assert (found, written) == (b"".join(Path(name).read_bytes() for name in order), 0)
+
+    def test_compressed_documents_with_short_keys_are_not_copied(self, bloomline, write):
+        content = b"".join(b'{"id": %d, "text": "%s"}\n' % (n, b"x" * 999) for n in range(20_000))
+        write("all.jsonl.gz", gzip.compress(content, 0))
+        options = ["--column", "id", "-m", "64M"]
+        assert bloomline.spills("dedupe", "all.jsonl.gz", *options) == (content, 0)
 
     @pytest.mark.parametrize("order", [["long", "short"], ["short", "long"]])
     def test_long_first_lines_do_not_make_the_filter_too_small(self, bloomline, write, order):
@@ -156,6 +169,13 @@ class TestMemory:
             window = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 24 * MIB}]
             write("second", lzma.compress(more * 4_000_000 + b"7\n", filters=window))
         assert bloomline.within(64, "dedupe", "first.gz", "second") == lines + more
+
+    def test_a_large_compressed_file_does_not_fill_it_with_keys(self, bloomline, write):
+        lines = b"".join(b"%0100d\n" % n for n in range(1_000_000))
+        write("lines.gz", gzip.compress(lines + lines[:1010], 0))
+        result, peak = bloomline.peak("dedupe", "lines.gz", "-m", "512M", "-j", 2, "-o", "out")
+        assert (result.returncode, Path("out").read_bytes() == lines) == (0, True)
+        assert peak <= 64 * MIB
 
     def test_approximate_grows_no_further(self, bloomline, write):
         command = ["dedupe", "--approximate", write("keys", range(3_000_000)), "-o", "out"]
