@@ -13,7 +13,7 @@
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
 #include "bloomline/parallel.h"
-#include "bloomline/xxh3.h"
+#include "common/xxh3.h"
 
 namespace bloomline::format {
 

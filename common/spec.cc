@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "bloomline/xxh3.h"
+#include "common/xxh3.h"
 
 namespace bloomline::spec {
 

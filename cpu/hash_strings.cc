@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include "bloomline/xxh3.h"
 #include "cpu/prefetch.h"
+
+#define XXH_INLINE_ALL  // A call into the shared library would cost as much as hashing a word.
+#include <xxhash.h>
 
 namespace bloomline::cpu {
 namespace {

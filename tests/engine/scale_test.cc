@@ -40,12 +40,12 @@ TEST(Scale, ABatchOfOver2To32KeysIsAnsweredToItsEnd) {
 
   Filter filter({.capacity = 100, .fpr = 1e-4});
   filter.add(1);
-  EXPECT_THAT(filter.indices(keys), testing::ElementsAre(7, kPast));
-  filter.add(keys);
+  EXPECT_THAT(filter.indices(Keys::numbers(keys)), testing::ElementsAre(7, kPast));
+  filter.add(Keys::numbers(keys));
   EXPECT_TRUE(filter.contains(2));
 
   const Memory flags(keys.size());
-  EXPECT_EQ(filter.contains(keys, flags.as<bool>()), keys.size());
+  EXPECT_EQ(filter.contains(Keys::numbers(keys), flags.as<bool>()), keys.size());
   EXPECT_TRUE(flags.as<bool>().back());
 }
 

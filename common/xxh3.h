@@ -1,5 +1,5 @@
-// Not for users: xxHash, compiled into its callers. A call into the shared library costs as much as
-// hashing a word.
+// xxHash, compiled into its callers: a call into the shared library costs as much as hashing a
+// word.
 #pragma once
 
 #define XXH_INLINE_ALL
