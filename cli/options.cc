@@ -139,6 +139,13 @@ void KeyFileArguments::settle(const std::vector<std::string>& paths, InputArgume
   no_header_ = !columns_.empty() && are_positions(columns_) && input.share_no_header();
 }
 
+void KeyFileArguments::check_none_for_set(const std::string& path) const {
+  if (columns_.empty() && !are_lines_) return;
+  throw ArgumentError(
+      fmt::format("{} is a saved set, which has neither columns nor lines; leave out {}", path,
+                  are_lines_ ? "--key-lines" : "--key-column"));
+}
+
 InputOptions KeyFileArguments::options(InputOptions others) const {
   InputOptions options = std::move(others);
   if (options.raw && (are_lines_ || !columns_.empty())) {

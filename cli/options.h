@@ -63,6 +63,9 @@ class KeyFileArguments {
   void settle(const std::vector<std::string>& paths, InputArguments& input,
               const OutputArguments& output);
 
+  /// Throws if --key-column or --key-lines was given, which mean nothing for the set at `path`.
+  void check_none_for_set(const std::string& path) const;
+
   /// `others` are the options of the other input.
   [[nodiscard]] InputOptions options(InputOptions others) const;
 

@@ -53,6 +53,7 @@ class Match final : public Command {
           "`match` the keys themselves",
           *keys_path_));
     }
+    key_files_.check_none_for_set(*keys_path_);
     const KeyType type = saved.header().key_type;
     const InputOptions options = input_.options(&type);
     check_same_encoding(type, options.key_type, *keys_path_);

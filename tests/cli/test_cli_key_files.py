@@ -121,3 +121,10 @@ def test_each_new_output_folder_is_synced_in_its_parent(bloomline, write):
     bloomline("match", write("k", ["a"]), write("x", ["a"]), "--output-dir", "a/b/", prefix=trace)
     synced = set(re.findall(r"fsync\(\d+<(.*?)>", Path("trace").read_text()))
     assert {str(Path(folder).resolve()) for folder in [".", "a", "a/b"]} <= synced
+
+
+@pytest.mark.parametrize("option", [["--key-column", "id"], ["--key-lines"]])
+def test_a_set_has_neither_columns_nor_lines(bloomline, option):
+    bloomline("dedupe", "--seen", "s", stdin=b"a\n")
+    assert f"leave out {option[0]}" in bloomline.fails("match", "s", *option)
+    assert bloomline("match", "s", stdin=b"a\nb\n") == b"a\n"
