@@ -143,7 +143,7 @@ def slow_peer(name: str, command: str, lines: Expected, threads: int = 1) -> lis
     return [shell(name, command, lines, threads=threads, repeats=1)]
 
 
-def sort_unique(arguments: str, lines: int) -> list[Contender]:
+def sort_unique(arguments: str, lines: Expected) -> list[Contender]:
     name = " ".join(["sort -u", *arguments.split()[:-1]])
     return slow_peer(name, f"sort -u {arguments}", lines, CORES)
 

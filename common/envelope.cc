@@ -246,7 +246,7 @@ Reader::Reader(Reader&& other) noexcept = default;
 Reader::~Reader() = default;
 
 void Reader::read_header() {
-  Fields fields{};
+  auto fields = std::bit_cast<Fields>(std::array<std::byte, kHeaderBytes>{});
   const size_t got = take(std::as_writable_bytes(std::span(&fields, 1)));
   if (got == 0) fail("is empty, so it is not a Bloomline filter or set");
   if (std::memcmp(fields.signature.data(), kSignature.data(), std::min(got, kSignature.size())) !=

@@ -95,8 +95,7 @@ void read_strings(Data strings, Form form, Rows rows, Values& values) {
   values.fill(rows, [=](size_t row) { return Value::string(form, strings[row]); });
   if (rows.count == 0) return;
   if (rows.picks == nullptr && !std::is_pointer_v<Data>) {
-    const std::string_view last = values.bytes[rows.count - 1];
-    values.packed = {values.bytes[0].data(), last.data() + last.size()};
+    values.packed = {values.bytes[0].begin(), values.bytes[rows.count - 1].end()};
   } else if (rows.picks != nullptr) {
     for (size_t i = 0; i < rows.count; ++i) __builtin_prefetch(values.bytes[i].data());
   }

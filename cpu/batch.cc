@@ -33,8 +33,7 @@ bool is_ascii_block(const Keys& column, Range rows) {
   return std::visit(
       [&]<class Data>(const Data& data) {
         if constexpr (Strings<Data> && !std::is_pointer_v<Data>) {
-          const std::string_view last = data[rows.end - 1];
-          return cpu::is_all_ascii({data[rows.begin].data(), last.data() + last.size()});
+          return cpu::is_all_ascii({data[rows.begin].begin(), data[rows.end - 1].end()});
         }
         return false;
       },

@@ -85,7 +85,7 @@ class Dedupe final : public Command {
 
   void stream_fixed(Printer& printer) const try {
     const Parameters parameters =
-        choose_parameters({.capacity = *capacity_, .fpr = fpr_.value_or(kApproximateFpr)});
+        choose_parameters({.capacity = capacity_, .fpr = fpr_.value_or(kApproximateFpr)});
     const uint64_t filter_bytes = size_in_bytes(parameters.shape);
     const Budget budget(memory_.options(input_, output_, filter_bytes), input_.options(),
                         filter_bytes);

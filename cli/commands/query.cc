@@ -37,6 +37,9 @@ class Query final : public Command {
     key_files_.settle(lists_, input_, selection_.output());
     return selection_.print([&](Printer& printer) {
       format::Reader saved{std::filesystem::path(*filter_path_)};
+      if (saved.header().content == format::Content::kGrowingFilter && backend_ != Backend::kCpu) {
+        throw ArgumentError("a growing filter needs --backend cpu");
+      }
       const InputOptions options = input_.options(&saved.header().key_type);
       const InputOptions of_keys = key_files_.options(options);
       // Without --exact there is nothing to spill, but a bound that was asked for still holds.
@@ -67,7 +70,6 @@ class Query final : public Command {
           {in_parallel([&](Block& block) { placed->contains(block.keys(), block.flags); })});
       return;
     }
-    if (backend_ != Backend::kCpu) throw ArgumentError("a growing filter needs --backend cpu");
     printer.scan(input, pass, {in_parallel([&](Block& block) { flag_hits(filter, block); })});
   }
 

@@ -51,7 +51,7 @@ inline void flag_hits(const AnyFilter& filter, Block& block) {
 void check_lists(const Input& list, const Input& input);
 
 /// Those with which a record takes more memory.
-inline const InputOptions& costlier(const InputOptions& input, const InputOptions& list) {
+inline InputOptions costlier(const InputOptions& input, const InputOptions& list) {
   return list.columns.empty() ? input : list;
 }
 

@@ -98,6 +98,12 @@ void Run::note_read(const Block& block) {
 void Run::note_printed(const Block& block) {
   std::atomic_ref(entry_of(block).printed) +=
       sum_hashes(block, [&](size_t i) { return block.flags[i] == 0; });
+  for (size_t i = block.starts_file ? block.heading->top_rows.size() : 0; i < block.size(); ++i) {
+    if (has_key(block, i) && block.flags[i] == 0) {
+      printed_a_key_ = true;
+      return;
+    }
+  }
 }
 
 std::vector<Run::Entry> Run::entries_in(std::string_view note) {
@@ -157,6 +163,23 @@ void Run::check_against(std::string_view note, std::string_view state_path) cons
         state_path, place_.is_folder || input_.file_count() == 1 ? input_.name(i) : "these files",
         place_.is_folder ? "--output-dir" : "-o"));
   }
+}
+
+void Run::check_not_emptying(std::string_view note, std::string_view state_path) const {
+  if (printed_a_key_ || !place_.path || place_.is_folder || holds_nothing(*place_.path)) return;
+  bool reads_a_pipe = false;
+  for (size_t file = 0; file < sources_.size(); ++file) {
+    std::error_code error;
+    const bool is_file =
+        !input_.is_standard_input(file) && fs::is_regular_file(input_.name(file), error);
+    reads_a_pipe = reads_a_pipe || (!is_file && sources_[file].has_keys());
+  }
+  if (!reads_a_pipe || entries_in(note).empty()) return;
+  throw Error(fmt::format(
+      "every key from the pipe is in {} already, so this run would empty {}, which may be what the "
+      "pipe was reading; nothing was changed. To run even so, remove that file or give -o a new "
+      "name",
+      state_path, *place_.path));
 }
 
 std::string Run::added_to(std::string_view note) const {

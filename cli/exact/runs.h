@@ -5,6 +5,7 @@
 // output. A run with other columns would compare keys that have nothing to do with each other.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -37,6 +38,10 @@ class Run {
   /// Once all is read, throws if the note of the state at `state_path` shows this to be a repeat.
   void check_against(std::string_view note, std::string_view state_path) const;
 
+  /// Once all is printed, throws if a pipe brought no new key and the output would replace a file.
+  /// A pipe hides which files it comes from, so that may be a repeat with -o onto an input.
+  void check_not_emptying(std::string_view note, std::string_view state_path) const;
+
   /// Once all is printed, that note with this run added. It forgets the oldest runs if it must.
   [[nodiscard]] std::string added_to(std::string_view note) const;
 
@@ -68,6 +73,7 @@ class Run {
   OutputPlace place_;
   std::vector<Entry> entries_;
   std::vector<Source> sources_;
+  std::atomic<bool> printed_a_key_ = false;
 };
 
 }  // namespace bloomline::cli

@@ -222,6 +222,7 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
                                             })}};
   check_unchanged(input, first,
                   sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
+  run.check_not_emptying(note, state_path);
 
   // The state is on the disk first, so that a full disk shows before the output is replaced.
   next.finish(type, run.added_to(note));

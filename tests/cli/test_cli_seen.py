@@ -238,3 +238,17 @@ class TestFailures:
             new = lines(range(end - 300_000 if day else 0, end))
             assert bloomline.within(16, "dedupe", "day", *SEEN) == new
         assert Path("state").stat().st_size > 32 << 20
+
+
+def test_a_repeated_run_from_a_pipe_does_not_empty_its_input(bloomline, write):
+    write("a", b"a\nb\n")
+    command = ["dedupe", "--seen", "state", "-o", "a"]
+    bloomline(*command, stdin=b"a\nb\nb\nc\n")
+    state = Path("state").read_bytes()
+    again = bloomline.run(*command, stdin=Path("a").read_bytes() + b"b\nc\n")
+    assert (again.returncode, b"remove that file" in again.stderr) == (2, True)
+    assert (Path("a").read_bytes(), Path("state").read_bytes()) == (b"a\nb\nc\n", state)
+
+    Path("a").unlink()
+    bloomline(*command, stdin=b"c\n")
+    assert Path("a").read_bytes() == b""

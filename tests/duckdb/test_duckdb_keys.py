@@ -171,7 +171,7 @@ def test_a_filters_options_apply_to_the_query(one):
         ("1", "'1'", "convert one to the other", "'1'::INT"),
         ("'a'", "1, 2", "same columns", "'a'"),
         ("2 ** 60", "1::BIGINT << 60", "make both sides floats", "(1::BIGINT << 60)::DOUBLE"),
-        ("0.1::DOUBLE", "0.1", "both to floats", "0.1::DOUBLE"),
+        ("0.35", "0.35::DOUBLE", "same scale", "0.35::DOUBLE::DECIMAL(18, 2)"),
         (
             "TIMESTAMPTZ '2024-01-01 00:00:00+00'",
             "TIMESTAMP '2024-01-01'",

@@ -9,7 +9,7 @@ namespace {
 // A schema and an array over the caller's buffers.
 struct Arrow {
   Arrow(const char* format, int64_t length, std::vector<const void*> given_buffers,
-        std::vector<Arrow*> children = {})
+        const std::vector<Arrow*>& children = {})
       : buffers(std::move(given_buffers)) {
     for (Arrow* child : children) {
       schemas.push_back(&child->schema);

@@ -38,8 +38,8 @@ def test_nulls_empty_partitions_and_a_retry_give_the_bytes_of_one_machine(
 
     assert build(df, "id", 1e-6, capacity=150_000, seed=5, tasks=6).to_bytes() == alone.to_bytes()
     assert {"1-0", "1-1"} <= {path.name for path in tmp_path.iterdir()}
-    for pid in executors:
-        assert "libbloomline_jni.so" in Path(f"/proc/{pid}/maps").read_text()
+    # Which executors get tasks is up to Spark.
+    assert any("libbloomline_jni.so" in Path(f"/proc/{pid}/maps").read_text() for pid in executors)
 
 
 def test_the_keys_are_counted_without_the_nulls_and_names_are_literal(spark):
