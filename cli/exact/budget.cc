@@ -13,14 +13,15 @@ namespace {
 constexpr size_t kProgramBytes = 8 * kMiB;
 constexpr size_t kLeastFreeBytes = kMiB;
 
-// A line is read with up to an eighth too much, which is then copied. A field may be unescaped into
-// a copy too, and simdjson takes up to five bytes more for each byte of a line.
-constexpr double kLineCost = 1.5;
-constexpr double kFieldCost = 7.5;
+// A line is read with up to an eighth too much, which is then copied. The rest is a margin for
+// what the heap and a table that gives way hold meanwhile. A field may be unescaped into a copy
+// too, and simdjson takes up to five bytes more for each byte of a line.
+constexpr double kLineCost = 2;
+constexpr double kFieldCost = 8;
 // A column of a key that is not plain is folded, encoded and copied.
 constexpr double kTypedCost = 3;
 // Beside the record that is being read, a table must have room for its key, and for a filter.
-constexpr double kKeptCost = 2.5;
+constexpr double kKeptCost = 2;
 // A decompressor's window must leave room for a filter and a line.
 constexpr double kWindowShare = 0.6;
 // A raw key of eight bytes is encoded in nine, and has a view and a hash.

@@ -159,8 +159,9 @@ class TestMemory:
 
     @pytest.mark.parametrize("late", ["line", "window"])
     def test_a_full_table_gives_way_to_reading(self, bloomline, write, late):
-        lines = b"".join(b"%d\n" % n for n in range(1_500_000))
-        write("first.gz", gzip.compress(lines, 1))
+        lines = b"".join(b"%d\n" % n for n in range(1_400_000))
+        # After so many repeats, the program has settled on keeping every key in its table.
+        write("first.gz", gzip.compress(b"0\n" * 5_000_000 + lines, 1))
         if late == "line":
             more = b"x" * 10_000_000 + b"\n"
             write("second", more + lines[: lines.index(b"\n999\n") + 1])
