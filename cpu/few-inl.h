@@ -21,7 +21,7 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 
 // Copies fewer than a group of integers, and fills the group with zeros.
 HWY_INLINE void pad_group(const uint64_t* integers, size_t count, uint64_t* group) {
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_TARGET != HWY_AVX3  // Elsewhere a masked load may read the lanes that it leaves out.
   for (size_t i = 0; i < kGroup; ++i) group[i] = i < count ? integers[i] : 0;
 #else
   for (size_t i = 0; i < kGroup; i += kLanes) {

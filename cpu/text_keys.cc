@@ -34,7 +34,7 @@ HWY_INLINE void for_each_vector(std::string_view bytes, size_t bytes_ahead, cons
     take(done, hn::LoadU(kText, start + done));
   }
   prefetch(start + done, bytes_ahead);
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_TARGET != HWY_AVX3  // Elsewhere a masked load may read the lanes that it leaves out.
   int8_t last[kTextLanes] = {};
   bytes.copy(reinterpret_cast<char*>(last), kTextLanes, done);
   take(done, hn::LoadU(kText, last));
