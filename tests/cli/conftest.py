@@ -81,7 +81,7 @@ def bloomline(program, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def unsanitized(program):
-    """For tests of memory, of which a sanitizer takes plenty."""
+    """For tests that count memory or descriptors, or use strace, which a sanitizer upsets."""
     binary = Path(program.path).read_bytes()
     if b"__asan_init" in binary or b"__tsan_init" in binary:
         pytest.skip("the program was built with a sanitizer")

@@ -116,6 +116,7 @@ def test_a_bad_temporary_folder_is_noticed_first(bloomline, write, monkeypatch, 
         assert b"--temp-dir" in result.stderr
 
 
+@pytest.mark.usefixtures("unsanitized")
 def test_too_few_descriptors_are_named_as_the_cause(bloomline, write):
     command = ["dedupe", write("keys", range(400_000)), "keys", "--memory", "16M", "-o", "out"]
     message = bloomline.fails(*command, preexec_fn=limit(resource.RLIMIT_NOFILE, 5))

@@ -116,6 +116,7 @@ def test_a_set_is_not_called_a_filter(bloomline):
     assert "filter" not in message
 
 
+@pytest.mark.usefixtures("unsanitized")
 def test_each_new_output_folder_is_synced_in_its_parent(bloomline, write):
     trace = ["strace", "-f", "-y", "--output=trace", "--trace=fsync"]
     bloomline("match", write("k", ["a"]), write("x", ["a"]), "--output-dir", "a/b/", prefix=trace)
