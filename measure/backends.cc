@@ -21,7 +21,7 @@ namespace {
 constexpr std::string_view kGpuHostKeys = "GPU, keys on the host";
 constexpr std::string_view kGpuDeviceKeys = "GPU, keys on the device";
 
-// One backend with its filter. `query` answers the first so many queries.
+// One backend with its filter. `query(n)` answers the first n queries.
 struct Backend {
   std::string name;
   unsigned threads;
@@ -107,7 +107,7 @@ std::vector<Backend> gpu_backends([[maybe_unused]] Workload<uint64_t>& work,
   };
   device.fetch_hits = [=, &work] {
     work.hits = card->hits.to_host();
-    // Wiped, so that the next run cannot pass on these answers.
+    // Clear the answers, so that a next run that writes none fails its check.
     card->hits = cuda::DeviceArray<uint8_t>::from_host(std::vector<uint8_t>(work.hits.size()));
   };
   return {host, device};
@@ -150,7 +150,7 @@ void compare_backends(const Trial& trial, const std::function<void(std::span<con
   const std::vector<uint8_t> expected_hits = work.hits;
   const Figures accuracy = work.truth.check(expected_hits, filter.size_bytes(), trial.fpr);
 
-  // The last CPU backend is the default one, so the process is left with its own target.
+  // The default SIMD target runs last, so that it is the one still selected afterwards.
   const std::string_view usual = simd_target();
   for (const std::string_view target : simd_targets()) {
     if (target != usual)

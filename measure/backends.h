@@ -22,7 +22,7 @@ struct Trial {
 /// `report`. Throws if any backend differs from the reference in one bit or answer.
 void compare_backends(const Trial& trial, const std::function<void(std::span<const Row>)>& report);
 
-/// What all those rows mean for someone choosing a backend, a sentence each.
+/// Sentences that say which backend to choose, from the rows of `compare_backends`.
 std::vector<std::string> advise(std::span<const Row> rows);
 
 }  // namespace bloomline::measure

@@ -33,23 +33,18 @@ double Row::nanoseconds_per_key() const {
   return median * 1e9 / static_cast<double>(keys);
 }
 
-std::vector<Row> empty_rows(const std::string& case_name, size_t keys,
-                            std::span<const Contender> contenders, const Figures& figures) {
+std::vector<Row> time_in_turns(const std::string& case_name, size_t keys,
+                               std::span<const Contender> contenders, int turns,
+                               const Figures& figures) {
+  // A short run is repeated within its turn. Otherwise cold caches and the cost of reading the
+  // clock would be most of its time.
+  constexpr double kLeastSeconds = 0.01;
+  constexpr int kMostRuns = 1000;
   std::vector<Row> rows;
   for (const Contender& contender : contenders) {
     rows.push_back(
         {case_name, contender.name, contender.role, contender.threads, keys, {}, figures});
   }
-  return rows;
-}
-
-std::vector<Row> time_in_turns(const std::string& case_name, size_t keys,
-                               std::span<const Contender> contenders, int turns,
-                               const Figures& figures) {
-  // A turn repeats a short run, so that it is not all cold caches and the clock's own cost.
-  constexpr double kLeastSeconds = 0.01;
-  constexpr int kMostRuns = 1000;
-  std::vector<Row> rows = empty_rows(case_name, keys, contenders, figures);
   for (int turn = 0; turn < turns; ++turn) {
     for (size_t i = 0; i < rows.size(); ++i) {
       double seconds = 0;

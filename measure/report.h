@@ -11,6 +11,7 @@
 
 namespace bloomline::measure {
 
+/// A ceiling does only a part of the job, such as reading the keys, to show what limits the speed.
 enum class Role { kOurs, kPeer, kCeiling };
 
 /// Further numbers for a row, by name: "fpr", "bits_per_key", "filter_bytes", "batch".
@@ -21,10 +22,10 @@ struct Contender {
   std::string name;
   Role role = Role::kOurs;
   unsigned threads = 1;
-  /// Not timed; before each run.
+  /// Called before each run, and not timed.
   std::function<void()> prepare = [] {};
   std::function<void()> run;
-  /// Not timed; right after a run. Throws if the run's result was wrong.
+  /// Called right after a run, and not timed. Throws if the run's result was wrong.
   std::function<Figures()> check = [] { return Figures(); };
 
   /// Prepares and runs once, and returns the seconds that the run took.
@@ -43,13 +44,9 @@ struct Row {
   std::vector<double> seconds;
   Figures figures;
 
-  /// Of the median time.
+  /// The median time, divided by the number of keys.
   [[nodiscard]] double nanoseconds_per_key() const;
 };
-
-/// A row for each contender, with no times yet.
-std::vector<Row> empty_rows(const std::string& case_name, size_t keys,
-                            std::span<const Contender> contenders, const Figures& figures);
 
 /// Times and checks the contenders in turns, so that a noisy moment hits all alike. Every row gets
 /// `figures`.

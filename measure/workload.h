@@ -21,7 +21,7 @@ class Truth {
   /// About `hit_rate` of the queries are for one of the `keys` keys, in no predictable order.
   Truth(size_t keys, size_t queries, double hit_rate);
 
-  /// Ids below the number of keys are present.
+  /// The id of the key that this query asks for. Ids below the number of keys are present.
   [[nodiscard]] uint64_t query_id(size_t query) const;
 
   /// Returns the measured "fpr" and "bits_per_key", if any query was for an absent key. Throws if a
