@@ -17,7 +17,7 @@
 
 namespace bloomline::format {
 
-/// Of all that follows the first 64 bytes.
+/// The checksum of everything in a file after its 64-byte header.
 class Checksum {
  public:
   Checksum() { XXH3_64bits_reset(&state_); }
@@ -32,7 +32,8 @@ class Checksum {
 
 namespace {
 
-// As in PNG, the high bit and the line end show up a transfer that took the file for text.
+// As in PNG, the first byte has its high bit set and the last two are a line end. A transfer that
+// treats the file as text changes one of those, and so is noticed.
 constexpr std::array<char, 8> kSignature{'\x89', 'B', 'L', 'O', 'O', 'M', '\r', '\n'};
 
 constexpr uint8_t kIgnoresCase = 1;
@@ -70,7 +71,8 @@ uint64_t checksum_of(const Fields& fields) {
   return XXH3_64bits(&fields, offsetof(Fields, header_checksum));
 }
 
-// The number of column types after the header, with the zeros that fill their last 64 bytes.
+// The number of column types stored after the header, counting the zeros that pad them to a
+// multiple of 64 bytes.
 size_t listed_columns(size_t column_count) {
   constexpr size_t kPerBlock = kHeaderBytes / sizeof(ColumnType);
   return column_count > 1 ? divide_up(column_count, kPerBlock) * kPerBlock : 0;
@@ -115,7 +117,7 @@ void emit(const Header& header, Pieces body, const Put& put) {
   for (const std::span piece : body) put(piece);
 }
 
-Fields upgraded(Fields fields, const Reader& reader) {
+Fields upgraded_from_version1(Fields fields, const Reader& reader) {
   const auto old = std::bit_cast<FieldsOfVersion1>(fields);
   const auto kind = static_cast<KeyKind>(old.key_kind);
   if (old.key_kind > static_cast<uint16_t>(KeyKind::kLargeFloats)) {
@@ -130,12 +132,12 @@ Fields upgraded(Fields fields, const Reader& reader) {
   fields.text_options = 0;
   fields.column_count = kind == KeyKind::kNone ? 0 : 1;
   fields.only_column = ColumnType::of(kind);
-  // Version 1 does not tell whether floats came beside the integers.
+  // A version 1 filter of integers may hold floats too, without saying so.
   if (kind == KeyKind::kIntegers) fields.only_column.traits |= trait::kFloats;
   return fields;
 }
 
-bool is_possible(ColumnType type) {
+bool is_valid(ColumnType type) {
   using namespace trait;
   const Traits allowed = type.family == Family::kNumbers
                              ? kIntegers | kLargeFloats | kFloats | kFractions
@@ -152,7 +154,7 @@ KeyType key_type_of(const Fields& fields, std::span<const ColumnType> list, cons
   const std::span columns = is_compound ? list.first(fields.column_count)
                                         : std::span(&fields.only_column, fields.column_count);
   const auto is_zeros = [](ColumnType type) { return type == ColumnType{}; };
-  if (fields.text_options > (kIgnoresCase | kTrims) || !std::ranges::all_of(columns, is_possible) ||
+  if (fields.text_options > (kIgnoresCase | kTrims) || !std::ranges::all_of(columns, is_valid) ||
       is_zeros(fields.only_column) == (fields.column_count == 1) ||
       (is_compound && !std::ranges::all_of(list.subspan(fields.column_count), is_zeros))) {
     reader.fail(is_compound ? "is damaged or invalid: there is no such key type"
@@ -262,7 +264,7 @@ void Reader::read_header() {
                  kVersion, "; upgrade Bloomline"));
   }
   if (fields.version == 0) fail("is invalid: there is no format version 0");
-  if (fields.version == 1) fields = upgraded(fields, *this);
+  if (fields.version == 1) fields = upgraded_from_version1(fields, *this);
   if (fields.content < Content::kFilter || fields.content > Content::kSet) {
     fail(message("is invalid: there is no content ", static_cast<int>(fields.content)));
   }
@@ -299,7 +301,7 @@ void Reader::expect_body_bytes(uint64_t bytes) const {
 }
 
 void Reader::read(std::span<std::byte> bytes) {
-  // Small enough to be still in the cache when the checksum reads it.
+  // Read in pieces that are small enough to be still in the cache when the checksum reads them.
   constexpr size_t kPieceBytes = size_t{256} << 10;
   const uint64_t end = position_ + bytes.size();
   while (!bytes.empty()) {

@@ -57,7 +57,8 @@ fs::path unused_name_beside(const fs::path& target) {
   return target.parent_path() / message(".bloomline-", std::hex, random(), random(), ".tmp");
 }
 
-// Lets those use `file` who could use the old file at `path`, and nobody else.
+// Gives `file` the owner, group and permissions of the old file at `path`, as far as this process
+// may. Nobody gains access.
 void copy_access(const fs::path& path, const struct stat& old, const File& file) {
   constexpr auto kSameOwner = static_cast<uid_t>(-1);
   constexpr auto kSameGroup = static_cast<gid_t>(-1);
@@ -71,7 +72,8 @@ void copy_access(const fs::path& path, const struct stat& old, const File& file)
   if (!copy_access_list(path, file, same_group)) {
     mode_t mode = old.st_mode & ACCESSPERMS;
     if (!same_group) {
-      // People move between "group" and "others", so both get only what both had.
+      // The old group's members now count as "others", and the new group's members as "group". So
+      // both classes get only the rights that both had.
       const mode_t common = (mode >> 3) & mode & S_IRWXO;
       mode = (mode & S_IRWXU) | (common << 3) | common;
     }
@@ -81,7 +83,7 @@ void copy_access(const fs::path& path, const struct stat& old, const File& file)
   std::ignore = fchown(file.descriptor(), old.st_uid, kSameGroup);
 }
 
-// Nothing, for a folder that may be written to but not read.
+// Opens a folder for `fsync`. Returns nothing if we may write to the folder but not read it.
 std::optional<File> open_to_sync(const fs::path& folder) {
   try {
     return File::open(folder, O_RDONLY | O_DIRECTORY);
@@ -91,7 +93,7 @@ std::optional<File> open_to_sync(const fs::path& folder) {
   }
 }
 
-// As `fsync`, but a file system that has no such call has nothing to fail at.
+// As `fsync`, but succeeds on a file system that does not support the call.
 int sync_if_possible(const File& file) {
   const int result = fsync(file.descriptor());
   return result < 0 && (errno == EINVAL || errno == ENOTSUP || errno == ENOSYS) ? 0 : result;
@@ -168,7 +170,8 @@ File AtomicFile::create(const fs::path& path) {
   if (exists) checked("write", path, [&] { return access(path.c_str(), W_OK); });
 
   target_ = target;
-  // Whoever opens a file keeps it open, so it must not start with wider access than it ends with.
+  // Permissions are checked only when a file is opened. So the replacement starts private, or
+  // someone could open it before it gets the old file's permissions.
   const mode_t mode = exists ? kPrivateMode : kNewFileMode;
   int descriptor = create_nameless(target_.parent_path(), mode);
   if (descriptor < 0) {
@@ -191,7 +194,7 @@ File AtomicFile::create(const fs::path& path) {
 void AtomicFile::commit() {
   if (target_.empty()) return;
   file_.sync();
-  // Before the rename, so that a failure to open it leaves the old file.
+  // Open the folder before the rename, so that the old file stays if that fails.
   const std::optional<File> folder = open_to_sync(target_.parent_path());
   if (temporary_.empty()) {
     const fs::path name = unused_name_beside(target_);
@@ -200,7 +203,8 @@ void AtomicFile::commit() {
   }
   checked("replace", file_.name(), [&] { return rename(temporary_.c_str(), target_.c_str()); });
   temporary_.clear();
-  // Without the folder, the file is next best: a file system with a journal syncs the rename too.
+  // If the folder could not be opened, sync the file again. On a file system with a journal, that
+  // stores the rename too.
   checked("sync the folder of the newly written", file_.name(),
           [&] { return sync_if_possible(folder ? *folder : file_); });
 }

@@ -47,13 +47,14 @@ bool set_attribute(const File& file, const char* name, const std::string& value)
 
 bool is_absent(int error) { return error == ENODATA || error == ENOTSUP; }
 
-// These vouch for the old content, or give it privileges.
+// Whether an attribute signs the old content or gives it privileges, and so must not be copied.
 bool belongs_to_content(const std::string& name) {
   return name == "security.capability" || name == "security.ima" || name == "security.evm";
 }
 
-// With another group, the old group's members come under the entry for others, and the new group's
-// members under the entry for the group. Each entry keeps only what all its newcomers had before.
+// Edits an access list for a file whose group could not be kept. The old group's members now fall
+// under the entry for others, and the new group's members under the entry for the group. So each of
+// those two entries keeps only the rights that all who move into it had before.
 void narrow_for_another_group(std::string& list) {
   constexpr size_t kHeader = sizeof(posix_acl_xattr_header);
   std::vector<posix_acl_xattr_entry> entries((list.size() - kHeader) /
@@ -110,7 +111,8 @@ bool copy_access_list(const fs::path& from, const File& to, bool same_group) {
     if (!same_group) narrow_for_another_group(*list);
     if (set_attribute(to, kAccessList, *list)) return true;
   } else if (is_absent(errno)) {
-    // Asking first spares the file systems that refuse to remove what is not there.
+    // The old file has no list, so remove any that the new one inherited from its folder. Look
+    // first, since some file systems fail to remove a list that is not there.
     if (fgetxattr(to.descriptor(), kAccessList, nullptr, 0) < 0 && is_absent(errno)) return false;
     if (fremovexattr(to.descriptor(), kAccessList) == 0) return false;
   }

@@ -15,7 +15,8 @@ namespace bloomline {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
-// From here on, small pages would overflow a first-level TLB. Rounding up wastes under 1.5 MiB.
+// Blocks of this size or more get huge pages, since their small pages would overflow a first-level
+// TLB. Rounding up to a huge page wastes under 1.5 MiB.
 constexpr size_t kLeastForHugePages = kHugePage / 4;
 
 constexpr size_t round_up(size_t value, size_t step) { return (value + step - 1) / step * step; }

@@ -6,7 +6,7 @@
 namespace bloomline {
 namespace {
 
-// The chance that one key leaves a given bit of its line clear.
+// The chance that one key leaves a given bit of its cache line clear.
 constexpr double kStaysClear = 1.0 - 1.0 / kBitsPerWord;
 
 // With fewer clear bits than this, their number says little about the number of keys.

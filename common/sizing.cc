@@ -17,13 +17,13 @@ constexpr uint64_t kMaxLines = std::numeric_limits<uint32_t>::max();
 // Far more than the largest filter holds at any error rate.
 constexpr uint64_t kMaxCapacity = uint64_t{1} << 48;
 
-// Each further line of a key costs one more memory access, so it has to save this factor in memory
-// or, where the memory is given, in the error rate.
+// Each further cache line for a key costs one more memory access. It is used only if it saves this
+// factor in memory or, where the memory is given, in the error rate.
 constexpr double kMemoryWorthAnotherLine = 1.2;
 constexpr double kFprWorthAnotherLine = 2;
 
-// Whether the shape has the error rate at capacity, and room enough that chance alone never makes
-// it look overfilled there. The second condition gives tiny filters their spare lines.
+// Whether a filter of this shape, filled to `capacity`, meets `fpr` and cannot look overfilled by
+// chance. The second condition is what gives tiny filters a few spare cache lines.
 bool keeps_promise(const Shape& shape, uint64_t capacity, double fpr) {
   const auto keys = static_cast<double>(capacity);
   return expected_fpr(shape, keys) <= fpr &&

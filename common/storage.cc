@@ -8,7 +8,7 @@
 namespace bloomline {
 namespace {
 
-// What a move leaves behind. Nothing writes to it.
+// The one empty cache line that a moved-from filter points to. Nothing writes to it.
 Line no_keys{};
 
 }  // namespace

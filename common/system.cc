@@ -12,7 +12,8 @@
 namespace bloomline {
 
 unsigned available_threads() {
-  // Not a guarded static: a fork during its initialisation would leave the child waiting for good.
+  // An ordinary static is initialised under a lock, and a fork at that moment would leave the child
+  // waiting forever. An atomic needs no lock.
   static constinit std::atomic<uint64_t> quota = 0;
   if (quota == 0) quota = control_group_cores("/");
 #ifdef __linux__

@@ -37,7 +37,7 @@ DeviceKeys DeviceKeys::with_validity(DeviceSpan<const uint8_t> bitmap, size_t fi
 
 void check_keys(const DeviceBatch& keys, int device, uint64_t seed) {
   if (keys.encoding == DeviceKeys::Encoding::kHash) {
-    // A hash of the same seed and kind in host memory is refused for the same reasons.
+    // Reuse the host's checks of seed and kind, by running them on one dummy hash.
     const uint64_t any_hash = 0;
     const Keys on_host = Keys::hashed({&any_hash, 1}, keys.hash_seed, keys.kind);
     const Batch batch(on_host, {}, Batch::Use::kQuery);

@@ -11,7 +11,7 @@ namespace {
 
 using Encoding = DeviceKeys::Encoding;
 
-// More than any filter holds.
+// More keys than any filter holds. Recording this many adds forces a count of the set bits.
 constexpr uint64_t kCountlessAdds = uint64_t{1} << 62;
 
 constexpr KeyKind kPlainKinds[] = {KeyKind::kBytes, KeyKind::kIntegers, KeyKind::kFloats,
@@ -53,7 +53,7 @@ void DeferredLedger::admit(const DeferredLedger& other, Merge merge, bool allow_
   ledger_ = merged;
   may_hold_large_float_ = may_hold_large_float_ || other.may_hold_large_float_;
   may_lack_keys_ = may_lack_keys_ || other.may_lack_keys_;
-  // So that a count from before the merge vouches for nothing after it.
+  // A merge may add any number of keys, so the bits must be counted again.
   record_adds(kCountlessAdds, allow_overfill || merge == Merge::kIntersect);
 }
 
@@ -141,15 +141,16 @@ void DeferredLedger::throw_next_error() {
 }
 
 void DeferredLedger::record_adds(uint64_t count, bool allow_overfill) {
-  uint64_t& adds = allow_overfill ? allowed_adds_ : checked_adds_;
+  uint64_t& adds = allow_overfill ? unchecked_adds_ : checked_adds_;
   adds = std::min(adds + count, kCountlessAdds);
 }
 
 void DeferredLedger::review_adds(const std::function<void()>& start_count) {
-  ledger_.count_adds(std::exchange(allowed_adds_, 0));
+  ledger_.count_adds(std::exchange(unchecked_adds_, 0));
   if (checked_adds_ == 0) return;
   const bool is_count_due = ledger_.count_adds(checked_adds_);
-  if (is_count_due) start_count();  // Should it throw, the adds are reviewed again.
+  // If this throws, `checked_adds_` keeps its value, so the next call tries again.
+  if (is_count_due) start_count();
   checked_adds_ = 0;
   expects_count_ = is_count_due;
   if (!is_count_due) ledger_.check_fill();
@@ -160,7 +161,7 @@ void DeferredLedger::take_count(uint64_t bits_set) {
   try {
     ledger_.record_fill(bits_set, /*allow_overfill=*/false);
   } catch (const OverfillError&) {
-    // One error stands for the adds since the count too.
+    // The adds since the count began would only raise the same error again, so skip their check.
     record_adds(std::exchange(checked_adds_, 0), /*allow_overfill=*/true);
     throw;
   }

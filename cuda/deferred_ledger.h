@@ -1,4 +1,4 @@
-// A `Ledger` for keys that the host never sees.
+// The key type and the fill of a filter whose keys only the GPU can read.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,15 @@
 
 namespace bloomline::cuda {
 
-/// Applies at once the rules that a batch's type decides. Those that its values decide wait for the
-/// kernels' notes and for a count of the bits, which the owner brings. Not thread-safe.
+/// A `Ledger` whose checks may finish later than the call that they are for. Not thread-safe.
+///
+/// Some checks need only a batch's type, such as strings against a filter of numbers. Those are
+/// made at once. Others need the values, such as large floats against integers. The kernels record
+/// what they saw in a `detail::Notes`, which the filter later copies to the host and passes to
+/// `take_notes`. Whether the filter is overfilled is learnt in the same way, from `take_count`.
+///
+/// An add that proves faulty cannot be undone, so it *spoils* the filter: from then on, the `admit`
+/// and `check` methods and `throw_next_error` all throw that add's error.
 ///
 /// An add that turns out to have gone wrong cannot be taken back, so it spoils the filter: from
 /// then on every method that admits, checks or throws errors throws that add's error.
@@ -21,11 +28,11 @@ class DeferredLedger {
   explicit DeferredLedger(const Ledger& ledger)
       : ledger_(ledger), assumed_type_(ledger.key_type()) {}
 
-  /// Exact unless notes or a count are expected.
+  /// Up to date unless `expects_notes()` or `expects_count()` is true.
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
 
-  /// Call before an add or a query. They throw `KeyKindError` as `Ledger`'s do, and also if the
-  /// device cannot hash keys of the filter's type.
+  /// Call `admit` before an add, and `check` before a query. They throw `KeyKindError` as those of
+  /// `Ledger` do, and also if the device cannot hash keys of the filter's type.
   void admit(const DeviceBatch& keys);
   void check(const DeviceBatch& keys);
   /// Call before an add of host keys, with their `Batch::type()`, when no notes are expected.
@@ -38,11 +45,12 @@ class DeferredLedger {
 
   /// Whether only the device can tell if these keys are refused.
   [[nodiscard]] bool may_refuse(const DeviceBatch& keys) const;
-  /// What a query must look out for.
+  /// Tells a query kernel which keys could miss, so that it answers "present" for them.
   [[nodiscard]] detail::Guard guard(detail::Notes* notes) const;
 
-  /// Whether the kernels so far may have left notes of an error; or any notes that matter.
+  /// Whether the kernels launched so far may have noted an error.
   [[nodiscard]] bool expects_errors() const;
+  /// Whether they may have noted an error, or something that changes the key type.
   [[nodiscard]] bool expects_notes() const;
   /// Call with the notes of all kernels so far, and then call `throw_next_error`.
   void take_notes(const detail::Notes& notes);
@@ -51,13 +59,14 @@ class DeferredLedger {
 
   /// Call with the number of keys of an add.
   void record_adds(uint64_t count, bool allow_overfill);
-  /// Call once the adds are on their streams, and no count is expected. Calls `start_count` if they
-  /// may have overfilled the filter, and throws `OverfillError` if it is known to be overfilled.
+  /// Call after the adds are enqueued, while `expects_count()` is false. Calls `start_count` if
+  /// they may have overfilled the filter, and throws `OverfillError` if it is known to be
+  /// overfilled.
   void review_adds(const std::function<void()>& start_count);
 
-  /// Whether a count of the bits has been started, and not yet taken.
+  /// Whether the device is counting the filter's set bits, and `take_count` has not had the result.
   [[nodiscard]] bool expects_count() const { return expects_count_; }
-  /// Throws `OverfillError` if the count calls for it.
+  /// Throws `OverfillError` if so many set bits mean that the filter is overfilled.
   void take_count(uint64_t bits_set);
 
  private:
@@ -66,17 +75,17 @@ class DeferredLedger {
 
   Ledger ledger_;
 
-  // What the host has not seen yet.
+  // What may have happened on the device since the last `take_notes`.
   KeyType assumed_type_;               // The type if no batch was all nulls and no float was large.
-  bool may_hold_large_float_ = false;  // One that `ledger_` does not know of.
+  bool may_hold_large_float_ = false;  // A large float that `ledger_` has not heard of.
   bool may_lack_keys_ = false;
   bool may_have_failed_query_ = false;
 
   std::deque<std::exception_ptr> errors_;  // Not yet thrown.
   std::exception_ptr spoiled_by_;
 
-  // Keys that `ledger_` does not know of, by whether they were allowed to overfill.
-  uint64_t allowed_adds_ = 0;
+  // Adds that `ledger_` has not counted yet. The unchecked ones had `allow_overfill`.
+  uint64_t unchecked_adds_ = 0;
   uint64_t checked_adds_ = 0;
   bool expects_count_ = false;
 };

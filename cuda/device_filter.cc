@@ -17,12 +17,14 @@ using Form = bloomline::Answers::Form;
 
 namespace {
 
-// How much a call needs to know of the work so far. It waits for the device only to learn that.
+// What a call must learn about the work enqueued so far. It waits for the device only if the host
+// cannot know that already.
 enum class Need { kErrors, kKeyType, kEverything };
 
 }  // namespace
 
-// Made while its device is the current one. Its methods take the lock, unless they say otherwise.
+// The filter's device must be the current one during construction. Each method locks `mutex`,
+// unless its comment says that the caller holds it.
 struct DeviceFilter::State {
   State(const Ledger& initial, int ordinal)
       : parameters(initial.parameters()),
@@ -37,7 +39,7 @@ struct DeviceFilter::State {
     return {lines.data().get(), parameters.shape, notes.data().get()};
   }
 
-  // These three need the lock held, and leave the ledger to the caller.
+  // For the next three methods, the caller holds `mutex` and updates the ledger.
 
   void wipe(Stream stream) {
     sequencer.write(stream, [&] {
@@ -57,9 +59,10 @@ struct DeviceFilter::State {
     });
   }
 
-  // Takes the count of the bits if it has finished, and starts the next if one is due. It needs the
-  // lock held, never waits, and may throw `OverfillError`, so it comes after a call's own work.
-  void watch_fill() {
+  // Checks for overfilling without waiting: collects the background count of set bits if it has
+  // finished, and starts another if one is due. The caller holds `mutex`. Call this after enqueuing
+  // a call's own work, so that an `OverfillError` loses no key.
+  void poll_fill() {
     if (ledger.expects_count()) {
       const std::optional<uint64_t> bits = bit_count.result();
       if (!bits) return;
@@ -74,7 +77,7 @@ struct DeviceFilter::State {
     const std::lock_guard lock(mutex);
     ledger.check(keys);
     enqueue_query(keys, ledger.guard(target().notes), answers, stream);
-    watch_fill();
+    poll_fill();
   }
 
   DeviceBuffer compact(const DeviceBatch& keys, bool positions, Stream stream) {
@@ -82,7 +85,7 @@ struct DeviceFilter::State {
     const Compaction compaction(device, stream, keys);
     query(keys, compaction.answers(), stream);
     DeviceBuffer selected = compaction.gather(positions);
-    settle();
+    catch_up();
     return selected;
   }
 
@@ -90,7 +93,7 @@ struct DeviceFilter::State {
                          const Options& options) {
     const OnDevice on_device(ordinal());
     HostPipeline::check_keys(keys);
-    const Batch batch(keys, settle().key_type(), Batch::Use::kQuery, options.threads);
+    const Batch batch(keys, catch_up().key_type(), Batch::Use::kQuery, options.threads);
     const BatchHasher hasher(batch, parameters.shape.seed);
     return pipeline.run(
         {hasher, &answers, tuning.host_chunk_keys, options.threads,
@@ -116,27 +119,29 @@ struct DeviceFilter::State {
       other.sequencer.read(
           stream, [&] { launch_merge(device.queue(stream), how, target(), other.target()); });
     });
-    watch_fill();
+    poll_fill();
   }
 
-  // Reads the kernels' notes if they may hold what is needed, and throws the next error.
-  void settle_notes(Need need = Need::kKeyType) {
+  // Copies the kernels' notes to the host, unless they cannot affect what is needed. Then throws
+  // the oldest error that has not been thrown yet.
+  void collect_notes(Need need = Need::kKeyType) {
     const std::lock_guard lock(mutex);
     if (need == Need::kEverything ||
         (need == Need::kErrors ? ledger.expects_errors() : ledger.expects_notes())) {
       Stream stream = sequencer.after_all();
-      const detail::Notes left = fetch(target().notes, stream);
-      sequencer.write(stream, [&] { set_to_zero(target().notes, sizeof left, stream); });
-      ledger.take_notes(left);
+      const detail::Notes noted = fetch(target().notes, stream);
+      sequencer.write(stream, [&] { set_to_zero(target().notes, sizeof noted, stream); });
+      ledger.take_notes(noted);
     }
     ledger.throw_next_error();
   }
 
-  // The same for the fill too. Returns the ledger, which is exact unless only errors were needed.
-  Ledger settle(Need need = Need::kKeyType) {
-    settle_notes(need);
+  // Collects the notes, and waits for any count of set bits that is due. Returns the ledger. With
+  // `Need::kErrors`, its key type may still be out of date.
+  Ledger catch_up(Need need = Need::kKeyType) {
+    collect_notes(need);
     const std::lock_guard lock(mutex);
-    for (watch_fill(); ledger.expects_count(); watch_fill()) finish(sequencer.after_all());
+    for (poll_fill(); ledger.expects_count(); poll_fill()) finish(sequencer.after_all());
     return ledger.ledger();
   }
 
@@ -146,11 +151,11 @@ struct DeviceFilter::State {
   DeviceArray<detail::Notes> notes;
   Tuning tuning;
 
-  std::mutex mutex;  // For the ledger, the count and the sequencer, which queries change too.
+  std::mutex mutex;  // Guards the ledger, the count and the sequencer. Queries change them too.
   DeferredLedger ledger;
   BackgroundCount bit_count;
   HostPipeline pipeline;
-  Sequencer sequencer;  // Last, so that its wait comes before any memory is freed.
+  Sequencer sequencer;  // Destroyed first: it waits for the kernels that use the memory above.
 };
 
 DeviceFilter::DeviceFilter(const Ledger& ledger, int device) {
@@ -183,10 +188,10 @@ void DeviceFilter::add(const DeviceKeys& keys, Stream stream, const Options& opt
   if (keys.size() == 0) return;
   const std::lock_guard lock(state_->mutex);
   state_->ledger.admit(keys.layout());
-  // Nulls count too, which can only bring a measurement forward.
+  // This counts nulls too. That is harmless: the fill is only checked a little sooner.
   state_->ledger.record_adds(keys.size(), options.allow_overfill);
   state_->enqueue_add(keys.layout(), stream);
-  state_->watch_fill();
+  state_->poll_fill();
 }
 
 void DeviceFilter::contains(const DeviceKeys& keys, DeviceFlags hits, Stream stream) const {
@@ -207,7 +212,7 @@ size_t DeviceFilter::count(const DeviceKeys& keys, Stream stream) const {
   const Total total(state_->device, stream);
   state_->query(keys.layout(), {.total = total.get()}, stream);
   const size_t hits = total.fetch();
-  state_->settle();
+  state_->catch_up();
   return hits;
 }
 
@@ -223,7 +228,7 @@ void DeviceFilter::add(const Keys& keys, const Options& options) {
   const OnDevice on_device(device());
   State& state = *state_;
   HostPipeline::check_keys(keys);
-  state.settle_notes();
+  state.collect_notes();
   const Batch batch(keys, state.ledger.ledger().key_type(), Batch::Use::kAdd, options.threads);
   const BatchHasher hasher(batch, shape().seed);
   state.ledger.admit(batch.type());
@@ -233,7 +238,7 @@ void DeviceFilter::add(const Keys& keys, const Options& options) {
                         const std::lock_guard lock(state.mutex);
                         state.enqueue_add(chunk, stream);
                       }});
-  state.settle();
+  state.catch_up();
 }
 
 size_t DeviceFilter::contains(const Keys& keys, Flags hits, const Options& options) const {
@@ -275,7 +280,7 @@ void DeviceFilter::clear(Stream stream) {
 
 DeviceView DeviceFilter::view(Stream stream) const {
   const OnDevice on_device(device());
-  state_->settle_notes();  // The view keeps the type that it is given, so that must be exact.
+  state_->collect_notes();  // The view copies the key type, so that must be up to date.
   const std::lock_guard lock(state_->mutex);
   state_->ledger.check_view();
   const Target target = state_->target();
@@ -290,17 +295,17 @@ bool DeviceFilter::may_refuse_later(const DeviceKeys& keys) const {
 
 void DeviceFilter::check() const {
   const OnDevice on_device(device());
-  state_->settle(Need::kErrors);
+  state_->catch_up(Need::kErrors);
 }
 
 void DeviceFilter::synchronize() const {
   const OnDevice on_device(device());
-  state_->settle(Need::kEverything);
+  state_->catch_up(Need::kEverything);
 }
 
 Filter DeviceFilter::to_filter() const {
   const OnDevice on_device(device());
-  Storage storage(state_->settle(), Storage::ToOverwrite{});
+  Storage storage(state_->catch_up(), Storage::ToOverwrite{});
   Stream stream = state_->sequencer.after_all();
   copy(storage.writable_lines().data(), state_->target().lines, size_bytes(), stream);
   finish(stream);
@@ -309,14 +314,14 @@ Filter DeviceFilter::to_filter() const {
 
 Fill DeviceFilter::fill() const {
   const OnDevice on_device(device());
-  state_->settle();
+  state_->catch_up();
   return estimate_fill(shape(),
                        count_bits(state_->device, state_->sequencer.after_all(), state_->target()));
 }
 
 KeyType DeviceFilter::key_type() const {
   const OnDevice on_device(device());
-  return state_->settle().key_type();
+  return state_->catch_up().key_type();
 }
 
 const Parameters& DeviceFilter::parameters() const { return state_->parameters; }

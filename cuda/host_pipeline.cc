@@ -18,11 +18,13 @@ namespace {
 
 using Form = bloomline::Answers::Form;
 
-// One thread copies about 10 GB/s, so this many fill a PCIe 5 link. Each pins two chunks.
+// One thread copies about 10 GB/s, so this many fill a PCIe 5 link. Each thread needs pinned memory
+// for two chunks.
 constexpr unsigned kMostThreads = 8;
 constexpr double kStagingNanosecondsPerKey = 0.8;
 
-// Numbers and hashes cross as they are. Other keys are hashed first, which also sends fewer bytes.
+// The keys as one array that can be copied to the device unchanged, if they are numbers or hashes.
+// All other keys are hashed on the host, and only their hashes are sent.
 std::optional<DeviceBatch> as_array(const Keys& keys) {
   return std::visit(
       [&]<class Data>(const Data& data) -> std::optional<DeviceBatch> {
@@ -37,7 +39,8 @@ std::optional<DeviceBatch> as_array(const Keys& keys) {
       keys.data());
 }
 
-// Whether the device can copy the array without help. Part of an array can be pinned on its own.
+// Whether the array is in pinned memory, which the device can read directly. Both ends are checked,
+// since a caller may have pinned only a part.
 bool is_pinned(const DeviceBatch& array) {
   const auto* first = static_cast<const std::byte*>(array.elements);
   return locate(first).type == cudaMemoryTypeHost &&
@@ -67,7 +70,7 @@ struct Parts {
 
 }  // namespace
 
-// Room for one chunk on its way.
+// The buffers and the stream that carry one chunk of keys to the device, and its answers back.
 class HostPipeline::Slot {
  public:
   explicit Slot(size_t capacity)
@@ -79,7 +82,7 @@ class HostPipeline::Slot {
 
   [[nodiscard]] size_t capacity() const { return capacity_; }
 
-  // `array` is the whole batch, if it is one.
+  // Enqueues the copies and the kernel for `chunk`. `array` is `as_array` of the job's keys.
   void start(const Job& job, const std::optional<DeviceBatch>& array, bool pinned, Range chunk) {
     DeviceBatch batch = array.value_or(DeviceBatch{.encoding = DeviceKeys::Encoding::kHash});
     const size_t bytes = chunk.size() * batch.element_bytes;
@@ -99,7 +102,7 @@ class HostPipeline::Slot {
     if (job.answers == nullptr) {
       job.enqueue(batch, {}, stream());
     } else {
-      ask(job, batch);
+      enqueue_query(job, batch);
     }
     in_flight_ = chunk;
   }
@@ -128,7 +131,7 @@ class HostPipeline::Slot {
     return reinterpret_cast<const uint8_t*>(device_.validity);
   }
 
-  void ask(const Job& job, const DeviceBatch& batch) {
+  void enqueue_query(const Job& job, const DeviceBatch& batch) {
     const Form form = job.answers->form;
     set_to_zero(device_.total, sizeof(uint64_t), stream());
     Answers answers = answers_in(form, device_.answers);
@@ -167,8 +170,8 @@ class HostPipeline::Run {
   [[nodiscard]] size_t hits() const { return hits_; }
 
  private:
-  // After a failure the slots are destroyed, which waits for whatever still reads the caller's
-  // keys.
+  // If this throws, the slots' destructors wait for their streams. So no copy is still reading the
+  // caller's keys when the exception arrives.
   void take_chunks() {
     const OnDevice on_device(pipeline_.device_);
     const size_t size = job_.keys().size();

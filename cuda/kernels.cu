@@ -7,7 +7,7 @@
 namespace bloomline::cuda {
 namespace {
 
-// Whole-filter passes take 128 bits to a thread.
+// In kernels that pass over the whole filter, each thread handles a pair of 64-bit words.
 constexpr size_t kPairsPerLine = kWordsPerLine / 2;
 
 bool holds_strings(const DeviceBatch& keys) {
@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 __device__ void write_answers(const Answers& answers, size_t key_count, size_t i, bool hit) {
   if (answers.flags != nullptr && i < key_count) answers.flags[i] = hit ? 1 : 0;
   const unsigned hits = __ballot_sync(kAllLanes, hit);
-  // Byte by byte, since the caller's bitmap has neither alignment nor room to spare.
+  // Write single bytes, since the caller's bitmap may be unaligned and has no padding.
   if (answers.bitmap != nullptr && i % 8 == 0 && i < key_count) {
     answers.bitmap[i / 8] = static_cast<uint8_t>(hits >> lane());
   }
@@ -75,7 +75,7 @@ auto query_kernel_for(const DeviceBatch& keys) {
                              : query_kernel<NumberSource, Query>;
 }
 
-// With no `elements` it gathers their positions.
+// Packs the elements whose bits are set into `selected`; or their positions, if `elements` is null.
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
     gather_kernel(const void* elements, size_t size, const uint8_t* bitmap,

@@ -8,12 +8,12 @@
 
 namespace bloomline::cuda {
 
-/// A warp takes this many keys at a time, a tile, and their answers fill one word.
+/// A warp handles this many keys at a time. Such a group is a *tile*; its answers fill 32 bits.
 inline constexpr unsigned kWarpLanes = 32;
 
 using DeviceBatch = DeviceKeys::Layout;
 
-/// Where kernels go.
+/// The stream to launch kernels on, and the size of its device.
 struct Queue {
   Stream stream;
   unsigned multiprocessors;
@@ -50,8 +50,8 @@ void launch_line_hashes(const Queue& queue, const Target& target, const DeviceBa
 void launch_query(const Queue& queue, QueryKernel kernel, const Target& target,
                   const detail::Guard& guard, const DeviceBatch& keys, const Answers& answers);
 
-/// Writes the positions of the set bits of `bitmap`, or else the keys at them, to `selected`. Each
-/// tile's go from its entry in `tile_starts` on.
+/// For each set bit of `bitmap`, writes its position to `selected`, or its key if `positions` is
+/// false. `tile_starts[t]` is the index in `selected` of the first hit of tile t.
 void launch_gather(const Queue& queue, const DeviceBatch& keys, bool positions,
                    const uint8_t* bitmap, const uint64_t* tile_starts, void* selected);
 

@@ -1,5 +1,5 @@
-// How a warp sets or tests the bits of its 32 keys. All lanes call, each with a hash of its own and
-// whether it has a key at all.
+// How a warp sets or tests the bits of its 32 keys. Every lane must make the call, with its own
+// hash. A lane without a key passes `has_key = false`.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace bloomline::cuda {
 
-/// One line of one key.
+/// One of a key's cache lines, and the bits that the key has in it.
 struct Probe {
   uint32_t line;
   uint64_t pattern;
@@ -38,10 +38,11 @@ struct PlainAdd {
   }
 };
 
-/// Eight lanes take their keys in turn, a word each, so that a line's atomics travel together.
+/// Eight lanes work on one key at a time, each on one word of its cache line. So the eight atomics
+/// reach memory as one request.
 struct CooperativeAdd {
   __device__ static void add(const Target& target, uint64_t hash, bool has_key) {
-    constexpr uint32_t kNoLine = UINT32_MAX;  // The last line there can be is the one before.
+    constexpr uint32_t kNoLine = UINT32_MAX;  // No filter has a line with this index.
     const unsigned word = lane() % kWordsPerLine;
     for (unsigned nth = 0; nth < target.shape.lines_per_key; ++nth) {
       Probe own = Probe::of(hash, nth, target.shape);
@@ -63,7 +64,7 @@ struct PlainQuery {
   }
 };
 
-/// `kLanes` lanes take their keys in turn, and read each line together, 128 bits at a time.
+/// `kLanes` lanes work on one key at a time, and read its cache line together, 128 bits a load.
 template <unsigned kLanes>
 struct CooperativeQuery {
   __device__ static bool contains(const Target& target, uint64_t hash, bool has_key) {
@@ -71,7 +72,8 @@ struct CooperativeQuery {
     for (unsigned nth = 0; nth < target.shape.lines_per_key; ++nth) {
       if (nth > 0 && __ballot_sync(kAllLanes, present) == 0) break;
       Probe own = Probe::of(hash, nth, target.shape);
-      // Line 0 stays cached, and a branch round each load would keep them from overlapping.
+      // A lane with nothing to test reads line 0, which stays cached. Skipping its load would need
+      // a branch, which would keep the loads from overlapping.
       if (!present) own.line = 0;
       const unsigned absent = absent_members(target.lines, own);
       present = present && (absent >> (lane() % kLanes) & 1) == 0;
@@ -80,7 +82,7 @@ struct CooperativeQuery {
   }
 
  private:
-  // Bit m tells whether the line of the group's lane m lacks a bit.
+  // Bit m of the result is set if the key of lane m in this group is absent from its cache line.
   __device__ static unsigned absent_members(const Line* lines, const Probe& own) {
     constexpr unsigned kPairsPerLane = kWordsPerLine / 2 / kLanes;
     unsigned absent = 0;

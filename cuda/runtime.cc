@@ -29,7 +29,8 @@ const char* reason_for(cudaError_t status) {
 
 }  // namespace
 
-// The runtime remembers a failure, and whoever asked it next, CUB say, would take it for theirs.
+// The runtime remembers the last failure. Clear it, or the next library that asks, such as CUB,
+// would take it for its own.
 void ignore(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();
 }
@@ -132,7 +133,7 @@ ScratchPool::ScratchPool(const DeviceInfo& device) {
   cudaMemPool_t pool = nullptr;
   require(cudaMemPoolCreate(&pool, &properties), "create a pool of GPU memory");
   pool_.reset(pool);
-  // More would spare large batches an allocation, and leave less for the caller's own arrays.
+  // Keeping more would save large batches an allocation, but leave less for the caller's arrays.
   uint64_t kept_bytes = device.memory_bytes / 16;
   require(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
           "set up a pool of GPU memory");

@@ -12,7 +12,7 @@
 
 namespace bloomline::cuda {
 
-/// Throws `MemoryError` or `DeviceError`, saying "cannot <action>: <reason>", unless all is well.
+/// Unless `status` is success, throws `MemoryError` or `DeviceError`: "cannot <action>: <reason>".
 void require(cudaError_t status, std::string_view action);
 
 /// Makes a device the calling thread's current one, for this object's life.
@@ -31,7 +31,8 @@ class OnDevice {
   int ordinal_ = 0;
 };
 
-/// A destructor has nobody to tell of a failure, and one that matters fails the next call too.
+/// Discards a failure where it cannot be thrown, as in a destructor. If the device is really
+/// broken, the next checked call fails too.
 void ignore(cudaError_t status);
 
 template <auto release>
@@ -42,26 +43,28 @@ struct Releaser {
 template <class Handle, auto release>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<release>>;
 
-/// Waits before it destroys, so declare a stream after the memory that its work uses.
+/// Waits for a stream's work, then destroys the stream. Declare an `OwnedStream` after the memory
+/// that its work uses, so that the memory is freed later.
 cudaError_t drain_and_destroy(cudaStream_t stream);
 
 using OwnedStream = Owned<cudaStream_t, drain_and_destroy>;
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 using PinnedMemory = Owned<void*, cudaFreeHost>;
 
-/// One that does not synchronise with the default stream.
+/// A stream that does not synchronise with the default stream.
 OwnedStream make_stream();
 Event make_event();
 PinnedMemory make_pinned(size_t bytes);
 
-/// Whatever is put on `waiter` from now on follows what `event` last recorded.
+/// Makes later work on `waiter` wait for the work that `event` last recorded.
 void wait_for(const Event& event, Stream waiter);
 void record(const Event& event, Stream stream);
 /// Whether what `event` last recorded is done. It does not wait.
 bool has_happened(const Event& event);
 void finish(Stream stream);
 
-/// In any direction. Pinned memory must stay as it is until the stream has done the copy.
+/// Copies between any two kinds of memory. Pinned memory must stay unchanged until the stream has
+/// done the copy.
 void copy(void* target, const void* source, size_t bytes, Stream stream);
 void set_to_zero(void* target, size_t bytes, Stream stream);
 
@@ -92,7 +95,7 @@ class ScratchPool {
   /// space of twice the card's memory, so a pool for each filter would limit their number.
   static std::shared_ptr<const ScratchPool> of(const DeviceInfo& device);
 
-  /// Undefined elements, for work on `stream` alone. Throws `MemoryError`.
+  /// An uninitialised array, which only work on `stream` may use. Throws `MemoryError`.
   template <class T>
   [[nodiscard]] Block<T> take(size_t count, Stream stream) const {
     return {static_cast<T*>(allocate(count * sizeof(T), stream)), GiveBack{stream}};

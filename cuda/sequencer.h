@@ -5,8 +5,12 @@
 
 namespace bloomline::cuda {
 
-/// A readers-writer lock in stream order: a read follows the writes before it, and a write follows
-/// everything before it. The host never waits for it. Not thread-safe.
+/// Orders work on the GPU as a readers-writer lock would: a read runs after all earlier writes, and
+/// a write after all earlier work. The host never waits for it. Not thread-safe.
+///
+/// A caller may destroy its stream at any time, so the sequencer keeps none of them. Instead it
+/// makes a stream of its own, `after_all()`, wait for each piece of work. Waiting for that stream
+/// is then the same as waiting for all the work.
 ///
 /// Callers' streams may be destroyed at any time, so none is remembered. Instead a stream of the
 /// sequencer's own is made to follow each piece of work, and so stands for all of them.
@@ -37,14 +41,15 @@ class Sequencer {
       record(done, stream);
       wait_for(done, after_all());
     } catch (...) {
-      // Part of the work may be on the stream, with nothing to follow it.
+      // Part of the work may be enqueued, and no event records it. So wait for it here.
       ignore(cudaStreamSynchronize(stream));
       throw;
     }
   }
 
   Event last_write_ = make_event();
-  Event marker_ = make_event();  // A wait is for the record before it, so one event serves all.
+  // One event is enough, since recording it again does not affect the waits already enqueued.
+  Event marker_ = make_event();
   OwnedStream after_all_ = make_stream();
 };
 

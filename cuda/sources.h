@@ -18,7 +18,7 @@ struct HashedKey {
   State state = State::kNull;
 };
 
-/// Keys are read once, so they are marked to leave the cache first and spare the filter's lines.
+/// Each key is read once. So it is loaded as "evict first", which keeps the filter in the cache.
 template <class T>
 __device__ T load_element(const DeviceBatch& keys, size_t i) {
   return __ldcs(static_cast<const T*>(keys.elements) + i);
@@ -40,7 +40,7 @@ struct NumberSource {
       return hashed(load_element<uint64_t>(keys, i), seed);
     }
     if (keys.encoding == Encoding::kFloat) {
-      // Each keeps its type, since that decides from where on a float is large.
+      // A `float` is not widened here: it counts as large from 2^24 on, and a `double` from 2^53.
       return keys.element_bytes == 8 ? hashed(load_element<double>(keys, i), seed)
                                      : hashed(load_element<float>(keys, i), seed);
     }
@@ -65,7 +65,7 @@ struct NumberSource {
 };
 
 struct StringSource {
-  /// The compiler would choose more blocks, and spill registers to memory to fit them.
+  /// Left to itself, the compiler would fit more blocks by spilling registers to memory.
   static constexpr unsigned kLeastQueryBlocks = 3;
 
   __device__ static HashedKey read(const DeviceBatch& keys, size_t i, const Target& target) {
@@ -94,14 +94,15 @@ __device__ HashedKey read_key(const DeviceBatch& keys, size_t i, const Target& t
   return Source::read(keys, i, target);
 }
 
-/// The same for a key that is being added, whose kind the filter must come to know.
+/// Reads a key that is being added. It notes for the host what the batch's type could not tell: a
+/// bad string, a large float, or that a batch with nulls has a real key.
 template <class Source>
 __device__ HashedKey admit_key(const DeviceBatch& keys, size_t i, const Target& target) {
   const HashedKey key = read_key<Source>(keys, i, target);
   if (key.state == HashedKey::State::kUnreadable) target.notes->lost_keys = 1;
   if (keys.kind != KeyKind::kNone &&
       (key.kind == KeyKind::kLargeFloats || keys.validity != nullptr)) {
-    // Reading first spares the one word a store from every warp.
+    // Test before storing, so that not every warp writes to this one word.
     uint32_t& added = target.notes->added[static_cast<unsigned>(key.kind)];
     if (added == 0) added = 1;
   }

@@ -8,8 +8,9 @@
 namespace bloomline::cuda {
 namespace {
 
-// A round of partitioning takes 16 bytes of scratch for each key, and brings each line into L2
-// once. These hold that scratch to twice the filter's size, and to 4 GiB.
+// A large batch is partitioned in rounds. A round takes 16 bytes of scratch memory for each key,
+// and brings each of the filter's lines into L2 once. These two limits keep the scratch memory
+// within twice the filter's size, and within 4 GiB.
 constexpr size_t kRoundKeysPerLine = 8;
 constexpr size_t kMostRoundKeys = size_t{1} << 28;
 
@@ -27,8 +28,9 @@ DeviceBatch part_of(DeviceBatch keys, size_t first, size_t count) {
   return keys;
 }
 
-// A line's index rises with its hash, so the top byte of the hash is one of 256 slices of the
-// filter. Each of a key's lines is partitioned on its own, and added as a key with one line.
+// A line's index rises with its hash, so sorting by the hash's top byte groups the keys into 256
+// slices of the filter. If keys have several lines, there is one pass for each: it sorts the hashes
+// for that line, and adds them as if they were keys with one line.
 void add_partitioned(const Device& device, Stream stream, const Target& target,
                      const DeviceBatch& keys) {
   const size_t round_keys = std::min(keys.size, full_round_keys(target.shape));
@@ -51,8 +53,8 @@ void add_partitioned(const Device& device, Stream stream, const Target& target,
 
 }  // namespace
 
-// Sorting moves about as many bytes as a trip to a line does, so it can only pay once most trips
-// would miss L2, and a round visits lines more than once.
+// Sorting a key moves about as many bytes as fetching its cache line does. So partitioning pays
+// only if most fetches would miss L2, and a round has several keys for each line.
 size_t keys_worth_partitioning(const DeviceInfo& info, const Shape& shape, size_t key_count) {
   const size_t least_keys = 2 * size_t{shape.line_count};
   const size_t round_keys = full_round_keys(shape);
@@ -74,7 +76,7 @@ void run_add(const Device& device, Stream stream, AddKernel kernel, const Target
       add_partitioned(device, stream, target, part_of(keys, 0, partitioned));
       rest = part_of(keys, partitioned, keys.size - partitioned);
     } catch (const MemoryError&) {
-      // The kernel below needs no room, and adding some keys twice changes nothing.
+      // The kernel below needs no scratch memory, and adding a key twice is harmless.
     }
   }
   launch_cooperative_add(device.queue(stream), target, rest);

@@ -42,10 +42,11 @@ class Total {
   ScratchPool::Block<uint64_t> value_;
 };
 
-/// Waits for the stream.
+/// The number of set bits in the filter. Waits for the stream.
 uint64_t count_bits(const Device& device, Stream stream, const Target& target);
 
-/// The same count, for a host that does not wait. Every `start` must be on the same stream.
+/// Counts the filter's set bits without making the host wait. Every `start` must be on the same
+/// stream.
 class BackgroundCount {
  public:
   void start(const Device& device, Stream stream, const Target& target);
@@ -76,7 +77,8 @@ class Compaction {
   DeviceBatch keys_;
   size_t tiles_;
   ScratchPool::Block<uint8_t> bitmap_;
-  ScratchPool::Block<uint64_t> tile_counts_;  // With one more, which the scan makes their sum.
+  // The hits in each tile, and one extra entry, in which the prefix sum leaves their total.
+  ScratchPool::Block<uint64_t> tile_counts_;
 };
 
 }  // namespace bloomline::cuda

@@ -16,14 +16,16 @@ inline constexpr unsigned kAllLanes = 0xffffffff;
 enum class Grid {
   /// A thread for each item, so that the device takes the items nearly in order.
   kInOrder,
-  /// A few waves of blocks, each of which takes many items, so that few add to a total.
+  /// A limited number of blocks, each of which loops over many items. Fewer blocks mean fewer
+  /// atomic adds to a total.
   kResident,
 };
 
 template <class... Parameters, class... Arguments>
 void launch(const Queue& queue, Grid grid, size_t items, void (*kernel)(Parameters...),
             const Arguments&... arguments) {
-  // Eight waves or so: with fewer the last one leaves much of the card idle.
+  // About eight times the blocks that run at once. With fewer, much of the card would idle while
+  // the last ones finish.
   constexpr size_t kResidentBlocksPerMultiprocessor = 64;
   constexpr size_t kMostBlocks = 0x7fffffff;
   if (items == 0) return;

@@ -13,10 +13,11 @@
 namespace examples {
 namespace {
 
-// A false "maybe" costs one query. At this rate they are few beside the hosts that are listed.
+// Each false positive costs one database query. At this rate, those are few compared with the
+// queries for hosts that really are listed.
 constexpr double kFpr = 0.001;
 
-// A writer is done in a while, even with a long list. A reader may stay for good.
+// It is worth waiting long for a writer, which finishes even a long list. A reader may never close.
 constexpr int kWaitForWriterMilliseconds = 60'000;
 constexpr int kWaitForReaderMilliseconds = 2000;
 
@@ -26,8 +27,8 @@ constexpr const char* kKeepLocks = "PRAGMA locking_mode = EXCLUSIVE";
 SQLite::Database open_to_write(const std::filesystem::path& path) {
   SQLite::Database database(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                             kWaitForWriterMilliseconds);
-  // Writers queue here, before they keep any lock. Two that each kept a reader's lock could only
-  // wait for each other.
+  // Writers wait for each other here, before they start to keep their locks. Two writers that each
+  // kept a read lock would deadlock.
   database.exec("BEGIN IMMEDIATE");
   database.exec(kKeepLocks);
   database.setBusyTimeout(kWaitForReaderMilliseconds);
@@ -84,7 +85,7 @@ size_t Blocklist::add_hosts(std::span<const std::string> hosts) {
   size_t added = 0;
   for (const std::string& host : hosts) added += run(insert, host) ? 1 : 0;
 
-  // The filter comes before the commit: whichever fails, it holds all that the table holds.
+  // Add to the filter before the commit, so that no failure can leave a listed host out of it.
   added_since_build_ += added;
   if (added_since_build_ <= filter_.capacity() / 2) {
     filter_.add(hosts);

@@ -16,8 +16,9 @@
 namespace examples {
 namespace {
 
-// Browsers forgive what libcurl refuses or reads otherwise (url.spec.whatwg.org): blanks around the
-// URL, tabs and line ends in it, backslashes, any number of slashes, an "@" in the user info.
+// Rewrites a URL so that libcurl reads it as a browser does (url.spec.whatwg.org). Browsers accept
+// blanks around the URL, tabs and line ends in it, backslashes, any number of slashes, and an "@"
+// in the user info.
 std::string tidy(std::string_view text) {
   const auto is_blank = [](unsigned char c) { return c <= ' '; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -44,7 +45,7 @@ std::string tidy(std::string_view text) {
   return url;
 }
 
-// Without scheme, user info, port and path, and percent-decoded. Empty if the URL is invalid.
+// The URL's host, percent-decoded. Empty if the URL is invalid.
 std::string parse_host(const std::string& url) {
   constexpr unsigned kFlags =
       CURLU_DEFAULT_SCHEME | CURLU_NON_SUPPORT_SCHEME | CURLU_ALLOW_SPACE | CURLU_PATH_AS_IS;
@@ -95,7 +96,8 @@ bool belongs_in_name(char c) {
   return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '_';
 }
 
-// To a browser such a host is an IPv4 address or nothing, and never a name.
+// Whether the host's last label is a number. A browser reads such a host as an IPv4 address or
+// refuses it, and never takes it for a name.
 bool ends_in_number(std::string_view host) {
   const std::string_view label = host.substr(host.rfind('.') + 1);
   const size_t other = label.starts_with("0x") ? label.find_first_not_of("0123456789abcdef", 2)

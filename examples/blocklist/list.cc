@@ -31,7 +31,7 @@ bool is_dead_end(std::string_view address) {
 }
 
 void read_line(std::string_view line, std::vector<std::string>& hosts) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";  // Joined files have one each.
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";  // `cat` leaves these mid-file.
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   if (line.find('\0') != std::string_view::npos) {
     throw std::invalid_argument("this is not UTF-8 text; unpack the file, or save it as UTF-8");
@@ -75,7 +75,7 @@ std::vector<std::string> read_list(const std::filesystem::path& path) {
     throw std::invalid_argument(fmt::format("{}:{}: {}", path.string(), number, error.what()));
   }
   if (!file.eof()) throw bloomline::FileError("read", path, errno);
-  // That is what a failed download leaves.
+  // A list with no hosts is most likely a failed download.
   if (hosts.empty()) throw std::invalid_argument(path.string() + " has no hosts to block");
   return hosts;
 }

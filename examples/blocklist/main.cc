@@ -37,7 +37,7 @@ void check_standard_input(Blocklist& blocklist) {
   std::vector<std::string> urls;
   for (std::string line; std::getline(std::cin, line);) {
     urls.push_back(line);
-    // Answering when the input runs dry serves a caller that waits for each verdict.
+    // Also answer when no more input is ready, since the caller may be waiting for this verdict.
     if (urls.size() == kBatchSize || std::cin.rdbuf()->in_avail() <= 0) {
       print_verdicts(blocklist, urls);
       urls.clear();

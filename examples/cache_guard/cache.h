@@ -1,4 +1,4 @@
-// A connection to Redis whose failures are only misses.
+// A connection to Redis that treats every failure as a cache miss.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// A reader-writer lock that a stream of readers cannot keep from a writer.
+// A reader-writer lock under which a steady flow of readers cannot starve a writer.
 #pragma once
 
 #include <atomic>

@@ -32,13 +32,13 @@ void Guard::insert(const std::string& key, const std::function<void()>& commit) 
     if (filter_.add(key, kEvenIfFull)) ++inserted_;
   }
   commit();
-  if (is_worn()) worn_.notify_one();
+  if (needs_rebuild()) rebuild_due_.notify_one();
 }
 
 void Guard::erase(const std::function<bool()>& commit) {
   const std::lock_guard writing(write_mutex_);
   if (commit()) ++erased_;
-  if (is_worn()) worn_.notify_one();
+  if (needs_rebuild()) rebuild_due_.notify_one();
 }
 
 uint64_t Guard::rebuilds() const {
@@ -46,15 +46,17 @@ uint64_t Guard::rebuilds() const {
   return rebuilds_;
 }
 
-// A deleted key passes until the next rebuild. A tenth of the rows trades that against the scans.
-bool Guard::is_worn() const {
+// A deleted key passes the filter until the next rebuild. Rebuilding once a tenth of the rows are
+// deleted keeps such keys few, without scanning the table often.
+bool Guard::needs_rebuild() const {
   const uint64_t rows_when_built = filter_.capacity() / 2;
   return inserted_ >= rows_when_built || 10 * erased_ >= rows_when_built;
 }
 
 void Guard::keep_fresh(const std::stop_token& stop) {
   std::unique_lock writing(write_mutex_);
-  while (worn_.wait(writing, stop, [this] { return is_worn(); }) && !stop.stop_requested()) {
+  while (rebuild_due_.wait(writing, stop, [this] { return needs_rebuild(); }) &&
+         !stop.stop_requested()) {
     const uint64_t erased_before = erased_;
     journal_.emplace();
     writing.unlock();
@@ -62,7 +64,8 @@ void Guard::keep_fresh(const std::stop_token& stop) {
       bloomline::Filter fresh = build_();  // Reads and writes go on meanwhile.
       writing.lock();
       fresh.add(*journal_, kEvenIfFull);
-      // The old filter's count of inserts is too low if it was overfilled.
+      // Count the journal's keys. `insert` counts too few while the old filter is overfilled, since
+      // it then takes new keys for known ones.
       inserted_ = journal_->size();
       erased_ -= erased_before;
       journal_.reset();
@@ -73,7 +76,7 @@ void Guard::keep_fresh(const std::stop_token& stop) {
       std::fprintf(stderr, "the filter stays as it is, for its rebuild failed: %s\n", error.what());
       if (!writing.owns_lock()) writing.lock();
       journal_.reset();
-      worn_.wait_for(writing, stop, std::chrono::seconds(1), [] { return false; });
+      rebuild_due_.wait_for(writing, stop, std::chrono::seconds(1), [] { return false; });
     }
   }
 }

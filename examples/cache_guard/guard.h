@@ -1,4 +1,4 @@
-// A filter that stays true to a table while rows come and go.
+// A filter of a table's keys, kept up to date while rows are inserted and deleted.
 #pragma once
 
 #include <bloomline/bloomline.h>
@@ -38,12 +38,12 @@ class Guard {
   [[nodiscard]] uint64_t rebuilds() const;
 
  private:
-  [[nodiscard]] bool is_worn() const;
+  [[nodiscard]] bool needs_rebuild() const;
   void keep_fresh(const std::stop_token& stop);
 
   Build build_;
 
-  // A change of these takes both locks, so either one is enough to read them.
+  // These members change only under both mutexes, so holding either one is enough to read them.
   mutable FairMutex filter_mutex_;
   bloomline::Filter filter_;
   uint64_t rebuilds_ = 0;
@@ -55,7 +55,7 @@ class Guard {
   uint64_t inserted_ = 0;  // Since the last rebuild started.
   uint64_t erased_ = 0;
 
-  std::condition_variable_any worn_;
+  std::condition_variable_any rebuild_due_;
   std::jthread rebuilder_;  // Last, so that it stops before the rest goes away.
 };
 

@@ -15,7 +15,8 @@
 namespace examples {
 namespace {
 
-// Keys share versions, so a write also costs one key in this many its entry in the cache.
+// Keys share this many version counters. So a write also evicts one in this many of the other keys
+// from the cache.
 constexpr size_t kVersions = size_t{1} << 16;
 
 // The lock is on a file of its own, since closing the database's file would drop SQLite's locks.
@@ -83,7 +84,9 @@ std::optional<std::string> Session::get(const std::string& key) {
 }
 
 std::optional<std::string> Session::get_unguarded(const std::string& key) {
-  const std::string cache_key = store_.cache_key(key);  // Before the row is read, never after.
+  // Take the key's version before reading its row. Then a row that is replaced meanwhile is cached
+  // under the old version, which nobody asks for again.
+  const std::string cache_key = store_.cache_key(key);
   std::optional<std::string> value = cache_.get(cache_key);
   if (value) return value;
   ++database_queries_;

@@ -32,8 +32,8 @@ enum class QueryKernel {
 struct Tuning {
   AddKernel add = AddKernel::kAutomatic;
   QueryKernel query = QueryKernel::kFourLanes;
-  /// Host keys cross in chunks of this many, a multiple of 64. Larger chunks spread the cost of
-  /// their launches; smaller ones start to overlap sooner and pin less memory.
+  /// Host keys are sent to the device in chunks of this many, a multiple of 64. Larger chunks need
+  /// fewer launches. Smaller ones pin less memory, and let copies and kernels overlap sooner.
   size_t host_chunk_keys = size_t{1} << 19;
 };
 
@@ -136,9 +136,9 @@ class DeviceFilter {
   /// The host waits only for calls with floats, strings or nulls that have not been checked yet.
   [[nodiscard]] DeviceView view(Stream stream = nullptr) const;
 
-  /// Whether only the device can tell if these keys are refused: strings, whose offsets may be bad,
-  /// and floats that meet integers. If so, a `count` of them throws before an add can spoil the
-  /// filter.
+  /// Whether an add of these keys might fail only after the device has read them. That is so for
+  /// strings, whose offsets may be bad, and where floats meet integers. Such a failure spoils the
+  /// filter, so call `count` on the keys first: it throws the same error and changes nothing.
   [[nodiscard]] bool may_refuse_later(const DeviceKeys& keys) const;
 
   /// Throws the next error that the calls so far have run into. It waits only if there may be one:
@@ -169,7 +169,7 @@ class DeviceFilter {
   /// The ordinal of the device that holds the filter. Device keys and streams must be on it too.
   [[nodiscard]] int device() const;
 
-  /// Counts as a write. Throws `ArgumentError` for a value out of range.
+  /// Must not run during another thread's call. Throws `ArgumentError` for a value out of range.
   void tune(const Tuning& tuning);
 
  private:

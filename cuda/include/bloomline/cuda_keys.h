@@ -23,7 +23,8 @@ class DeviceKeys {
     size_t size = 0;
     Encoding encoding = Encoding::kUnsigned;
     uint8_t element_bytes = 8;
-    // `kFloats` for all floats, as only reading them tells more. `kNone` if the host has read them.
+    // For floats this is `kFloats`, since only reading them shows whether some are large. It is
+    // `kNone` if the host has checked the keys already.
     KeyKind kind = KeyKind::kNone;
     uint64_t hash_seed = 0;
     const char* bytes = nullptr;

@@ -11,25 +11,25 @@
 namespace bloomline::cuda {
 namespace detail {
 
-/// The device reads only plain keys, and these kinds come first.
+/// The number of kinds that the device can hash. They are the first values of `KeyKind`.
 inline constexpr unsigned kKindCount = static_cast<unsigned>(KeyKind::kLargeFloats) + 1;
 
-/// Device code cannot throw, so it leaves these in device memory for the host to act on. It only
-/// ever stores 1, and so needs no atomics.
+/// Flags that kernels set for the host to read, since device code cannot throw. Kernels only ever
+/// store 1, and so need no atomics.
 struct Notes {
-  // Of adds. A merge passes them on.
+  // Set by adds. A merge copies them from the other filter.
   uint32_t lost_keys;          // Strings with bad offsets.
-  uint32_t added[kKindCount];  // By `KeyKind`, and only where the batch's type does not tell.
-  // Of queries.
+  uint32_t added[kKindCount];  // The kinds added, where a batch's type could not tell.
+  // Set by queries.
   uint32_t unread_queries;       // Strings with bad offsets.
-  uint32_t refused[kKindCount];  // By `KeyKind`.
+  uint32_t refused[kKindCount];  // The kinds of key that could have missed.
 };
 
-/// Keeps a query from missing in silence. A guard with no fields set lets every key pass.
+/// Tells a query which keys could miss only because of their type. The default lets all keys pass.
 struct Guard {
   Notes* notes = nullptr;
   uint32_t refused_kinds = 0;  // One bit for each `KeyKind`.
-  // What the adds whose notes the host has not read yet may have done.
+  // Set if adds have run whose notes the host has not read yet. The query then reads them itself.
   bool may_hold_large_float = false;
   bool may_lack_keys = false;
 

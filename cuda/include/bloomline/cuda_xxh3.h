@@ -187,8 +187,9 @@ BLOOMLINE_HOST_DEVICE inline uint64_t hash_129_to_240(const Input& input, size_t
   return avalanche(sum + mix_16(input, size - 16, 119, seed));
 }
 
-// XXH3's eight accumulators meet only in pairs, each of which takes its own 16 bytes of every
-// stripe. A pass for each pair needs a quarter of the registers, which all strings would pay for.
+// XXH3's eight accumulators affect each other only in pairs, and each pair reads its own 16 bytes
+// of every stripe. So one pass for each pair gives the same hash with a quarter of the registers.
+// That helps short strings too, since a kernel reserves registers for its worst case.
 BLOOMLINE_HOST_DEVICE inline uint64_t hash_pair(const Input& input, size_t size, size_t pair,
                                                 uint64_t seed) {
   static constexpr uint64_t kFirstSums[] = {kSmallPrime3, kPrime1,      kPrime2, kPrime3,
