@@ -37,7 +37,7 @@ void ColumnBuffer::clear() {
 Declaration ColumnBuffer::declaration() const {
   const bool has_binary =
       type_.family == Family::kBytes && (form_bits_ & Values::bit_of(Form::kBinary)) != 0;
-  return {type_.family, type_.traits, has_binary ? trait::kNonText : Traits{0}};
+  return {type_.family, type_.traits, has_binary ? kDeclaredBinary.possible : Traits{0}};
 }
 
 void ColumnBuffer::read(Rows rows, Values& values) const {

@@ -139,10 +139,10 @@ Fields upgraded_from_version1(Fields fields, const Reader& reader) {
 
 bool is_valid(ColumnType type) {
   using namespace trait;
-  const Traits allowed = type.family == Family::kNumbers
-                             ? kIntegers | kLargeFloats | kFloats | kFractions
-                         : type.family == Family::kBytes ? kTypedText | kNonText
-                                                         : 0;
+  const Traits allowed =
+      type.family == Family::kNumbers ? kIntegers | kLargeFloats | kFloats | kFractions
+      : type.family == Family::kBytes ? kTypedText | kNonText | kPadded | kEndsInZero
+                                      : 0;
   return type.family <= Family::kHex && (type.traits & ~allowed) == 0 &&
          (type.traits & opposites_of(type.traits)) == 0 &&
          (type.hex_bytes == 0 || type.family == Family::kHex);

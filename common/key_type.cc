@@ -44,14 +44,19 @@ std::string advice(ColumnType held, ColumnType given) {
   }
   if ((clash & trait::kFractions) != 0) {
     return "a float is seldom exactly the decimal that it prints as. Round the floats to decimals "
-           "of "
-           "the same scale, as with cast(pa.decimal128(18, 2)) or ::DECIMAL(18, 2). (A filter of "
-           "integers from release 0.1.0 may hold floats too; build it anew.)";
+           "of the same scale, as with cast(pa.decimal128(18, 2)) or ::DECIMAL(18, 2). (A filter "
+           "of integers from release 0.1.0 may hold floats too; build it anew.)";
   }
   if ((clash & trait::kNonText) != 0) {
     return message("such values never match text. If they are UUIDs, build with ", kChooseUuid,
                    "; if the text is their hexadecimal digits, with key_type=\"hex\". Otherwise "
                    "cast the text to binary");
+  }
+  if ((clash & trait::kEndsInZero) != 0) {
+    return "NumPy takes the zeros at the end of an 'S' value for padding, so the array may have "
+           "lost "
+           "some that belong to its keys. If all its values have one length, as digests do, pass "
+           "keys.view(f'V{keys.itemsize}'). If the zeros are padding, pass keys.astype(object)";
   }
   if (are(Family::kBytes, Family::kUuids)) {
     return message("to take text and 16-byte values as UUIDs, build with ", kChooseUuid);
@@ -61,10 +66,8 @@ std::string advice(ColumnType held, ColumnType given) {
   if (are(Family::kHex, Family::kHex)) return "all hex keys must have one length";
   if (are(Family::kTimestamps, Family::kZonedTimestamps)) {
     return "a time without a zone is no instant. Cast any dates to timestamps, and give those "
-           "their "
-           "zone, as with dt.tz_localize('UTC') in pandas, dt.replace_time_zone('UTC') in Polars "
-           "or "
-           "AT TIME ZONE 'UTC' in SQL";
+           "their zone, as with dt.tz_localize('UTC') in pandas, dt.replace_time_zone('UTC') in "
+           "Polars or AT TIME ZONE 'UTC' in SQL";
   }
   return "the two never match, so convert one to the other";
 }
@@ -88,6 +91,17 @@ std::string describe_numbers(Traits traits) {
   name(has(trait::kIntegers), has(trait::kFractions) ? "decimals" : "integers");
   name(has(trait::kFloats), has(trait::kLargeFloats) ? "large floats" : "floats");
   return message("numbers (", names, ")");
+}
+
+std::string describe_strings(Traits traits) {
+  const auto has = [&](Traits trait) { return (traits & trait) != 0; };
+  const char* name = has(trait::kNonText)     ? "bytes that are not text"
+                     : has(trait::kTypedText) ? "text"
+                                              : "bytes or text";
+  const char* note = has(trait::kPadded)       ? " (from a NumPy 'S' array)"
+                     : has(trait::kEndsInZero) ? " (some ending in a zero byte)"
+                                               : "";
+  return message(name, note);
 }
 
 std::string describe_columns(const KeyType& type) {
@@ -144,8 +158,7 @@ std::string to_string(ColumnType type) {
     case Family::kNone:
       return "nulls";
     case Family::kBytes:
-      if ((type.traits & trait::kNonText) != 0) return "bytes that are not text";
-      return type.traits == trait::kTypedText ? "text" : "bytes or text";
+      return describe_strings(type.traits);
     case Family::kNumbers:
       return describe_numbers(type.traits);
     case Family::kTimestamps:

@@ -110,6 +110,26 @@ Keys Keys::compound(std::span<const Keys> columns) {
   return keys;
 }
 
+bool Keys::is_same_view(const Keys& other) const {
+  if (data_.index() != other.data_.index() || size_ != other.size_ ||
+      validity_ != other.validity_ || first_bit_ != other.first_bit_ ||
+      declaration_ != other.declaration_) {
+    return false;
+  }
+  return std::visit(
+      [&]<class Layout>(const Layout& ours) {
+        const auto& theirs = std::get<Layout>(other.data_);
+        if constexpr (std::is_pointer_v<Layout>) {
+          return ours == theirs;
+        } else if constexpr (OneOf<Layout, PackedStrings<uint32_t>, PackedStrings<uint64_t>>) {
+          return ours.offsets == theirs.offsets && ours.bytes == theirs.bytes;
+        } else {
+          return false;
+        }
+      },
+      data_);
+}
+
 bool Keys::any_valid() const {
   for (size_t first = 0; first < size_; first += 64) {
     if (valid_bits(first, std::min<size_t>(64, size_ - first)) != 0) return true;

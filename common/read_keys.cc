@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <limits>
 
 #include "bloomline/errors.h"
 #include "bloomline/keys.h"
@@ -44,6 +45,28 @@ void with_indices(const Keys& indices, const Use& use) {
 template <std::integral Index>
 uint64_t as_row(Index index) {
   return spec::canonical(index);
+}
+
+// `numbers` is the array behind `indices`. The index of a null may be anything.
+template <std::integral Index>
+void check_indices(const Keys& indices, const Index* numbers, size_t value_count) {
+  // As unsigned numbers of their own width, indices are compared a vector at a time.
+  using Unsigned = std::make_unsigned_t<Index>;
+  const auto last =
+      static_cast<Unsigned>(std::min<uint64_t>(value_count - 1, std::numeric_limits<Index>::max()));
+  for (size_t first = 0; first < indices.size(); first += 64) {
+    const size_t count = std::min<size_t>(64, indices.size() - first);
+    Unsigned too_large = value_count == 0 ? 1 : 0;
+    for (size_t i = 0; i < count; ++i)
+      too_large |= static_cast<Unsigned>(numbers[first + i]) > last;
+    if (too_large == 0) continue;
+    for (uint64_t left = indices.valid_bits(first, count); left != 0; left &= left - 1) {
+      const size_t row = first + std::countr_zero(left);
+      if (as_row(numbers[row]) < value_count) continue;
+      throw ArgumentError(message("the dictionary has ", value_count, " values, but row ", row,
+                                  " has index ", +numbers[row]));
+    }
+  }
 }
 
 // These give the validity bits that a layout has of its own, besides any bitmap.
@@ -90,10 +113,30 @@ Form form_of_strings(Declaration declaration) {
   return (declaration.possible & trait::kNonText) != 0 ? Form::kBinary : Form::kBytes;
 }
 
+// Rows are read in short runs, between which the processor stops prefetching by itself.
+template <class T>
+void prefetch_run(const T* first, size_t count) {
+  for (size_t i = 0; i < count; i += sizeof(Line) / sizeof(T)) __builtin_prefetch(first + i);
+}
+
 template <Strings Data>
 void read_strings(Data strings, Form form, Rows rows, Values& values) {
-  values.fill(rows, [=](size_t row) { return Value::string(form, strings[row]); });
+  // `Values::fill` would do, but takes twice as long over fields that all strings share.
+  values.arena.clear();
+  values.size = rows.count;
+  values.form_bits = rows.count > 0 ? Values::bit_of(form) : 0;
+  values.traits = 0;
+  values.packed = {};
+  std::fill_n(values.forms, rows.count, form);
+  std::fill_n(values.words, rows.count, 0);
   if (rows.count == 0) return;
+  if (rows.picks == nullptr) {
+    if constexpr (std::is_pointer_v<Data>)
+      prefetch_run(strings + rows.first + Values::kMost, rows.count);
+    for (size_t i = 0; i < rows.count; ++i) values.bytes[i] = strings[rows.first + i];
+  } else {
+    for (size_t i = 0; i < rows.count; ++i) values.bytes[i] = strings[rows.picks[i]];
+  }
   if (rows.picks == nullptr && !std::is_pointer_v<Data>) {
     values.packed = {values.bytes[0].begin(), values.bytes[rows.count - 1].end()};
   } else if (rows.picks != nullptr) {
@@ -174,14 +217,8 @@ Keys Keys::dictionary(const Keys& indices, const Keys& values) {
   if (values.lacks_values() || values.columns().size() > 1) {
     throw ArgumentError("the values of a dictionary must be one column of values");
   }
-  with_indices(indices, [&](const auto* numbers) {
-    for (size_t row = 0; row < indices.size(); ++row) {
-      if (as_row(numbers[row]) >= values.size() && indices.valid_bits(row, 1) != 0) {
-        throw ArgumentError(message("the dictionary has ", values.size(), " values, but row ", row,
-                                    " has index ", +numbers[row]));
-      }
-    }
-  });
+  with_indices(indices,
+               [&](const auto* numbers) { check_indices(indices, numbers, values.size()); });
   Keys keys(Dictionary{&indices, &values}, indices.size(), values.declaration());
   keys.data_has_nulls_ = indices.has_validity() || values.has_validity();
   return keys;

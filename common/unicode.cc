@@ -107,9 +107,18 @@ std::string_view fold_case(std::string_view text, Arena& arena) {
 
 bool is_utf8(std::string_view bytes) {
   if (is_ascii(bytes)) return true;
-  while (!bytes.empty() && take_character(bytes)) {
+  constexpr size_t kStride = 16;  // Most text that is not ASCII still has long runs of it.
+  while (!bytes.empty()) {
+    if (bytes.size() >= kStride && is_ascii({bytes.data(), kStride})) {
+      bytes.remove_prefix(kStride);
+      continue;
+    }
+    const size_t left_after = bytes.size() - std::min(kStride, bytes.size());
+    while (bytes.size() > left_after) {
+      if (!take_character(bytes)) return false;
+    }
   }
-  return bytes.empty();
+  return true;
 }
 
 bool is_ascii(std::string_view bytes) {

@@ -27,24 +27,32 @@ void read_runs(const Keys& column, Range rows, const Visit& visit) {
   }
 }
 
-// Whether the rows' strings lie end to end and are all ASCII, which is quicker to tell than to read
-// them.
-bool is_ascii_block(const Keys& column, Range rows) {
+// The traits of binary values that some rows may have. Where their strings lie end to end, one look
+// at all the bytes usually rules out both, and that is quicker than reading each string.
+Traits possible_traits(const Keys& column, Range rows) {
   return std::visit(
       [&]<class Data>(const Data& data) {
         if constexpr (Strings<Data> && !std::is_pointer_v<Data>) {
-          return cpu::is_all_ascii({data[rows.begin].begin(), data[rows.end - 1].end()});
+          return cpu::possible_traits({data[rows.begin].begin(), data[rows.end - 1].end()});
         }
-        return false;
+        return column.declaration().possible;
       },
       column.data());
 }
 
-bool has_non_text(const Values& values) {
-  for (size_t i = 0; i < values.size; ++i) {
-    if (values.forms[i] == Form::kBinary && !is_utf8(values.bytes[i])) return true;
-  }
-  return false;
+// Those of the `wanted` traits that a run of values has.
+Traits traits_of(const Values& values, Traits wanted) {
+  const auto any_binary = [&](Traits trait, const auto& has_trait) {
+    if ((wanted & trait) == 0 || !values.has(Form::kBinary)) return Traits{0};
+    for (size_t i = 0; i < values.size; ++i) {
+      if (values.forms[i] == Form::kBinary && has_trait(values.bytes[i])) return trait;
+    }
+    return Traits{0};
+  };
+  return (values.traits & wanted) |
+         any_binary(trait::kNonText, [](std::string_view bytes) { return !is_utf8(bytes); }) |
+         any_binary(trait::kEndsInZero,
+                    [](std::string_view bytes) { return bytes.ends_with('\0'); });
 }
 
 // Those of the `wanted` traits that a column's values have. Reads no further than it must.
@@ -60,13 +68,14 @@ Traits find_traits(const Keys& column, Traits wanted, unsigned thread_limit) {
 
   std::atomic<Traits> found = 0;
   const auto search = [&](Range rows) {
-    if (found == wanted || rows.size() == 0 || is_ascii_block(column, rows)) return 0;
-    read_runs(column, rows, [&](size_t /*first*/, const Values& values) {
-      const bool non_text = values.has(Form::kBinary) && has_non_text(values);
-      const Traits seen = wanted & (values.traits | (non_text ? trait::kNonText : 0));
-      if ((seen & ~found) != 0) found |= seen;
-      return found != wanted;
-    });
+    Values values;
+    for (size_t first = rows.begin; first < rows.end && found != wanted; first += Values::kMost) {
+      const Range run{first, std::min(first + Values::kMost, rows.end)};
+      const Traits sought = wanted & ~found & possible_traits(column, run);
+      if (sought == 0) continue;
+      column.read({first, run.size()}, values);
+      if (const Traits seen = traits_of(values, sought); seen != 0) found |= seen;
+    }
     return 0;
   };
   // The first few values usually tell, and then no thread need start.

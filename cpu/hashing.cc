@@ -19,6 +19,14 @@ bool is_hashed_in_place(const Batch& batch, size_t number) {
   return cpu::is_hashable(column) && (column.lacks_values() || !batch.converts(number));
 }
 
+// Fills `hashes` and returns true, if the column is a `Column` that has a shortcut for that.
+bool hashes_itself(const Batch& batch, size_t number, size_t first, uint64_t seed,
+                   std::span<uint64_t> hashes) {
+  const auto* column = std::get_if<const Column*>(&batch.columns()[number].data());
+  return column != nullptr && !batch.converts(number) &&
+         (*column)->hash_in_place(first, seed, hashes);
+}
+
 // Calls `hash_run(first, run)` for each run of at most `Values::kMost` of the hashes.
 template <class HashRun>
 void in_runs(size_t first, std::span<uint64_t> hashes, const HashRun& hash_run) {
@@ -109,7 +117,7 @@ void BatchHasher::hash_column(size_t column, size_t first, std::span<uint64_t> h
     cpu::kernels().hash(keys, first, seed_, hashes);
   } else if (!dictionary_hashes_.empty() && !dictionary_hashes_[column].empty()) {
     look_up(*std::get<Dictionary>(keys.data()).indices, first, dictionary_hashes_[column], hashes);
-  } else {
+  } else if (!hashes_itself(batch_, column, first, seed_, hashes)) {
     Values values;
     batch_.read(column, {first, hashes.size()}, values);
     hash_values(values, seed_, hashes);

@@ -24,44 +24,51 @@ using Text = hn::Vec<TextTag>;
 constexpr TextTag kText;
 constexpr size_t kTextLanes = hn::MaxLanes(kText);
 
-// Calls `take(offset, vector)` for each vector of the bytes. The last is padded with zeros.
+// Up to a vector of bytes. The lanes past them are zero.
+HWY_INLINE Text load_last(const int8_t* bytes, size_t count) {
+#if HWY_TARGET == HWY_AVX3  // Elsewhere a masked load may read the lanes that it leaves out.
+  return hn::MaskedLoad(hn::FirstN(kText, count), kText, bytes);
+#else
+  int8_t last[kTextLanes] = {};
+  std::copy_n(bytes, count, last);
+  return hn::LoadU(kText, last);
+#endif
+}
+
+// Calls `take(offset, count, vector)` for each vector of the bytes, of which `count` lanes are
+// used.
 template <class Take>
-HWY_INLINE void for_each_vector(std::string_view bytes, size_t bytes_ahead, const Take& take) {
+HWY_INLINE void for_each_vector(std::string_view bytes, const Take& take) {
+  constexpr size_t kBytesAhead = 4096;
   const auto* start = reinterpret_cast<const int8_t*>(bytes.data());
   size_t done = 0;
   for (; done + kTextLanes < bytes.size(); done += kTextLanes) {
-    prefetch(start + done, bytes_ahead);
-    take(done, hn::LoadU(kText, start + done));
+    prefetch(start + done, kBytesAhead);
+    take(done, kTextLanes, hn::LoadU(kText, start + done));
   }
-  prefetch(start + done, bytes_ahead);
-#if HWY_TARGET != HWY_AVX3  // Elsewhere a masked load may read the lanes that it leaves out.
-  int8_t last[kTextLanes] = {};
-  bytes.copy(reinterpret_cast<char*>(last), kTextLanes, done);
-  take(done, hn::LoadU(kText, last));
-#else
-  take(done, hn::MaskedLoad(hn::FirstN(kText, bytes.size() - done), kText, start + done));
-#endif
+  prefetch(start + done, kBytesAhead);
+  take(done, bytes.size() - done, load_last(start + done, bytes.size() - done));
 }
 
 HWY_INLINE bool has_only_ascii(Text seen) { return hn::AllFalse(kText, seen < hn::Zero(kText)); }
 
-bool all_ascii(std::string_view bytes) {
-  constexpr size_t kBytesAhead = 4096;
+Traits traits_within(std::string_view bytes) {
   Text seen = hn::Zero(kText);
-  for_each_vector(bytes, kBytesAhead, [&](size_t /*offset*/, Text text) BLOOMLINE_INLINE_LAMBDA {
+  auto zeros = hn::FirstN(kText, 0);
+  for_each_vector(bytes, [&](size_t /*offset*/, size_t count, Text text) BLOOMLINE_INLINE_LAMBDA {
     seen = seen | text;
+    zeros = hn::Or(zeros, hn::And(text == hn::Zero(kText), hn::FirstN(kText, count)));
   });
-  return has_only_ascii(seen);
+  return (has_only_ascii(seen) ? 0 : trait::kNonText) |
+         (hn::AllFalse(kText, zeros) ? 0 : trait::kEndsInZero);
 }
 
 // Writes the pieces end to end with their ASCII letters in lower case, and returns whether all was
-// ASCII. `room` must have a vector to spare.
-bool lower_ascii(std::span<const std::string_view> pieces, std::span<char> room) {
-  char* lowered = room.data();
+// ASCII. `lowered` must have a vector to spare.
+bool lower_ascii(std::span<const std::string_view> pieces, char* lowered) {
   Text seen = hn::Zero(kText);
   for (const std::string_view piece : pieces) {
-    // The next run is likely to follow this one, and arrives while this one is hashed.
-    for_each_vector(piece, room.size(), [&](size_t offset, Text text) BLOOMLINE_INLINE_LAMBDA {
+    for_each_vector(piece, [&](size_t offset, size_t /*count*/, Text text) BLOOMLINE_INLINE_LAMBDA {
       const auto is_upper = hn::And(hn::Set(kText, 'A' - 1) < text, text < hn::Set(kText, 'Z' + 1));
       hn::StoreU(text | hn::IfThenElseZero(is_upper, hn::Set(kText, 'a' - 'A')), kText,
                  reinterpret_cast<int8_t*>(lowered + offset));
@@ -92,7 +99,7 @@ bool may_need_trim(std::string_view text) {
 
 }  // namespace
 
-bool is_all_ascii(std::string_view bytes) { return BLOOMLINE_DISPATCH(all_ascii)(bytes); }
+Traits possible_traits(std::string_view bytes) { return BLOOMLINE_DISPATCH(traits_within)(bytes); }
 
 void apply_options(Values& values, TextOptions text) {
   const std::span strings(values.bytes, values.size);
@@ -107,11 +114,11 @@ void apply_options(Values& values, TextOptions text) {
   size_t size = packed.size();
   for (size_t i = 0; packed.empty() && i < strings.size(); ++i) size += strings[i].size();
   constexpr size_t kLongestVector = 64;
-  const std::span room(values.arena.take(size + kLongestVector), size + kLongestVector);
+  char* const room = values.arena.take(size + kLongestVector);
   const std::span<const std::string_view> pieces = strings;
   const bool is_ascii_run =
       BLOOMLINE_DISPATCH(lower_ascii)(packed.empty() ? pieces : std::span(&packed, 1), room);
-  const char* next = room.data();
+  const char* next = room;
   for (std::string_view& string : strings) {
     const std::string_view lowered(std::exchange(next, next + string.size()), string.size());
     if (is_ascii_run || is_ascii(string)) [[likely]] {

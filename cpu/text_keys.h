@@ -11,7 +11,8 @@ namespace bloomline::cpu {
 /// Replaces each string by what `apply_options` makes of it.
 void apply_options(Values& values, TextOptions text);
 
-/// `is_ascii`, for long runs of bytes.
-bool is_all_ascii(std::string_view bytes);
+/// The traits that binary values may have which lie end to end in `bytes`: `trait::kNonText` unless
+/// all bytes are ASCII, and `trait::kEndsInZero` if any is zero.
+Traits possible_traits(std::string_view bytes);
 
 }  // namespace bloomline::cpu

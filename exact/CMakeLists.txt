@@ -3,4 +3,5 @@ target_sources(bloomline PRIVATE
   lanes.cc narrow.cc pass.cc probes.cc round.cc set.cc set_file.cc sorted_keys.cc
   strategies.cc table.cc tables.cc)
 target_sources(bloomline PRIVATE repeat_finder.cc sieve.cc sieve_level.cc tape.cc)
+target_sources(bloomline PRIVATE coded.cc uuid_columns.cc)
 target_include_directories(bloomline PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

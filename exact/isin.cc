@@ -1,10 +1,11 @@
 #include "bloomline/isin.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <optional>
 #include <vector>
 
+#include "bloomline/uuid_columns.h"
+#include "exact/coded.h"
 #include "exact/dense.h"
 #include "exact/join.h"
 #include "exact/narrow.h"
@@ -15,25 +16,45 @@ namespace {
 
 using exact::Bitmap;
 using exact::Crew;
+using exact::FirstRows;
 using exact::Input;
 
-// A set learns that a column holds UUIDs from its first keys. Here all keys are at hand, so it does
-// not matter on which side or in which chunk the UUID-typed ones are.
-KeyType starting_type(KeyOptions options, std::initializer_list<const Chunks*> sides) {
-  for (const Chunks* side : sides) {
-    for (const Keys& chunk : side->each()) {
-      const std::span columns = chunk.columns();
-      for (size_t column = 0; column < columns.size(); ++column) {
-        if (columns[column].declaration().family != Family::kUuids) continue;
-        if (!columns[column].any_valid()) continue;
-        if (options.key_type.empty()) options.key_type.resize(columns.size(), Family::kNone);
-        if (column < options.key_type.size() && options.key_type[column] == Family::kNone) {
-          options.key_type[column] = Family::kUuids;
-        }
-      }
-    }
+// The row in a `MalformedKeyError` must be the caller's. So after one, a shortcut that numbers the
+// rows otherwise gives no answer, and the usual way throws it again.
+template <class Shortcut>
+std::optional<size_t> unless_malformed(const Shortcut& shortcut) {
+  try {
+    return exact::with_memory_errors(shortcut);
+  } catch (const MalformedKeyError&) {
+    return std::nullopt;
   }
-  return KeyType(options);
+}
+
+std::optional<size_t> isin_by_codes(const Chunks& queries, const Chunks& keys, Flags hits,
+                                    const IsinOptions& isin_options, const Options& options) {
+  if (FirstRows::suit(keys, isin_options.key_options)) {
+    return unless_malformed(
+        [&] { return isin(queries, FirstRows(keys).keys(), hits, isin_options, options); });
+  }
+  if (!FirstRows::suit(queries, isin_options.key_options)) return std::nullopt;
+  return unless_malformed([&] {
+    const FirstRows firsts(queries);
+    std::vector<uint8_t> first_hits(firsts.keys().size());
+    isin(firsts.keys(), keys, first_hits, isin_options, options);
+    return firsts.spread_hits(first_hits, isin_options.invert, hits.bytes().data(),
+                              options.threads);
+  });
+}
+
+std::optional<size_t> duplicated_by_codes(const Chunks& keys, Flags repeats,
+                                          const KeyOptions& key_options, const Options& options) {
+  if (!FirstRows::suit(keys, key_options)) return std::nullopt;
+  return unless_malformed([&] {
+    const FirstRows firsts(keys);
+    std::vector<uint8_t> first_repeats(firsts.keys().size());
+    duplicated(firsts.keys(), first_repeats, key_options, options);
+    return firsts.spread_repeats(first_repeats, repeats.bytes().data());
+  });
 }
 
 }  // namespace
@@ -41,9 +62,11 @@ KeyType starting_type(KeyOptions options, std::initializer_list<const Chunks*> s
 size_t isin(const Chunks& queries, const Chunks& keys, Flags hits, const IsinOptions& isin_options,
             const Options& options) {
   const Answers answers = Answers::checked(Answers::Form::kFlags, hits.bytes(), queries.size());
+  if (const auto count = isin_by_codes(queries, keys, hits, isin_options, options)) return *count;
   return exact::with_memory_errors([&] {
     Crew crew(options);
-    const KeyType type = starting_type(isin_options.key_options, {&keys, &queries});
+    const KeyType type(
+        with_uuid_columns(with_uuid_columns(isin_options.key_options, keys), queries));
     Input key_input(keys.each(), type, Batch::Use::kAdd, crew);
     const Input query_input(queries.each(), key_input.type(), Batch::Use::kQuery, crew);
     key_input.adopt(query_input.type(), crew);
@@ -67,9 +90,11 @@ size_t isin(const Chunks& queries, const Chunks& keys, Flags hits, const IsinOpt
 size_t duplicated(const Chunks& keys, Flags repeats, const KeyOptions& key_options,
                   const Options& options) {
   const Answers answers = Answers::checked(Answers::Form::kFlags, repeats.bytes(), keys.size());
+  if (const auto count = duplicated_by_codes(keys, repeats, key_options, options)) return *count;
   return exact::with_memory_errors([&] {
     Crew crew(options);
-    const Input input(keys.each(), starting_type(key_options, {&keys}), Batch::Use::kAdd, crew);
+    const Input input(keys.each(), KeyType(with_uuid_columns(key_options, keys)), Batch::Use::kAdd,
+                      crew);
     Bitmap found(input.size());
     if (exact::has_many_distinct(input, crew)) {
       exact::find_repeats_by_slices(input, found, crew);

@@ -13,6 +13,7 @@
 #include "bindings/python/input.h"
 #include "bindings/python/object_rows.h"
 #include "bindings/python/shared.h"
+#include "bloomline/set.h"
 
 namespace bloomline::python {
 
@@ -36,11 +37,16 @@ class DeferredOverfill {
   std::optional<OverfillError> last_;
 };
 
-/// Calls `consume(batch)` for each batch of an input that is meant for `self`.
-template <class Holder>
+/// Calls `consume(batch)` for each batch of an input that is meant for `self`. A batch is `Keys`
+/// for a filter, and `Chunks` for a set.
+template <class Holder, class Consume>
 void read_for(const Shared<Holder>& self, const Input& input, Batch::Use use,
-              const Options& options, const Consumer& consume) {
-  input.read({self.key_type(), use, self.seed(), options.threads}, consume);
+              const Options& options, const Consume& consume) {
+  if constexpr (std::same_as<Holder, Set>) {
+    input.read_for_set(self.key_type(), use, consume);
+  } else {
+    input.read({self.key_type(), use, self.seed(), options.threads}, consume);
+  }
 }
 
 template <class Holder>
@@ -58,7 +64,9 @@ nb::object add_new(Shared<Holder>& self, nb::handle keys, nb::handle threads, bo
   const Input input(keys);
   Answers<uint8_t> answers;
   DeferredOverfill overfill;
-  read_for(self, input, Batch::Use::kAdd, options, [&](const Keys& batch) {
+  Target target{self.key_type(), Batch::Use::kAdd, self.seed(), options.threads};
+  target.flags_new_keys = true;
+  input.read(target, [&](const Keys& batch) {
     const std::span flags = answers.append(batch.size());
     self.write({batch.size()},
                [&](auto& f) { overfill.run([&] { f.add_new(batch, flags, options); }); });
@@ -79,7 +87,7 @@ template <class Holder>
 nb::object contains_batches(const Shared<Holder>& self, nb::handle keys, const Options& options) {
   const Input input(keys);
   Answers<uint8_t> answers;
-  read_for(self, input, Batch::Use::kQuery, options, [&](const Keys& batch) {
+  read_for(self, input, Batch::Use::kQuery, options, [&](const auto& batch) {
     const std::span flags = answers.append(batch.size());
     self.read({batch.size()}, [&](auto& f) { f.contains(batch, flags, options); });
   });
@@ -90,7 +98,7 @@ template <class Holder>
 size_t count(const Shared<Holder>& self, nb::handle keys, nb::handle threads) {
   const Options options = options_of(threads);
   size_t hits = 0;
-  read_for(self, Input(keys), Batch::Use::kQuery, options, [&](const Keys& batch) {
+  read_for(self, Input(keys), Batch::Use::kQuery, options, [&](const auto& batch) {
     hits += self.read({batch.size()}, [&](auto& f) { return f.count(batch, options); });
   });
   return hits;
@@ -101,7 +109,7 @@ nb::object indices(const Shared<Holder>& self, nb::handle keys, nb::handle threa
   const Options options = options_of(threads);
   Answers<uint64_t> answers;
   uint64_t first = 0;
-  read_for(self, Input(keys), Batch::Use::kQuery, options, [&](const Keys& batch) {
+  read_for(self, Input(keys), Batch::Use::kQuery, options, [&](const auto& batch) {
     const std::vector hits =
         self.read({batch.size()}, [&](auto& f) { return f.indices(batch, options); });
     const std::span room = answers.append(hits.size());

@@ -14,6 +14,7 @@
 #include "bindings/python/storage_methods.h"
 #include "bloomline/isin.h"
 #include "bloomline/set.h"
+#include "bloomline/uuid_columns.h"
 
 namespace bloomline::python {
 namespace {
@@ -40,49 +41,106 @@ void locate_among(std::initializer_list<const HeldKeys*> inputs, KeyType type, c
   }
 }
 
-// Gives an input in memory to `add` all at once, so that any failure leaves the set as it was, and
-// a stream batch by batch.
-template <class Add>
-void read_for_add(const SharedSet& self, const Input& input, const Add& add) {
-  const Target target{self.key_type()};  // The set checks the keys itself.
-  if (!input.is_in_memory()) return input.read(target, add);
-  const HeldKeys held = input.read_all(target);
-  locate_among({&held}, target.type, [&] { add(held.keys()); });
+// Gives `use` all keys of an input in one call.
+template <class Use>
+void read_whole(const Input& input, const KeyType& type, const Use& use) {
+  const HeldKeys held = input.read_all({type});
+  locate_among({&held}, type, [&] { use(Chunks(held.keys())); });
 }
 
-void add_all(SharedSet& self, const Input& input, const Options& options) {
-  read_for_add(self, input, [&](const Chunks& keys) {
-    self.write({keys.size()}, [&](Set& set) { set.add(keys, options); });
-  });
+// Calls `add(set, keys)` once for an input in memory, so that any failure leaves the set as it was,
+// and for a stream batch by batch.
+template <class Add>
+void add_all(SharedSet& self, const Input& input, const Add& add) {
+  const auto write = [&](const Chunks& keys) {
+    self.write({keys.size()}, [&](Set& set) { add(set, keys); });
+  };
+  if (input.is_in_memory()) return read_whole(input, self.key_type(), write);
+  input.read({self.key_type()}, write);
 }
 
 void add_to_set(SharedSet& self, nb::handle keys, nb::handle threads) {
   const Options options = options_of(threads);
-  if (!add_plain_key(self, keys.ptr(), options)) add_all(self, Input(keys), options);
+  if (add_plain_key(self, keys.ptr(), options)) return;
+  add_all(self, Input(keys), [&](Set& set, const Chunks& batch) { set.add(batch, options); });
 }
 
 nb::object add_new_to_set(SharedSet& self, nb::handle keys, nb::handle threads) {
   const Options options = options_of(threads);
   const Input input(keys);
   Answers<uint8_t> answers;
-  read_for_add(self, input, [&](const Chunks& batch) {
+  const auto add = [&](const Chunks& batch) {
     const std::span flags = answers.append(batch.size());
     self.write({batch.size()}, [&](Set& set) { set.add_new(batch, flags, options); });
-  });
+  };
+  if (input.is_in_memory()) {
+    read_whole(input, self.key_type(), add);
+  } else {
+    input.read_for_set(self.key_type(), Batch::Use::kAdd, add);
+  }
   return answers.finish_like(input);
+}
+
+// Appends the answers of `isin` for a batch.
+void ask(const SharedSet& keys, const Chunks& batch, bool invert, const Options& options,
+         Answers<uint8_t>& answers) {
+  const std::span flags = answers.append(batch.size());
+  keys.read({batch.size()}, [&](const Set& set) {
+    set.contains(batch, flags, options);
+    if (invert) std::ranges::for_each(flags, [](uint8_t& flag) { flag ^= 1; });
+  });
 }
 
 nb::object isin_set(const Input& queries, const SharedSet& keys, bool invert,
                     const Options& options) {
   Answers<uint8_t> answers;
-  read_for(keys, queries, Batch::Use::kQuery, options, [&](const Keys& batch) {
-    const std::span flags = answers.append(batch.size());
-    keys.read({batch.size()}, [&](const Set& set) {
-      set.contains(batch, flags, options);
-      if (invert) std::ranges::for_each(flags, [](uint8_t& flag) { flag ^= 1; });
-    });
-  });
+  queries.read_for_set(keys.key_type(), Batch::Use::kQuery,
+                       [&](const Chunks& batch) { ask(keys, batch, invert, options, answers); });
   return answers.finish_like(queries);
+}
+
+bool has_strings(const Keys& keys) {
+  return std::ranges::any_of(keys.columns(), [](const Keys& column) {
+    return column.declaration().family == Family::kBytes && column.any_valid();
+  });
+}
+
+// Reads all keys before any query, since two streams may share a connection to a database.
+nb::object isin_with_streams(const Input& queries, const Input& keys,
+                             const IsinOptions& isin_options, const Options& options) {
+  SharedSet shared{Set(isin_options.key_options)};
+  add_all(shared, keys, [&](Set& set, const Chunks& batch) {
+    adopt_uuid_columns(set, batch, options);
+    set.add(batch, options);
+  });
+  const auto adopt = [&](const Chunks& batch) {
+    return shared.write({shared.read_briefly().size()},
+                        [&](Set& set) { return adopt_uuid_columns(set, batch, options); });
+  };
+  Answers<uint8_t> answers;
+  const auto answer = [&](const Chunks& batch) {
+    ask(shared, batch, isin_options.invert, options, answers);
+  };
+  if (queries.is_in_memory()) {
+    read_whole(queries, shared.key_type(), [&](const Chunks& all) {
+      adopt(all);
+      answer(all);
+    });
+    return answers.finish_like(queries);
+  }
+
+  NanQueue queue(shared.key_type(), Batch::Use::kQuery, answer);
+  bool has_answered_strings = false;  // As UUIDs, they might have had other answers.
+  queries.read_chunks(shared.key_type(), [&](const Chunk& chunk) {
+    if (!has_answered_strings && adopt(*chunk)) {
+      queue.finish();
+      queue = NanQueue(shared.key_type(), Batch::Use::kQuery, answer);
+    }
+    has_answered_strings = has_answered_strings || has_strings(*chunk);
+    queue.put(chunk);
+  });
+  queue.finish();
+  return answers.finish();
 }
 
 nb::object is_in(nb::handle query_argument, nb::handle key_argument, nb::handle invert_argument,
@@ -99,9 +157,7 @@ nb::object is_in(nb::handle query_argument, nb::handle key_argument, nb::handle 
   }
   const Input keys(key_argument);
   if (!queries.is_in_memory() || !keys.is_in_memory()) {  // A stream may be larger than memory.
-    SharedSet set{Set(key_options)};
-    add_all(set, keys, options);
-    return isin_set(queries, set, invert, options);
+    return isin_with_streams(queries, keys, {invert, key_options}, options);
   }
   const HeldKeys held = keys.read_all();
   const HeldKeys asked = queries.read_all();
@@ -116,13 +172,16 @@ nb::object is_in(nb::handle query_argument, nb::handle key_argument, nb::handle 
 }
 
 // Flags the keys that `seen` has, or that come twice, and adds the others.
-void flag_repeats(Set& seen, const Keys& keys, std::span<uint8_t> flags, const Options& options) {
+void flag_repeats(Set& seen, const Chunks& keys, std::span<uint8_t> flags, const Options& options) {
   seen.add_new(keys, flags, options);
-  const Batch batch(keys, seen.key_type(), Batch::Use::kQuery, options.threads);
-  for (size_t first = 0; first < flags.size(); first += 64) {
-    const size_t count = std::min<size_t>(64, flags.size() - first);
-    const uint64_t valid = batch.keys().valid_bits(first, count);
-    for (size_t i = 0; i < count; ++i) flags[first + i] = ~flags[first + i] & valid >> i & 1;
+  for (const Keys& chunk : keys.each()) {
+    const Batch batch(chunk, seen.key_type(), Batch::Use::kQuery, options.threads);
+    for (size_t first = 0; first < chunk.size(); first += 64) {
+      const size_t count = std::min<size_t>(64, chunk.size() - first);
+      const uint64_t valid = batch.keys().valid_bits(first, count);
+      for (size_t i = 0; i < count; ++i) flags[first + i] = ~flags[first + i] & valid >> i & 1;
+    }
+    flags = flags.subspan(chunk.size());
   }
 }
 
@@ -130,17 +189,11 @@ nb::object duplicated_in_stream(const Input& input, const KeyOptions& key_option
                                 const Options& options) {
   Set seen(key_options);
   Answers<uint8_t> answers;
-  size_t undecided_keys = 0;  // Those at the start that are NaN or null.
-  input.read({}, [&](const Keys& keys) {
+  input.read_for_set(KeyType(key_options), Batch::Use::kAdd, [&](const Chunks& keys) {
     const std::span flags = answers.append(keys.size());
     without_gil({keys.size()}, [&] { flag_repeats(seen, keys, flags, options); });
-    if (has_only_nans(seen.key_type())) undecided_keys += keys.size();
   });
-  nb::object repeats = answers.finish();
-  if (std::ranges::count(seen.key_type().columns(), Family::kNumbers, &ColumnType::family) == 0) {
-    repeats[nb::slice(undecided_keys)] = false;  // The NaNs turned out to stand for nulls.
-  }
-  return repeats;
+  return answers.finish();
 }
 
 nb::object find_duplicated(nb::handle keys, bool ignore_case, bool trim, nb::handle key_type,

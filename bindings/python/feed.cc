@@ -20,9 +20,9 @@ constexpr size_t kLeastKeptKeys = 128;
 constexpr size_t kMostGatheredKeys = size_t{1} << 16;
 constexpr size_t kLeastGatheredKeys = 64;
 
-// Whether later keys cannot change how the values of each column are read.
-bool is_settled(const KeyType& type) {
-  return !type.columns().empty() && std::ranges::none_of(type.columns(), &ColumnType::is_undecided);
+// Whether all keys so far, and all their parts, were NaN or null.
+bool has_only_nans(const KeyType& type) {
+  return std::ranges::all_of(type.columns(), &ColumnType::is_undecided);
 }
 
 }  // namespace
@@ -74,7 +74,9 @@ void Feed::take(const Portion& portion) {
       const ReleaseGil released({gathers ? 0 : keys.size()});
       return Batch(keys, type(), target_.use, target_.threads);
     });
-    if (target_.seed && is_kept && has_only_nans(batch.type())) {
+    const bool can_wait =
+        is_kept || (target_.flags_new_keys && (keys.any_valid() || nan_count_ > 0));
+    if (target_.seed && can_wait && has_only_nans(batch.type())) {
       nan_count_ += keys.size();
       return nans_.push_back(portion.chunk);
     }

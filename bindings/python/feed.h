@@ -25,13 +25,15 @@ struct Target {
   /// A filter's seed, with which keys may be hashed on their way. Without it they stay values.
   std::optional<uint64_t> seed = {};
   unsigned threads = 0;
+  /// For `add_new` of a filter, which must not flag a NaN that turns out to be a null.
+  bool flags_new_keys = false;
 
   [[nodiscard]] bool is_exact() const { return !seed; }
 };
 
-/// Whether all keys so far, and all their parts, were NaN or null.
-inline bool has_only_nans(const KeyType& type) {
-  return std::ranges::all_of(type.columns(), &ColumnType::is_undecided);
+/// Whether later keys cannot change how the values of each column are read.
+inline bool is_settled(const KeyType& type) {
+  return !type.columns().empty() && std::ranges::none_of(type.columns(), &ColumnType::is_undecided);
 }
 
 /// Passes keys on in their order. For a filter, it gathers small portions as hashes.

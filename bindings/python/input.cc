@@ -154,8 +154,24 @@ void Input::read(const Target& target, const Consumer& consume) const {
   if (is_in_memory_ && target.use == Batch::Use::kAdd) {
     return read_all(target).pass_on(target, consume);
   }
-  Feed feed(target, is_in_memory_ ? Feed::Mode::kInMemory : Feed::Mode::kStream,
-            [&](const Chunk& chunk) { consume(*chunk); });
+  read_as_it_comes(target, [&](const Chunk& chunk) { consume(*chunk); });
+}
+
+void Input::read_for_set(const KeyType& held, Batch::Use use,
+                         const NanQueue::Consumer& consume) const {
+  NanQueue queue(held, use, consume);
+  try {
+    read_chunks(held, [&](const Chunk& chunk) { queue.put(chunk); });
+  } catch (const std::exception&) {
+    if (use == Batch::Use::kAdd) queue.finish();
+    throw;
+  }
+  queue.finish();
+}
+
+void Input::read_as_it_comes(const Target& target,
+                             const std::function<void(const Chunk&)>& receive) const {
+  Feed feed(target, is_in_memory_ ? Feed::Mode::kInMemory : Feed::Mode::kStream, receive);
   try {
     read(feed);
   } catch (const std::exception&) {

@@ -13,6 +13,7 @@
 #include "bindings/python/chunk.h"
 #include "bindings/python/feed.h"
 #include "bindings/python/gil.h"
+#include "bindings/python/nan_queue.h"
 
 namespace bloomline::python {
 
@@ -57,6 +58,15 @@ class Input {
   /// stream fails part way, the keys that were taken from it are given before that is thrown.
   void read(const Target& target, const Consumer& consume) const;
 
+  /// The same for a set, which gives the answers that it would for all keys at once. See
+  /// `NanQueue`.
+  void read_for_set(const KeyType& held, Batch::Use use, const NanQueue::Consumer& consume) const;
+
+  /// Gives each chunk of values to `receive` as it is read, which may keep it.
+  void read_chunks(const KeyType& held, const std::function<void(const Chunk&)>& receive) const {
+    read_as_it_comes({held}, receive);
+  }
+
   /// Reads to the end, even a stream. Arrays are not copied. By default the keys are values, and
   /// are not checked against each other.
   [[nodiscard]] HeldKeys read_all(const Target& target = {}) const;
@@ -65,6 +75,8 @@ class Input {
   // In the order of `Form` in bloomline/_inputs.py.
   enum class Form { kOneKey, kItems, kColumn, kPieces };
 
+  void read_as_it_comes(const Target& target,
+                        const std::function<void(const Chunk&)>& receive) const;
   void read(Feed& feed) const;
 
   nb::object data_;

@@ -30,7 +30,7 @@ std::optional<bool> with_plain_key(PyObject* object, const Holder& holder, Batch
     } else if constexpr (std::same_as<T, std::string_view>) {
       if (takes_plain_text(holder)) return call(key);
     } else if constexpr (std::same_as<T, Binary>) {
-      if (is_plain(key, holder.key_type(), use)) return call(key.bytes);
+      if (PlainBytes(holder.key_type(), use).includes(key)) return call(key.bytes);
     } else if constexpr (std::same_as<T, Null>) {
       return false;
     }

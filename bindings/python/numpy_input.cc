@@ -2,130 +2,24 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "bindings/python/errors.h"
+#include "bindings/python/numpy_strings.h"
 #include "bindings/python/object_values.h"
 #include "bindings/python/time_unit.h"
 #include "bloomline/columns.h"
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
-#include "bloomline/text.h"
 
 namespace bloomline::python {
 namespace {
-
-// Values are read in short runs, between which the processor's own prefetching stops.
-void prefetch_ahead(std::string_view bytes) {
-  constexpr size_t kBytesAhead = 4096;
-  __builtin_prefetch(bytes.data() + kBytesAhead);
-}
-
-// NumPy pads `S` and `U` elements with zeros, which are no part of the value.
-std::string_view without_padding(const char* element, size_t size, size_t unit) {
-  while (size >= 8 && load<uint64_t>(element + size - 8) == 0) size -= 8;
-  while (size > 0 && element[size - 1] == 0) --size;
-  return {element, (size + unit - 1) / unit * unit};
-}
-
-bool has_utf8(char32_t point) { return point < 0xd800 || (point > 0xdfff && point <= 0x10ffff); }
-
-// The UTF-8 of UTF-32 text, which is never longer.
-std::string_view to_utf8(std::string_view utf32, bool swapped, Arena& arena) {
-  char* const start = arena.take(utf32.size());
-  char* next = start;
-  for (size_t i = 0; i < utf32.size(); i += sizeof(char32_t)) {
-    const auto point = load<char32_t>(&utf32[i], swapped);
-    if (point < 0x80) [[likely]] {
-      *next++ = static_cast<char>(point);
-      continue;
-    }
-    int trailing = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    *next++ = static_cast<char>(0xff80 >> trailing | point >> 6 * trailing);
-    while (trailing-- > 0) *next++ = static_cast<char>(0x80 | (point >> 6 * trailing & 0x3f));
-  }
-  return {start, next};
-}
-
-// Whether the bytes are UTF-8 with no control character but zeros and white space.
-bool looks_like_text(std::string_view bytes) {
-  uint8_t has_control = 0;
-  uint8_t all_bits = 0;
-  for (const uint8_t byte : bytes) {
-    has_control |= static_cast<uint8_t>(byte != 0 && byte < ' ' && (byte < '\t' || byte > '\r'));
-    all_bits |= byte;
-  }
-  return has_control == 0 && (all_bits < 0x80 || is_utf8(bytes));
-}
-
-// The strings of a `StringDType` array, which stay where they are only while this exists.
-class LockedStrings {
- public:
-  explicit LockedStrings(const PyArray_StringDTypeObject& dtype)
-      : dtype_(dtype),
-        allocator_(NpyString_acquire_allocator(&dtype), NpyString_release_allocator) {}
-
-  [[nodiscard]] bool is_missing(const char* element) const {
-    npy_static_string text{};
-    return unpack(element, text) != 0;
-  }
-
-  std::string_view operator[](const char* element) const {
-    npy_static_string text{};
-    if (unpack(element, text) != 0) text = dtype_.default_string;
-    return {text.buf, text.size};
-  }
-
- private:
-  int unpack(const char* element, npy_static_string& text) const {
-    return NpyString_load(allocator_.get(),
-                          reinterpret_cast<const npy_packed_static_string*>(element), &text);
-  }
-
-  const PyArray_StringDTypeObject& dtype_;
-  std::unique_ptr<npy_string_allocator, void (*)(npy_string_allocator*)> allocator_;
-};
-
-// `Arena::copy`, without a call for the commonest lengths.
-std::string_view copy_quickly(std::string_view text, Arena& arena) {
-  constexpr size_t kHalf = 16;
-  if (text.size() < kHalf || text.size() > 2 * kHalf) return arena.copy(text);
-  char* copy = arena.take(text.size());
-  std::memcpy(copy, text.data(), kHalf);
-  std::memcpy(copy + text.size() - kHalf, text.data() + text.size() - kHalf, kHalf);
-  return {copy, text.size()};
-}
-
-class VariableStrings final : public Column {
- public:
-  VariableStrings(const PyArray_StringDTypeObject& dtype, Layout layout, size_t first)
-      : dtype_(dtype), layout_(std::move(layout)), first_(first) {}
-
-  [[nodiscard]] Declaration declaration() const override { return kDeclaredText; }
-
-  void read(Rows rows, Values& values) const override {
-    const LockedStrings strings(dtype_);
-    values.fill(rows, [&](size_t row) {
-      // A short string lies in its element. Another thread could free any other once we unlock.
-      const char* element = layout_[first_ + row];
-      const std::string_view text = strings[element];
-      prefetch_ahead({element, 1});
-      prefetch_ahead(text);
-      return Value::string(Form::kText,
-                           text.data() == element ? text : copy_quickly(text, values.arena));
-    });
-  }
-
- private:
-  const PyArray_StringDTypeObject& dtype_;
-  Layout layout_;
-  size_t first_;
-};
 
 // Some elements of an array, with all that their `Keys` point to.
 class ArrayPart {
@@ -193,6 +87,23 @@ class ArrayPart {
     for (size_t i = first_; i < first_ + count_; ++i) {
       if (validity_[i]) visit(layout_[i], i);
     }
+  }
+
+  // The position of the first element that is not null and passes the test.
+  template <class Test>
+  [[nodiscard]] std::optional<size_t> find_if(const Test& test) const {
+    for (size_t i = first_; i < first_ + count_; ++i) {
+      if (validity_[i] && test(layout_[i])) return i;
+    }
+    return std::nullopt;
+  }
+
+  // `find_if`, for a test of an element's bytes that also works on many elements end to end. Where
+  // it can, it tests those first, which is several times as fast.
+  template <class Test>
+  [[nodiscard]] std::optional<size_t> find_by_bytes(const Test& test) const {
+    if (native_ && !test(std::string_view(layout_[first_], count_ * width_))) return std::nullopt;
+    return find_if([&](const char* at) { return test(std::string_view(at, width_)); });
   }
 
   template <class IsValid>
@@ -265,46 +176,39 @@ class ArrayPart {
 
   // A zero at the end of an `S` element is padding for text, but may be the last byte of a digest.
   Keys byte_strings() {
-    if (!without_gil({count_}, [&] { return holds_binary(); })) {
-      return computed(kDeclaredBytes, [width = width_](const char* at, Arena&) {
-        return Value::string(Form::kBytes, without_padding(at, width, 1));
-      });
+    const ReleaseGil released({count_});
+    const std::optional padded =
+        find_if([&](const char* at) { return width_ > 0 && at[width_ - 1] == 0; });
+    if (!find_by_bytes(std::not_fn(looks_like_text))) {
+      return computed({Family::kBytes, padded ? trait::kPadded : Traits{0}},
+                      [width = width_](const char* at, Arena&) {
+                        prefetch_ahead(at);
+                        return Value::string(Form::kBytes, without_padding(at, width));
+                      });
     }
-    for_each([&](const char* at, size_t position) {
-      if (at[width_ - 1] != 0) return;
+    if (padded) {
       throw KeyKindError(message(
           "an array of dtype 'S", width_, "' holds binary values, and the one at position ",
-          position, " ends in a zero byte, which NumPy takes for padding. If all values are ",
+          *padded, " ends in a zero byte, which NumPy takes for padding. If all values are ",
           width_, " bytes long, as digests are, pass keys.view('V", width_,
           "'), or give a record's field that dtype. If the zeros are padding, pass "
           "keys.astype(object)"));
-    });
+    }
     return binary();
-  }
-
-  [[nodiscard]] bool holds_binary() const {
-    if (native_ && looks_like_text({layout_[first_], count_ * width_})) return false;
-    bool is_text = true;
-    for_each([&](const char* at, size_t) { is_text = is_text && looks_like_text({at, width_}); });
-    return !is_text;
   }
 
   Keys utf32_strings() {
     const ReleaseGil released({count_});
-    for_each([&](const char* element, size_t position) {
-      unsigned faults = 0;
-      for (size_t at = 0; at < width_; at += sizeof(char32_t)) {
-        faults += has_utf8(load<char32_t>(element + at, swapped_)) ? 0 : 1;
-      }
-      if (faults == 0) return;
-      throw ArgumentError(message("the key at position ", position,
+    const auto is_faulty = [&](std::string_view utf32) { return !has_utf8(utf32, swapped_); };
+    if (const std::optional position = find_by_bytes(is_faulty)) {
+      throw ArgumentError(message("the key at position ", *position,
                                   " has a lone surrogate, which UTF-8 cannot encode; pass bytes, "
                                   "as with [key.encode(errors='surrogatepass') for key in keys]"));
-    });
+    }
     return computed(kDeclaredText,
                     [width = width_, swapped = swapped_](const char* at, Arena& arena) {
-                      const std::string_view utf32 = without_padding(at, width, sizeof(char32_t));
-                      return Value::string(Form::kText, to_utf8(utf32, swapped, arena));
+                      prefetch_ahead(at);
+                      return Value::string(Form::kText, to_utf8({at, width}, swapped, arena));
                     });
   }
 

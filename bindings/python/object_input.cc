@@ -59,7 +59,7 @@ class ObjectReader {
   [[gnu::always_inline]] bool push_hash(PyObject* item) {
     return visit_plain_key(item, [&]<class T>(const T& key) {
       if constexpr (std::same_as<T, Binary>) {
-        return is_plain(key, feed_.type(), feed_.target().use) && feed_.push(key.bytes);
+        return plain_bytes_.includes(key) && feed_.push(key.bytes);
       } else if constexpr (std::same_as<T, Null>) {
         return feed_.push_null();
       } else if constexpr (std::same_as<T, Nan>) {
@@ -93,8 +93,9 @@ class ObjectReader {
   }
 
   bool can_hash() {
-    return feed_.start_pushing() &&
-           (!rules_.is_typed_text || (feed_.type().column(0).traits & trait::kTypedText) != 0);
+    if (!feed_.start_pushing()) return false;
+    plain_bytes_ = {feed_.type(), feed_.target().use};
+    return !rules_.is_typed_text || (feed_.type().column(0).traits & trait::kTypedText) != 0;
   }
 
   [[nodiscard]] bool is_array(nb::handle item) const {
@@ -115,7 +116,8 @@ class ObjectReader {
   Feed& feed_;
   ObjectRules rules_;
   ReadArray read_array_;
-  size_t hashes_left_ = 0;  // In this run. It is 0 while there are `rows_`.
+  PlainBytes plain_bytes_{{}, Batch::Use::kAdd};  // As of the last `can_hash`.
+  size_t hashes_left_ = 0;                        // In this run. It is 0 while there are `rows_`.
   std::shared_ptr<ObjectRows> rows_;
 };
 

@@ -4,7 +4,9 @@
 #include <nanobind/nanobind.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -53,25 +55,48 @@ struct Null {};
 struct Nan {};
 struct Other {};
 
-/// Whether the bytes are 8 to 32 of ASCII. This takes a third of the time of a call to `is_utf8`.
-inline bool is_short_ascii(std::string_view bytes) {
-  if (bytes.size() < 8 || bytes.size() > 32) return false;
-  uint64_t seen = 0;
-  for (size_t at = 0; at < 32; at += 8) {
-    seen |= load<uint64_t>(&bytes[std::min(at, bytes.size() - 8)]);
+/// Whether the content of a bytes object is ASCII. Up to 32 bytes it has no branch on their number.
+inline bool is_ascii_object(std::string_view bytes) {
+  using Block = uint64_t __attribute__((vector_size(16)));
+  constexpr size_t kWindow = 2 * sizeof(Block);
+  // The window ends with the bytes. For a short object it starts in the header, which is masked.
+  static_assert(offsetof(PyBytesObject, ob_sval) >= kWindow);
+  static constexpr auto kTopBits = [] {
+    std::array<char, 2 * kWindow> bits{};
+    std::fill(bits.begin() + kWindow, bits.end(), '\x80');
+    return bits;
+  }();
+  const auto top_bits = [](const char* window, size_t count) {
+    return (load<Block>(window) & load<Block>(&kTopBits[count])) |
+           (load<Block>(window + sizeof(Block)) & load<Block>(&kTopBits[count + sizeof(Block)]));
+  };
+  Block seen = top_bits(bytes.data() + bytes.size() - kWindow, std::min(bytes.size(), kWindow));
+  for (size_t at = 0; at + kWindow < bytes.size(); at += kWindow) {
+    seen |= top_bits(&bytes[at], kWindow);
   }
-  return (seen & 0x8080'8080'8080'8080) == 0;
+  return (seen[0] | seen[1]) == 0;
 }
 
-/// Whether a bytes object means the same to a filter or a set of this type as a `std::string_view`,
-/// which is neither text nor binary.
-inline bool is_plain(Binary key, const KeyType& type, Batch::Use use) {
-  const ColumnType column = type.column(0);
-  const bool may_be_any = use == Batch::Use::kAdd
-                              ? (column.traits & trait::kNonText) != 0
-                              : (column.traits & opposites_of(trait::kNonText)) == 0;
-  return !column.parses_text() && (may_be_any || is_short_ascii(key.bytes) || is_utf8(key.bytes));
-}
+/// Tells whether a bytes object means the same to a filter or a set as a `std::string_view`, which
+/// is neither text nor binary. It does unless it has a trait that would be refused or recorded.
+class PlainBytes {
+ public:
+  PlainBytes(const KeyType& type, Batch::Use use) : is_parsed_(type.column(0).parses_text()) {
+    const Traits held = type.column(0).traits;
+    telling_ = use == Batch::Use::kAdd ? ~held : opposites_of(held);
+  }
+
+  [[nodiscard]] bool includes(Binary key) const {
+    if (is_parsed_ || ((telling_ & trait::kEndsInZero) != 0 && key.bytes.ends_with('\0'))) {
+      return false;
+    }
+    return (telling_ & trait::kNonText) == 0 || is_ascii_object(key.bytes) || is_utf8(key.bytes);
+  }
+
+ private:
+  bool is_parsed_;
+  Traits telling_;
+};
 
 template <class Visit>
 [[gnu::always_inline]] inline auto visit_integer(PyObject* integer, const Visit& visit) {

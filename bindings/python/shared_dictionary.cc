@@ -12,18 +12,6 @@ namespace {
 // Hashing this many values in order costs less than picking one, so no input is slowed by much.
 constexpr size_t kValuesPerRow = 4;
 
-template <class Offset>
-bool are_same(const Keys& one, const Keys& other) {
-  const auto* ours = std::get_if<PackedStrings<Offset>>(&one.data());
-  const auto* theirs = std::get_if<PackedStrings<Offset>>(&other.data());
-  return ours != nullptr && theirs != nullptr && ours->offsets == theirs->offsets &&
-         ours->bytes == theirs->bytes && one.size() == other.size();
-}
-
-bool are_same_strings(const Keys& one, const Keys& other) {
-  return are_same<uint32_t>(one, other) || are_same<uint64_t>(one, other);
-}
-
 }  // namespace
 
 bool SharedDictionary::hash(const Chunk& chunk, uint64_t seed, std::span<uint64_t> hashes) {
@@ -31,7 +19,7 @@ bool SharedDictionary::hash(const Chunk& chunk, uint64_t seed, std::span<uint64_
   // The hash of a null value is unspecified, and the next chunk may have other nulls.
   if (dictionary == nullptr || dictionary->values->has_validity()) return false;
   const Keys& strings = *dictionary->values;
-  if (!first_ || !are_same_strings(strings, *std::get<Dictionary>(first_->data()).values)) {
+  if (!first_ || !strings.is_same_view(*std::get<Dictionary>(first_->data()).values)) {
     *this = {};
     first_ = chunk;
     return false;

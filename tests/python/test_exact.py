@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bloomline import Filter, FormatError, KeyKindError, Set, duplicated, isin
@@ -102,6 +102,106 @@ def test_nan_is_a_repeat_only_among_numbers(form):
     assert duplicated(form([*nans, 1.5, *nans])).sum() == 9999
     assert len(Set(form([*nans, "a"]))) == 1
     assert not duplicated(form([*zip(nans, nans, strict=True), ("a", "b")])).any()
+
+
+def batches_of_two_columns():
+    """Arrow batches whose columns hold NaN and nulls, and perhaps numbers or text."""
+
+    def batches(kinds):
+        def column(kind, size):
+            gaps = st.lists(st.sampled_from([math.nan, None]), min_size=size, max_size=size)
+            values = st.lists(st.sampled_from([*kind, None]), min_size=size, max_size=size)
+            return gaps.map(lambda rows: pa.array(rows, pa.float64())) | values.map(pa.array)
+
+        def batch(size):
+            columns = st.tuples(*(column(kind, size) for kind in kinds))
+            return columns.map(lambda all: pa.record_batch(list(all), ["a", "b"][: len(kinds)]))
+
+        some = st.lists(st.integers(1, 3).flatmap(batch), max_size=4)
+        return st.tuples(some, some)
+
+    return st.lists(st.sampled_from([[1.5, 2.5], ["x", "y"]]), min_size=1, max_size=2).flatmap(
+        batches
+    )
+
+
+@settings(max_examples=300)
+@given(batches_of_two_columns())
+def test_answers_do_not_depend_on_where_a_stream_has_nan_alone(sides):
+    keys, queries = sides
+    assert duplicated(iter(keys)).tolist() == duplicated(keys).tolist()
+    present = isin(queries, keys).tolist()
+    assert isin(iter(queries), iter(keys)).tolist() == present
+    for form in list, iter:
+        assert Set(iter(keys)).contains(form(queries)).tolist() == present
+        assert Set(keys).count(form(queries)) == sum(present)
+    streamed, whole = Set(iter(keys)), Set(keys)
+    assert streamed.add_new(iter(queries)).tolist() == whole.add_new(queries).tolist()
+    assert streamed == whole
+
+
+def test_a_row_of_nan_before_text_is_neither_a_repeat_nor_new():
+    rows = [[(None, math.nan)] * 2 + [(1, math.nan), (1, None)], [(2, "a")]]
+    batches = [pa.table(list(map(list, zip(*batch, strict=True))), ["a", "b"]) for batch in rows]
+    assert duplicated(iter(batches)).tolist() == [False, False, False, True, False]
+    column = [np.array([math.nan]), np.array(["a"])]
+    for holder in Set(), Filter(10):
+        assert holder.add_new(iter(column)).tolist() == [False, True]
+
+
+def test_a_stream_with_an_empty_column_is_not_held_back():
+    def batches():
+        for start in range(0, 100_000, 10_000):
+            assert pa.total_allocated_bytes() - before < 3 * 160_000
+            yield pa.table({"id": range(start, start + 10_000), "note": [math.nan] * 10_000})
+
+    before = pa.total_allocated_bytes()
+    assert not duplicated(batches()).any()
+
+
+@pytest.mark.parametrize("queries_form", [list, iter])
+@pytest.mark.parametrize("keys_form", [list, iter])
+@pytest.mark.parametrize("key", [lambda id: id, lambda id: (Decimal("1.5"), id, "é", None)])
+def test_uuids_meet_their_text_in_streams_too(queries_form, keys_form, key):
+    ids = [uuid.UUID(int=2**127 + number) for number in range(3000)]
+    typed, text = [key(id) for id in ids], [key(str(id).upper()) for id in ids]
+    present = [False] * 2500 + [True] * 2500 + [False] * 500
+    for queries, keys in (typed, text), (text, typed), (text, text[:2100] + typed[2100:]):
+        found = isin(queries_form([None] * 2500 + queries), keys_form(keys[:2500]))
+        assert found.tolist() == present
+    with pytest.raises(ValueError, match="is not a UUID"):
+        isin(queries_form(typed), keys_form([key("ann")]))
+
+
+@pytest.mark.parametrize("index_type", [pa.int8(), pa.uint16(), pa.int64()])
+@pytest.mark.parametrize(
+    "values", [["a", "B", "b", None, "a", "unused"], [1.0, math.nan, 1, 7, None, 9]]
+)
+def test_dictionary_columns_answer_as_their_values_do(index_type, values):
+    random = np.random.default_rng(1)
+
+    def chunk(dictionary, size):
+        codes = pa.array(random.integers(0, 5, size), index_type, mask=random.random(size) < 0.1)
+        return pa.DictionaryArray.from_arrays(codes, dictionary)
+
+    first, second = pa.array(values), pa.array(values[::-1])
+    column = pa.chunked_array([chunk(first, 2), chunk(first, 1000), chunk(second, 300)])
+    plain = pa.array(column.to_pylist())
+    options = {"ignore_case": True}
+    assert (duplicated(column, **options) == duplicated(plain, **options)).all()
+    for invert in False, True:
+        expected = isin(plain, values[:2], invert=invert, **options)
+        assert (isin(column, values[:2], invert=invert, **options) == expected).all()
+    assert isin(values, column.chunk(1)).tolist() == [value is not None for value in values[:5]] + [
+        0
+    ]
+
+
+def test_a_malformed_category_is_refused_at_its_row_and_only_if_used():
+    column = pd.Categorical.from_codes([0] * 1000 + [1], ["ff", "xy"])
+    assert duplicated(column[:-1], key_type="hex").sum() == 999
+    with pytest.raises(ValueError, match="position 1000"):
+        duplicated(column, key_type="hex")
 
 
 def test_sparse_integers_are_not_rounded():

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from bloomline import Filter, KeyKindError
+from bloomline import Filter, KeyKindError, Set
 
 
 def test_keys_are_found_under_another_hash_seed(tmp_path, run_python):
@@ -271,3 +271,12 @@ def test_every_parquet_column_round_trips_or_is_refused(root):
             column = file.read([field.name])[0]
             assert f == Filter.from_keys(column.to_pylist()), (path.name, field.name)
             assert f.contains(column).tolist() == column.is_valid().to_pylist()
+
+
+@pytest.mark.parametrize("kind", ["S", "U", ">U"])
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 16, 17, 63, 64, 65, 72, 73, 150])
+def test_only_the_padding_of_a_fixed_width_string_is_dropped(kind, width):
+    ends = "z" if kind == "S" else "z\u0100\U00010000"
+    texts = ["", *(fill * size + end for size in range(width) for fill in "a\0" for end in ends)]
+    held = Set(np.array(texts, f"{kind}{width}"))
+    assert held == Set(texts)

@@ -41,6 +41,7 @@ REMEDIES = [
     ),
     (1, {"a": np.array([1])}, "pyarrow.table(keys)", pa.table),
     ("a", {"a": np.array([1])}, "keys.keys()", dict.keys),
+    ([(1, 2)], {"a": [1], "b": [2]}, "pyarrow.table(keys) for all", pa.table),
     (
         dt.date(2020, 1, 1),
         pd.Series([pd.Period("2020-01")]),
@@ -221,6 +222,44 @@ def test_digests_in_an_s_array_are_found_or_refused(values):
     with pytest.raises(KeyKindError, match="column 2"):
         Filter.from_keys(np.rec.fromarrays([np.arange(len(column)), column]))
     assert Filter.from_keys(column.view("V20")).contains(values).all()
+
+
+@pytest.mark.parametrize("holder", [Filter.from_keys, Set])
+@pytest.mark.parametrize(
+    "exact", [list, iter, pa.array, lambda keys: np.array(keys, "V2"), lambda keys: keys[-1]]
+)
+def test_short_binary_keys_that_look_like_text_are_found_or_refused(holder, exact):
+    values = [b"bc"] * 3000 + [b"a\0"]
+    column = np.array(values)
+    assert column.tobytes() == np.array([*values[:-1], b"a"]).tobytes()  # NumPy cannot tell.
+    saved = holder(column)
+    for held, given in (
+        (type(saved).from_bytes(bytes(saved)), exact),
+        (holder(exact(values)), np.array),
+    ):
+        for call in held.contains, held.add:
+            with pytest.raises(KeyKindError, match=r"keys.view\(f'V\{keys.itemsize\}'\)"):
+                call(given(values))
+    assert np.all(holder(column.view(f"V{column.itemsize}")).contains(exact(values)))
+    assert np.all(holder(column.astype(object)).contains([b"a", b"bc"]))
+
+
+@pytest.mark.parametrize("holder", [lambda keys: Filter.from_keys(keys, 1e-9), Set])
+def test_an_s_array_of_text_meets_all_other_strings(holder):
+    words, others = np.array([b"a", b"bc"]), [b"a", "bc", b"\xff", b"\0a"]
+    assert holder(words).contains(others).tolist() == [True, True, False, False]
+    assert holder(others).contains(words).all()
+    assert holder(pa.array(["a", "bc"])).contains(words).all()
+    assert not holder(words[1:]).contains([b"b\0"]).any()  # Without padding, nothing is in doubt.
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 31, 32, 33, 64, 65, 100])
+def test_a_byte_that_is_not_text_is_noticed_anywhere_in_a_key(size):
+    text = Filter.from_keys(pa.array(["a"]), 1e-9)
+    assert not text.contains([b"x" * size, "é".encode() * size]).any()
+    for place in range(size):
+        with pytest.raises(KeyKindError, match="not text"):
+            text.contains([b"x" * place + b"\x80" + b"x" * (size - place - 1)])
 
 
 def test_digests_that_end_in_no_zero_are_binary_values():

@@ -46,6 +46,8 @@ class Trait(enum.IntFlag):
     FRACTIONS = 8
     TYPED_TEXT = 16
     NON_TEXT = 32
+    PADDED = 64
+    ENDS_IN_ZERO = 128
 
 
 class Option(enum.IntFlag):
@@ -57,6 +59,7 @@ CLASHES = [
     Trait.INTEGERS | Trait.LARGE_FLOATS,
     Trait.FLOATS | Trait.FRACTIONS,
     Trait.TYPED_TEXT | Trait.NON_TEXT,
+    Trait.PADDED | Trait.ENDS_IN_ZERO,
 ]
 
 

@@ -52,7 +52,7 @@ class ColumnBuffer final : public Column {
 
   [[nodiscard]] Arena& arena() { return arena_; }
   [[nodiscard]] size_t size() const { return values_.size(); }
-  /// The type of the values so far, but for `trait::kNonText`, which is looked for when it matters.
+  /// The type of the values so far, without the traits that only binary values' bytes tell.
   [[nodiscard]] ColumnType type() const { return type_; }
 
   /// A view of the values, which is good until the next change.

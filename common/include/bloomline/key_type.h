@@ -30,7 +30,7 @@ enum class Family : uint8_t {
   kHex = 8,  ///< Bytes of one length, which text gives as hexadecimal digits.
 };
 
-/// What has been seen among the values of a column, as a set of bits. Three pairs of traits cannot
+/// What has been seen among the values of a column, as a set of bits. Four pairs of traits cannot
 /// meet; each is named below. The bits are part of the file format.
 using Traits = uint8_t;
 namespace trait {
@@ -40,11 +40,15 @@ inline constexpr Traits kFloats = 4;       ///< A float other than NaN.
 inline constexpr Traits kFractions = 8;  ///< A decimal that is no 64-bit integer. Not with kFloats.
 inline constexpr Traits kTypedText = 16;  ///< A value from a column whose type is text.
 inline constexpr Traits kNonText = 32;  ///< A binary value that is not UTF-8. Not with kTypedText.
+/// A string whose zero bytes at the end were dropped as padding, as in NumPy's `S` arrays. If one
+/// of them was part of the value, that value would now be missed. So not with kEndsInZero.
+inline constexpr Traits kPadded = 64;
+inline constexpr Traits kEndsInZero = 128;  ///< A binary value whose last byte is zero.
 }  // namespace trait
 
 /// The traits that cannot meet any of `traits`.
 constexpr Traits opposites_of(Traits traits) {
-  return (traits & 0b010101) << 1 | (traits & 0b101010) >> 1;
+  return (traits & 0b01010101) << 1 | (traits & 0b10101010) >> 1;
 }
 
 /// The type of one column of a key.

@@ -196,9 +196,9 @@ class Keys {
     return {Hashes{hashes.data(), seed, type.kind(), &type}, hashes.size(), {}};
   }
 
-  /// The same strings, with their type stated. Text and binary differ in two cases. With
-  /// `Family::kHex`, binary strings are taken as they are and all others as digits. And text is
-  /// refused against binary values that are not UTF-8. These throw `ArgumentError` for non-strings.
+  /// The same strings, with their type stated. With `Family::kHex`, binary strings are taken as
+  /// they are, and all others as digits. The type also decides what is refused: text against binary
+  /// values that are not UTF-8, say. These throw `ArgumentError` for keys that are not strings.
   [[nodiscard]] Keys as_text() const { return strings_as(kDeclaredText); }
   [[nodiscard]] Keys as_binary() const { return strings_as(kDeclaredBinary); }
   /// Each string is a UUID, as text or as 16 bytes.
@@ -220,6 +220,9 @@ class Keys {
   [[nodiscard]] bool lacks_values() const {
     return std::holds_alternative<Hashes>(data_) || std::holds_alternative<const KeySource*>(data_);
   }
+  /// Whether both are views of the very same array of numbers or packed strings, with the same
+  /// nulls. That tells of equal keys only while both arrays are alive.
+  [[nodiscard]] bool is_same_view(const Keys& other) const;
   /// Those of a compound key, or else these keys alone.
   [[nodiscard]] std::span<const Keys> columns() const {
     const auto* table = std::get_if<Table>(&data_);

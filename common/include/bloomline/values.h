@@ -192,11 +192,14 @@ struct Declaration {
   Traits certain = 0;
   /// Traits that depend on the values, such as whether a float is large.
   Traits possible = 0;
+
+  friend bool operator==(const Declaration&, const Declaration&) = default;
 };
 
 inline constexpr Declaration kDeclaredBytes{Family::kBytes};
 inline constexpr Declaration kDeclaredText{Family::kBytes, trait::kTypedText};
-inline constexpr Declaration kDeclaredBinary{Family::kBytes, 0, trait::kNonText};
+inline constexpr Declaration kDeclaredBinary{Family::kBytes, 0,
+                                             trait::kNonText | trait::kEndsInZero};
 inline constexpr Declaration kDeclaredUuids{Family::kUuids};
 inline constexpr Declaration kDeclaredIntegers{Family::kNumbers, trait::kIntegers};
 inline constexpr Declaration kDeclaredFloats{Family::kNumbers, 0,
@@ -214,6 +217,13 @@ class Column {
   /// Calls `values.fill` for the rows, which are at most `Values::kMost` and never null. It is
   /// called from several threads at once, in any order, and may be called twice for a row.
   virtual void read(Rows rows, Values& values) const = 0;
+
+  /// An optional shortcut for a column whose `read` has to copy. It writes `spec::hash` of the rows
+  /// from `first` on, which may include nulls, and returns true.
+  [[nodiscard]] virtual bool hash_in_place(size_t /*first*/, uint64_t /*seed*/,
+                                           std::span<uint64_t> /*hashes*/) const {
+    return false;
+  }
 };
 
 }  // namespace bloomline
