@@ -28,8 +28,8 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 // Loops that do several jobs at once take this many keys for each in turn: a line of hashes.
 inline constexpr size_t kGroup = kWordsPerLine;
 
-// While a buffer fills, no line is prefetched. This many keys are hashed before those on their way
-// have all arrived.
+// While a buffer fills, no line is prefetched. This many numbers are hashed before the lines on
+// their way have all arrived. Strings take longer in any case, and gain from longer runs.
 inline constexpr size_t kBufferedKeys = 2 * kChunk;
 
 // `canonical_float` for doubles that are not all everyday ones. Notes a large one, if asked to.
@@ -45,13 +45,14 @@ HWY_NOINLINE inline void canonical_rare_floats(const uint64_t* bits, uint64_t* c
 
 // Consecutive keys: their hashes, or numbers of 64 bits that are hashed as they are loaded.
 struct Run {
-  enum Content : uint8_t { kHashes, kIntegers, kDoubles };
+  enum Content : uint8_t { kHashes, kIntegers, kDoubles, kTimes };
 
   const uint64_t* values;  // Can be read in whole groups.
   size_t count;
   Content content = kHashes;
   uint64_t seed_offset = 0;
   std::atomic<bool>* saw_large_float = nullptr;
+  uint64_t nanoseconds = 1;  // In one unit of kTimes.
 
   // Calls `take(i, hashes)` for each vector of the group from key `first`; `i` counts from there.
   template <class Take>
@@ -64,7 +65,10 @@ struct Run {
   [[nodiscard]] HWY_INLINE Words hashes_at(const uint64_t* place) const {
     Words words = hn::LoadU(kWords, place);
     if (content == kHashes) return words;
-    if (kConvertsDoubles && content == kDoubles) {
+    if (content == kIntegers) return mix(words + splat(seed_offset));
+    if (content == kTimes) {
+      words = words * splat(nanoseconds);
+    } else if constexpr (kConvertsDoubles) {
       if (HWY_LIKELY(are_everyday_floats(words))) {
         words = canonical_everyday_float(words);
       } else {
@@ -97,6 +101,11 @@ class KeyFeed {
       in_place_ = hashes->values;
       content_ = Run::kHashes;
     }
+    if (const auto* times = std::get_if<Ticks<int64_t>>(&job.keys->data())) {
+      in_place_ = reinterpret_cast<const uint64_t*>(times->counts);
+      content_ = Run::kTimes;
+      nanoseconds_ = times->nanoseconds;
+    }
     // The slot of a null may hold a large float, which must not be noted.
     const auto* doubles = std::get_if<const double*>(&job.keys->data());
     if (kConvertsDoubles && doubles != nullptr &&
@@ -108,7 +117,7 @@ class KeyFeed {
 
   // How many keys to ask for at a time.
   [[nodiscard]] size_t stride() const {
-    return in_place_ != nullptr ? Block::kMostKeys : kBufferedKeys;
+    return in_place_ != nullptr || are_strings(*job_.keys) ? Block::kMostKeys : kBufferedKeys;
   }
 
   // The next `most` keys, or all that are left.
@@ -118,8 +127,8 @@ class KeyFeed {
     left_.begin += count;
     if (count == 0) return {};
     if (in_place_ != nullptr && count % kGroup == 0) {
-      return {in_place_ + first, count, content_, spec::seed_offset(job_.shape.seed),
-              job_.saw_large_float};
+      return {in_place_ + first,    count,       content_, spec::seed_offset(job_.shape.seed),
+              job_.saw_large_float, nanoseconds_};
     }
     std::fill_n(buffer_ + (count - 1) / kGroup * kGroup, kGroup, 0);
     hash_for(job_, first, {buffer_, count});
@@ -135,6 +144,7 @@ class KeyFeed {
   Range left_;
   const uint64_t* in_place_;
   Run::Content content_ = Run::kIntegers;
+  uint64_t nanoseconds_ = 1;
 };
 
 // Moves the lanes whose bit is set in `lanes` to the front. Highway's own Compress copies its table
@@ -148,6 +158,27 @@ HWY_INLINE Words compress(Words words, uint64_t lanes) {
     return sources;
   }();
   return hn::TableLookupLanes(words, hn::IndicesFromVec(kWords, spread(kSources[lanes], 0)));
+}
+
+inline size_t select(std::span<const uint64_t> values, const uint64_t* bitmap, uint64_t* chosen) {
+  const auto bits_from = [&](size_t i) { return bitmap[i / kChunk] >> i % kChunk; };
+  size_t count = 0;
+  size_t i = 0;
+  for (; i + kChunk <= values.size(); i += kChunk) {
+    uint64_t bits = bits_from(i);
+    if (bits == 0) continue;
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < kChunk; lane += kLanes, bits >>= kLanes) {
+      const Words words = hn::LoadU(kWords, &values[i + lane]);
+      hn::StoreU(compress(words, bits & kAllLanes), kWords, chosen + count);
+      count += std::popcount(bits & kAllLanes);
+    }
+  }
+  for (; i < values.size(); ++i) {
+    chosen[count] = values[i];
+    count += bits_from(i) & 1;
+  }
+  return count;
 }
 
 // Gives those line hashes of all of a job's keys that fall in a range of lines.

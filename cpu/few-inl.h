@@ -31,6 +31,28 @@ HWY_INLINE void pad_group(const uint64_t* integers, size_t count, uint64_t* grou
 #endif
 }
 
+// Prefetches located groups some way ahead of their probes. To ask for all lines at once is slower,
+// by almost half for 128 adds.
+template <unsigned kLinesPerKey>
+class Fetcher {
+ public:
+  HWY_INLINE Fetcher(LineFinder finder, std::span<const Probes<kLinesPerKey>> groups)
+      : finder_(finder),
+        groups_(groups.first(finder.line_count > kMostCachedLines ? groups.size() : 0)) {
+    for (size_t i = 0; i < std::min(kGroupsAhead, groups_.size()); ++i) groups_[i].fetch(finder_);
+  }
+
+  HWY_INLINE void before_probing(size_t group) const {
+    if (group + kGroupsAhead < groups_.size()) groups_[group + kGroupsAhead].fetch(finder_);
+  }
+
+ private:
+  static constexpr size_t kGroupsAhead = 8 / kLinesPerKey;
+
+  LineFinder finder_;
+  std::span<const Probes<kLinesPerKey>> groups_;  // None for a filter that the nearest caches hold.
+};
+
 template <Operation kOperation, unsigned kLinesPerKey>
 HWY_NOINLINE size_t probe_few_as(const Job& job) {
   const Keys& keys = *job.keys;
@@ -55,17 +77,17 @@ HWY_NOINLINE size_t probe_few_as(const Job& job) {
     hash_for(job, 0, {buffer, count});
     for (size_t i = 0; i < group_count; ++i) groups[i].locate(finder, {buffer, count}, i * kGroup);
   }
-  if (job.shape.line_count > kMostCachedLines) {
-    for (size_t i = 0; i < group_count; ++i) groups[i].fetch(finder);
-  }
 
+  const Fetcher<kLinesPerKey> fetcher(finder, {groups.data(), group_count});
   size_t yes = 0;
   alignas(64) uint8_t found[kChunk + 8];
   for (size_t first = 0; first < count; first += kChunk) {
     const size_t size = std::min(kChunk, count - first);
     const uint64_t valid = keys.valid_bits(first, size);
     for (size_t i = 0; i < size; i += kGroup) {
-      groups[(first + i) / kGroup].template probe<kOperation>(finder, valid >> i, found + i);
+      const size_t group = (first + i) / kGroup;
+      fetcher.before_probing(group);
+      groups[group].template probe<kOperation>(finder, valid >> i, found + i);
     }
     if constexpr (kOperation != Operation::kAdd) {
       const uint64_t present = equal_bytes(found, kAllLanes);
@@ -84,6 +106,48 @@ inline size_t probe_few(const Job& job) {
       return probe_few_as<decltype(operation)::value, decltype(lines_per_key)::value>(job);
     });
   });
+}
+
+// Calls `probe(i, line, depths)` for each of a few integers, in order, for a shape with one line a
+// key. Services ask this most, and setting up a `Job` would cost as much as ten of their keys.
+template <class Probe>
+HWY_INLINE void for_each_line(Line* lines, Shape shape, std::span<const uint64_t> keys,
+                              const Probe& probe) {
+  const LineFinder finder{lines, shape.line_count};
+  const size_t group_count = keys.size() / kGroup;
+  const Run run{keys.data(), keys.size(), Run::kIntegers, spec::seed_offset(shape.seed)};
+  std::array<Probes<1>, kFewKeys / kGroup> groups;
+  for (size_t i = 0; i < group_count; ++i) groups[i].locate(finder, run, i * kGroup);
+  const Fetcher<1> fetcher(finder, {groups.data(), group_count});
+  for (size_t i = 0; i < group_count; ++i) {
+    fetcher.before_probing(i);
+#pragma GCC unroll 8
+    for (size_t key = 0; key < kGroup; ++key) {
+      probe(i * kGroup + key, *finder.line(groups[i].places[0][key]), groups[i].depths[0][key]);
+    }
+  }
+  for (size_t i = group_count * kGroup; i < keys.size(); ++i) {
+    const uint64_t hash = spec::hash(keys[i], shape.seed);
+    probe(i, lines[spec::line_index(hash, shape.line_count)], bit_depths(hash));
+  }
+}
+
+inline void add_few_integers(Line* lines, const Shape& shape, std::span<const uint64_t> keys) {
+  for_each_line(lines, shape, keys,
+                [](size_t /*i*/, Line& line, uint64_t depths)
+                    BLOOMLINE_INLINE_LAMBDA { set_bits(line, depths); });
+}
+
+inline size_t query_few_integers(const Line* lines, const Shape& shape,
+                                 std::span<const uint64_t> keys, uint8_t* flags) {
+  size_t yes = 0;
+  for_each_line(const_cast<Line*>(lines), shape, keys,
+                [&](size_t i, const Line& line, uint64_t depths) BLOOMLINE_INLINE_LAMBDA {
+                  const auto found = static_cast<uint8_t>(has_bits(line, depths));
+                  flags[i] = found;
+                  yes += found;
+                });
+  return yes;
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <optional>
 
 #include "bloomline/batch.h"
 #include "bloomline/errors.h"
@@ -17,22 +18,19 @@ namespace {
 
 using cpu::Operation;
 
-// The keys, if they are so few and so plain that a call for each beats setting up a batch.
-std::span<const uint64_t> handful(const Keys& keys, const Shape& shape) {
-  const size_t most_keys = shape.line_count <= cpu::kMostCachedLines ? 4 : 2;
-  if (keys.size() > most_keys || keys.has_validity()) return {};
-  const uint64_t* integers = cpu::wide_integers(keys);
-  return {integers, integers != nullptr ? keys.size() : 0};
+// The keys, if the kernels for a few integers can take them. Otherwise null.
+const uint64_t* few_integers(const Keys& keys, const Shape& shape) {
+  const bool fit = keys.size() <= cpu::kFewKeys && !keys.has_validity() && shape.lines_per_key == 1;
+  return fit ? cpu::wide_integers(keys) : nullptr;
 }
 
-// The kind of an array of integers or of untyped strings, which need no check of their values.
-// Any other batch gets a kind that no filter takes as it is.
-KeyKind evident_kind(const Keys& keys) {
+// The kind of an array of integers or of untyped strings. Other batches have their values checked.
+std::optional<KeyKind> evident_kind(const Keys& keys) {
   const Declaration declared = keys.declaration();
-  if (declared.possible != 0 || !cpu::is_hashable(keys)) return KeyKind::kCompound;
+  if (declared.possible != 0 || !cpu::is_hashable(keys)) return std::nullopt;
   if (declared.certain == trait::kIntegers) return KeyKind::kIntegers;
-  return declared.family == Family::kBytes && declared.certain == 0 ? KeyKind::kBytes
-                                                                    : KeyKind::kCompound;
+  if (declared.family == Family::kBytes && declared.certain == 0) return KeyKind::kBytes;
+  return std::nullopt;
 }
 
 // Not inlined, so that a small batch which needs no check does not pay for the set-up.
@@ -44,12 +42,14 @@ KeyKind evident_kind(const Keys& keys) {
   return cpu::run(job, options.threads);
 }
 
-size_t query(const Storage& storage, const Keys& keys, Answers answers, const Options& options) {
+[[gnu::noinline]] size_t query(const Storage& storage, const Keys& keys, Answers answers,
+                               const Options& options) {
   const Ledger& ledger = storage.ledger();
   auto* lines = const_cast<Line*>(storage.lines().data());
   const cpu::Job job{Operation::kContains, lines, ledger.shape(), &keys, answers};
-  return ledger.queries_as_is(evident_kind(keys)) ? cpu::run(job, options.threads)
-                                                  : check_and_query(ledger, job, options);
+  const std::optional kind = evident_kind(keys);
+  return kind && ledger.queries_as_is(*kind) ? cpu::run(job, options.threads)
+                                             : check_and_query(ledger, job, options);
 }
 
 // Records a large float when the add ends, even if it fails with only some keys in.
@@ -77,12 +77,13 @@ struct LargeFloatWatch {
   return cpu::run(job, options.threads);
 }
 
-size_t insert(Storage& storage, Operation operation, const Keys& keys, Answers answers,
-              const Options& options) {
+[[gnu::noinline]] size_t insert(Storage& storage, Operation operation, const Keys& keys,
+                                Answers answers, const Options& options) {
   Ledger& ledger = storage.ledger();
   const cpu::Job job{operation, storage.writable_lines().data(), ledger.shape(), &keys, answers};
-  return ledger.adds_as_is(evident_kind(keys)) ? cpu::run(job, options.threads)
-                                               : check_and_insert(ledger, job, options);
+  const std::optional kind = evident_kind(keys);
+  return kind && ledger.adds_as_is(*kind) ? cpu::run(job, options.threads)
+                                          : check_and_insert(ledger, job, options);
 }
 
 // Counting too many only has the fill measured sooner, so only a bitmap's nulls are left out.
@@ -108,11 +109,11 @@ Filter Filter::from_keys(const Keys& keys, const KeyOptions& key_options, double
 }
 
 void Filter::add(const Keys& keys, const Options& options) {
-  const std::span few = handful(keys, shape());
-  if (few.empty() || !storage_.ledger().adds_as_is(KeyKind::kIntegers)) {
-    insert(storage_, Operation::kAdd, keys, {}, options);
+  const uint64_t* few = few_integers(keys, shape());
+  if (few != nullptr && storage_.ledger().adds_as_is(KeyKind::kIntegers)) {
+    cpu::kernels().add_few_integers(storage_.writable_lines().data(), shape(), {few, keys.size()});
   } else {
-    for (const uint64_t key : few) set_bits(key);
+    insert(storage_, Operation::kAdd, keys, {}, options);
   }
   record_adds(most_added(keys), options);
 }
@@ -126,16 +127,12 @@ size_t Filter::add_new(const Keys& keys, Flags is_new, const Options& options) {
 
 size_t Filter::contains(const Keys& keys, Flags hits, const Options& options) const {
   const Answers answers = Answers::checked(Answers::Form::kFlags, hits.bytes(), keys.size());
-  const std::span few = handful(keys, shape());
-  if (few.empty() || !storage_.ledger().queries_as_is(KeyKind::kIntegers)) {
+  const uint64_t* few = few_integers(keys, shape());
+  if (few == nullptr || !storage_.ledger().queries_as_is(KeyKind::kIntegers)) {
     return query(storage_, keys, answers, options);
   }
-  size_t yes = 0;
-  for (size_t i = 0; i < few.size(); ++i) {
-    answers.bytes[i] = static_cast<uint8_t>(test_bits(few[i]));
-    yes += answers.bytes[i];
-  }
-  return yes;
+  return cpu::kernels().query_few_integers(lines().data(), shape(), {few, keys.size()},
+                                           answers.bytes);
 }
 
 size_t Filter::contains_bitmap(const Keys& keys, std::span<uint8_t> bitmap,

@@ -40,14 +40,24 @@ template <class Data>
 concept Hashable =
     Number<Pointee<Data>> || Strings<Data> || Times<Data> || OneOf<Data, Hashes, const KeySource*>;
 
-inline bool is_hashable(const Keys& keys) {
-  // A bit for each alternative, which is quicker to test than a visit.
-  constexpr uint32_t kHashable = []<class... Data>(const std::variant<Data...>* /*all*/) {
+/// Whether `test(data)` holds for the type of the keys' data. It is worked out for each type as
+/// this compiles, which is quicker than a visit.
+template <class Test>
+bool has_data(const Keys& keys, Test /*test*/) {
+  constexpr uint32_t kPassing = []<class... Data>(const std::variant<Data...>* /*all*/) {
     uint32_t bits = 0;
     unsigned index = 0;
-    return ((bits |= uint32_t{Hashable<Data>} << index++), ...);
+    return ((bits |= uint32_t{Test()(Data{})} << index++), ...);
   }(static_cast<const Keys::Data*>(nullptr));
-  return (kHashable >> keys.data().index() & 1) != 0;
+  return (kPassing >> keys.data().index() & 1) != 0;
+}
+
+inline bool is_hashable(const Keys& keys) {
+  return has_data(keys, []<class Data>(Data) { return Hashable<Data>; });
+}
+
+inline bool are_strings(const Keys& keys) {
+  return has_data(keys, []<class Data>(Data) { return Strings<Data>; });
 }
 
 /// The keys if they are integers of 64 bits, which need no conversion before the mixer; else null.

@@ -33,6 +33,10 @@ struct Kernels {
 
   /// Does a job of at most kFewKeys keys, and returns the number of yes answers.
   size_t (*probe_few)(const Job& job);
+  // The same for integers, none of them null, and a shape with one line a key.
+  void (*add_few_integers)(Line* lines, const Shape& shape, std::span<const uint64_t> keys);
+  size_t (*query_few_integers)(const Line* lines, const Shape& shape,
+                               std::span<const uint64_t> keys, uint8_t* flags);
   /// Does the job for a range of its keys, and returns the number of yes answers.
   size_t (*probe_keys)(const Job& job, Range keys, unsigned lookahead);
   /// Adds all of the job's keys, but only to a range of lines, which must not be empty.
@@ -44,6 +48,8 @@ struct Kernels {
   void (*probe_slices)(const Job& job, std::span<const Buckets> parts, Range slices);
   size_t (*gather)(const Job& job, Range keys, const Buckets& buckets);
 
+  /// Copies the values whose bit is set, and returns their number. `chosen` needs room for all.
+  size_t (*select)(std::span<const uint64_t> values, const uint64_t* bitmap, uint64_t* chosen);
   /// Writes the answers that a bitmap gives for a range of keys, and returns how many are yes.
   size_t (*store_bitmap)(const Answers& answers, Range keys, const uint64_t* bitmap);
 

@@ -28,10 +28,11 @@ constexpr double kProbeLevel3 = 0.8;
 constexpr double kProbeMemory = 3;
 constexpr double kSelect = 0.15;
 constexpr double kScatter = 0.55;
-constexpr double kStage = 0.6;  // To hash apart from probing, and to pick out the keys that passed.
+constexpr double kStage = 0.1;  // To refill the pipeline, and to pick out the keys that passed.
 constexpr double kGather = 0.45;
 constexpr double kStreamLine = 1.5;  // To read one line in a sequential pass.
-constexpr double kFreshLine = 3;     // For the system to provide one line of scratch memory.
+constexpr double kCopyLine = 3;   // To clear one line of a copy, and to unite it with the filter.
+constexpr double kFreshLine = 3;  // For the system to provide one line of scratch memory.
 
 constexpr unsigned kMostDividing = 4;
 
@@ -71,6 +72,12 @@ class Costs {
     return hashing_ + probes_ * (kSelect + probe(filter_bytes_) / threads);
   }
 
+  // The copies share the L3 cache. As measured, each crowds it about half as much as its size says.
+  [[nodiscard]] double copied(unsigned threads) const {
+    const double each_probe = probe(filter_bytes_, filter_bytes_ * (threads + 1) / 2);
+    return (hashing_ + probes_ * each_probe) / threads + job_.shape.line_count * kCopyLine;
+  }
+
   [[nodiscard]] double partitioned(const Plan& plan) const {
     const double sorting = kScatter + (job_.operation == Operation::kAdd ? 0 : kGather);
     const auto slice_bytes = static_cast<double>(sizeof(Line) << plan.slice_shift);
@@ -93,9 +100,12 @@ class Costs {
     return std::max(0.0, 1 - static_cast<double>(cache_bytes) / 2 / bytes);
   }
 
-  [[nodiscard]] double probe(double bytes) const {
+  [[nodiscard]] double probe(double bytes) const { return probe(bytes, bytes); }
+
+  // For a thread that probes `bytes` of lines, while all threads together probe `all_bytes`.
+  [[nodiscard]] double probe(double bytes, double all_bytes) const {
     return kProbeLevel2 + (kProbeLevel3 - kProbeLevel2) * miss_share(bytes, caches_.level2_bytes) +
-           (kProbeMemory - kProbeLevel3) * miss_share(bytes, caches_.level3_bytes);
+           (kProbeMemory - kProbeLevel3) * miss_share(all_bytes, caches_.level3_bytes);
   }
 
   const Job& job_;
@@ -166,6 +176,9 @@ Plan partitioned_plan(const Job& job, unsigned threads) {
 }  // namespace
 
 size_t scratch_bytes(const Job& job, const Plan& plan) {
+  if (plan.strategy == Strategy::kCopied) {
+    return Memory::footprint((plan.threads - 1) * size_in_bytes(job.shape));
+  }
   if (plan.strategy != Strategy::kPartitioned) return 0;
   return Memory::footprint(plan.threads * BucketSizes(job, plan).bytes());
 }
@@ -184,7 +197,7 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches, do
   double best_cost = direct / best.threads;
 
   // The hit rate is only an estimate, so stages must gain clearly.
-  if (job.operation == Operation::kContains && costs.staged(hit_rate) < 0.8 * direct) {
+  if (job.operation == Operation::kContains && costs.staged(hit_rate) < 0.9 * direct) {
     best = {.strategy = Strategy::kStaged, .threads = threads, .lookahead = kMaxLookahead};
     best_cost = costs.staged(hit_rate) / threads;
   }
@@ -194,6 +207,14 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches, do
   if (job.operation == Operation::kAdd && costs.divided(dividing) < 0.9 * best_cost) {
     best = {.strategy = Strategy::kDivided, .threads = dividing, .lookahead = best.lookahead};
     best_cost = costs.divided(dividing);
+  }
+
+  for (unsigned count = 2; job.operation == Operation::kAdd && count <= threads; ++count) {
+    const Plan copied{.strategy = Strategy::kCopied, .threads = count, .lookahead = best.lookahead};
+    if (scratch_bytes(job, copied) > scratch_limit(job.shape)) break;
+    if (costs.copied(count) >= std::min(best_cost, 0.8 * direct)) continue;
+    best = copied;
+    best_cost = costs.copied(count);
   }
 
   // Partitioning takes up to three sets of threads, and scratch memory.

@@ -13,6 +13,8 @@ enum class Strategy {
   kDirect,
   /// For adds: every thread hashes all keys, and sets the bits in its own share of the lines.
   kDivided,
+  /// For adds: the threads share the keys. Each fills a filter of its own, and those are united.
+  kCopied,
   /// Keys are sorted by slice of the filter, and each slice is probed by one thread, in the cache.
   kPartitioned,
   /// For queries: as kDirect, but a key's later lines are read only if it passed the earlier ones.

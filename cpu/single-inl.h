@@ -19,8 +19,8 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 template <bool kSets, class LineType>
 HWY_INLINE bool probe_line(LineType* lines, const Shape& shape, uint64_t line_hash) {
   LineType& line = lines[spec::line_index(line_hash, shape.line_count)];
-  const uint64_t depths = ~spec::pattern(line_hash) & kDepthMask;
-  const bool had_all = hn::AllTrue(kWords, top_bits(test_bits(line, depths)));
+  const uint64_t depths = bit_depths(line_hash);
+  const bool had_all = has_bits(line, depths);
   if constexpr (kSets) set_bits(line, depths);
   return had_all;
 }

@@ -62,6 +62,10 @@ HWY_INLINE Words bit_depths(Words line_hash) {
   return hn::AndNot(multiply_low(line_hash, spec::kPatternFactor), splat(kDepthMask));
 }
 
+HWY_INLINE uint64_t bit_depths(uint64_t line_hash) {
+  return ~spec::pattern(line_hash) & kDepthMask;
+}
+
 // Bytes `first` and up of `packed`, one in each lane.
 HWY_INLINE Words spread(uint64_t packed, size_t first) {
 #if HWY_TARGET == HWY_SCALAR
@@ -96,6 +100,10 @@ HWY_INLINE hn::Mask<WordTag> top_bits(Words words) {
 #else
   return hn::TestBit(words, splat(spec::kSignBit));
 #endif
+}
+
+HWY_INLINE bool has_bits(const Line& line, uint64_t depths) {
+  return hn::AllTrue(kWords, top_bits(test_bits(line, depths)));
 }
 
 // Unsigned, for values below 2^63: every target compares those as signed in one instruction.

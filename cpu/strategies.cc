@@ -1,6 +1,7 @@
 #include "cpu/strategies.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -39,6 +40,33 @@ size_t run_divided(const Job& job, const Plan& plan) {
     simd.add_share(job, share, plan.lookahead);
     return 0;
   });
+}
+
+// The first thread to start adds to the filter itself, and each other to a copy in `scratch`.
+size_t run_copied(const Job& job, const Plan& plan, const Scratch& scratch) {
+  const Kernels& simd = kernels();
+  const size_t size = job.keys->size();
+  const size_t line_count = job.shape.line_count;
+  const auto copy = [&](size_t i) { return scratch.lines().subspan(i * line_count, line_count); };
+  std::atomic<size_t> started = 0;
+  std::atomic<size_t> next = 0;
+  run_workers(plan.threads, [&] {
+    Job own = job;
+    if (const size_t earlier = started++; earlier > 0) {
+      std::ranges::fill(copy(earlier - 1), Line{});
+      own.lines = copy(earlier - 1).data();
+    }
+    for (size_t first = 0; (first = next.fetch_add(plan.block_keys)) < size;) {
+      simd.probe_keys(own, {first, std::min(first + plan.block_keys, size)}, plan.lookahead);
+    }
+  });
+  sum_pass(line_count, started * sizeof(Line), plan.threads, [&](Range block) {
+    for (size_t i = 0; i + 1 < started; ++i) {
+      simd.unite({job.lines + block.begin, block.size()}, &copy(i)[block.begin]);
+    }
+    return 0;
+  });
+  return 0;
 }
 
 // Takes an array from the front of `free`, and leaves the rest aligned to a line.
@@ -131,8 +159,9 @@ BucketSizes::BucketSizes(const Job& job, const Plan& plan)
 size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + notes; }
 
 size_t run(const Job& job, const Plan& plan) {
-  if (plan.strategy == Strategy::kDirect || plan.strategy == Strategy::kStaged)
+  if (plan.strategy == Strategy::kDirect || plan.strategy == Strategy::kStaged) {
     return run_direct(job, plan);
+  }
   if (plan.strategy == Strategy::kDivided) return run_divided(job, plan);
   std::optional<Scratch> scratch;
   try {
@@ -140,7 +169,8 @@ size_t run(const Job& job, const Plan& plan) {
   } catch (const MemoryError&) {
     return run_direct(job, direct_instead(plan));
   }
-  return run_partitioned(job, plan, *scratch);
+  return plan.strategy == Strategy::kCopied ? run_copied(job, plan, *scratch)
+                                            : run_partitioned(job, plan, *scratch);
 }
 
 size_t plan_and_run(const Job& job, unsigned thread_limit) {

@@ -12,7 +12,7 @@ namespace {
 
 void sweep_filter_size(Run& run) {
   // The largest filters are not filled: no contender's time depends on the fill.
-  constexpr size_t kMostKeys = 64'000'000;
+  constexpr size_t kMostKeys = 100'000'000;
   for (size_t kib = 16; kib <= (run.quick ? 32 << 10 : 8 << 20); kib *= 2) {
     const std::string name =
         kib < 1024 ? fmt::format("size/{} KiB", kib) : fmt::format("size/{} MiB", kib >> 10);

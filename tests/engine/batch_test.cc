@@ -136,7 +136,7 @@ TEST_P(Batch, MatchesTheReferenceForEveryKeyType) {
 }
 
 TEST_P(Batch, StringsMatchInEveryLayout) {
-  const std::vector<std::string> strings = varied_keys<std::string>(500);
+  const std::vector<std::string> strings = varied_keys<std::string>(2500);
   const std::vector<std::string_view> views(strings.begin(), strings.end());
   const Shape shape{3, 17, 2};
   expect_reference(shape, std::span(views));

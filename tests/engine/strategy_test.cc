@@ -24,8 +24,10 @@ std::vector<Plan> plans(Operation operation) {
   std::vector<Plan> plans;
   for (const unsigned threads : {1, 2, 3, 7}) {
     plans.push_back({Strategy::kDirect, threads, threads % 4, 192});
-    if (operation == Operation::kAdd)
+    if (operation == Operation::kAdd) {
       plans.push_back({Strategy::kDivided, threads, threads % 4, 192});
+      plans.push_back({Strategy::kCopied, threads, threads % 4, 192});
+    }
     if (operation == Operation::kContains) plans.push_back({Strategy::kStaged, threads, 3, 4160});
     plans.push_back({Strategy::kPartitioned, threads, 0, 3008, 2});  // Many slices and rounds.
     plans.push_back({Strategy::kPartitioned, threads, 0, 8192, 9});  // Few slices, of unequal size.
@@ -183,7 +185,7 @@ TEST_P(Strategies, AgreeOnStringsAndBitmaps) {
     Storage storage{Ledger(expected.parameters())};
     Line* lines = storage.writable_lines().data();
     cpu::run({Operation::kAdd, lines, expected.shape(), &added, {}}, plan);
-    if (plan.strategy != Strategy::kDivided) {
+    if (plan.strategy != Strategy::kDivided && plan.strategy != Strategy::kCopied) {
       std::vector<uint8_t> bitmap(expected_bitmap.size(), 0xab);
       const Answers answers{Answers::Form::kBitmap, bitmap.data()};
       cpu::run({Operation::kContains, lines, expected.shape(), &queries, answers}, plan);
@@ -233,7 +235,7 @@ TEST(Planning, PartitionsOnlyALargeBatchOfSpreadKeysForALargeFilter) {
   EXPECT_EQ(plan(6'000'000, 100'000'000, 50'000).strategy, Strategy::kDirect);
 }
 
-TEST(Planning, ProbesInStagesOnlyWhereKeysHaveSeveralFarLinesAndMostAreAbsent) {
+TEST(Planning, ProbesInStagesOnlyWhereKeysHaveSeveralLinesAndEnoughAreAbsent) {
   const auto source = drawn_from(UINT64_MAX);
   const Keys keys(source, 1'000'000);
   const auto strategy = [&](uint32_t lines, uint32_t lines_per_key, double hit_rate) {
@@ -243,7 +245,19 @@ TEST(Planning, ProbesInStagesOnlyWhereKeysHaveSeveralFarLinesAndMostAreAbsent) {
   EXPECT_EQ(strategy(6'000'000, 3, 0), Strategy::kStaged);
   EXPECT_NE(strategy(6'000'000, 3, 1), Strategy::kStaged);
   EXPECT_NE(strategy(6'000'000, 1, 0), Strategy::kStaged);
-  EXPECT_NE(strategy(2000, 3, 0), Strategy::kStaged);
+  EXPECT_NE(strategy(2000, 2, 0.5), Strategy::kStaged);
+}
+
+TEST(Planning, CopiesOnlyASmallFilterThatGetsManyKeys) {
+  const std::vector<uint64_t> integers = random_keys(2'000'000);
+  const auto strategy = [&](uint32_t lines, size_t size) {
+    const Keys keys = std::span(integers).first(size);
+    return cpu::choose_plan({Operation::kAdd, nullptr, {0, lines, 1}, &keys, {}}, 2, kCaches)
+        .strategy;
+  };
+  EXPECT_EQ(strategy(40'000, 2'000'000), Strategy::kCopied);
+  EXPECT_NE(strategy(200'000, 500'000), Strategy::kCopied);
+  EXPECT_NE(strategy(6'000'000, 2'000'000), Strategy::kCopied);
 }
 
 TEST(Planning, UsesAllOfManyCoresForALargeBatchAndFewForASmallOne) {
