@@ -123,9 +123,11 @@ class Pipeline {
 
   // Probes the keys of `block`, which have waited longest, and takes in those of `run`. Hashing
   // keeps the vector units busy and probing the caches, so in turns this short they cost little
-  // more than either does alone.
-  template <Operation kOperation>
+  // more than either does alone. `kIntegers` promises the run's content, to spare the loop a
+  // branch.
+  template <Operation kOperation, bool kIntegers = false>
   HWY_NOINLINE void advance(Run run, Block& block, Preload& preload) {
+    if constexpr (kIntegers) run.content = Run::kIntegers;
     // Copies, which the stores below cannot be taken to change.
     const LineFinder finder = finder_;
     const bool fetches = fetches_;
@@ -181,7 +183,11 @@ HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned loo
     waiting.end += run.count;
     block.cover({waiting.begin, std::min(waiting.begin + feed.stride(), waiting.end)},
                 feed.validity_source());
-    pipeline.template advance<kOperation>(run, block, preload);
+    if (run.content == Run::kIntegers) {
+      pipeline.template advance<kOperation, kLinesPerKey == 1>(run, block, preload);
+    } else {
+      pipeline.template advance<kOperation>(run, block, preload);
+    }
     if constexpr (kOperation != Operation::kAdd) yes += deliver(job, block, kAllLanes);
   }
   return yes;
