@@ -17,6 +17,10 @@
 #include "bloomline/filter.h"
 #include "bloomline/spec.h"
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 namespace bloomline {
 
 /// Integers and strings. Floats are left out, since each needs a check of its own value.
@@ -46,17 +50,21 @@ inline namespace with_avx512 {
 
 /// `spec::add` and `spec::contains`, with all eight words of a cache line in one vector.
 struct InlineProbe {
-  using Words = uint64_t __attribute__((vector_size(sizeof(Line)), may_alias));
-  using Bytes = uint8_t __attribute__((vector_size(kWordsPerLine)));
-
-  static Words bit_numbers(uint64_t line_hash) {
-    return (Words{} + spec::pattern(line_hash)) >> Words{0, 8, 16, 24, 32, 40, 48, 56} & 63;
+  // `spec::word_mask` of each word. A rotation reads only the low six bits of its count.
+  // The forms with a mask are the same instructions, and spare GCC 12 a false warning.
+  static __m512i word_masks(uint64_t line_hash) {
+    const __m512i patterns =
+        _mm512_maskz_mul_epu32(0xff, _mm512_set1_epi64(std::bit_cast<int64_t>(line_hash)),
+                               _mm512_set1_epi64(spec::kPatternFactor));
+    const __m512i bytes =
+        _mm512_maskz_srlv_epi64(0xff, patterns, _mm512_setr_epi64(0, 8, 16, 24, 32, 40, 48, 56));
+    return _mm512_maskz_rolv_epi64(0xff, _mm512_set1_epi64(1), bytes);
   }
 
   static void add(Line* lines, const Shape& shape, uint64_t key_hash) {
     const auto set_bits_at = [&](uint64_t hash) {
-      Line& line = lines[spec::line_index(hash, shape.line_count)];
-      reinterpret_cast<Words&>(line) |= (Words{} + 1) << bit_numbers(hash);
+      Line* line = lines + spec::line_index(hash, shape.line_count);
+      _mm512_store_si512(line, _mm512_load_si512(line) | word_masks(hash));
     };
     set_bits_at(key_hash);
     for (unsigned nth = 1; __builtin_expect(nth < shape.lines_per_key, 0) != 0; ++nth) {
@@ -65,16 +73,15 @@ struct InlineProbe {
   }
 
   static bool contains(const Line* lines, const Shape& shape, uint64_t key_hash) {
-    const auto bits_at = [&](uint64_t hash) {
-      const Line& line = lines[spec::line_index(hash, shape.line_count)];
-      return reinterpret_cast<const Words&>(line) >> bit_numbers(hash);
+    const auto missing_at = [&](uint64_t hash) {
+      const Line* line = lines + spec::line_index(hash, shape.line_count);
+      return _mm512_testn_epi64_mask(word_masks(hash), _mm512_load_si512(line));
     };
-    Words found = bits_at(key_hash);
+    __mmask8 missing = missing_at(key_hash);
     for (unsigned nth = 1; __builtin_expect(nth < shape.lines_per_key, 0) != 0; ++nth) {
-      found &= bits_at(spec::line_hash(key_hash, nth));
+      missing |= missing_at(spec::line_hash(key_hash, nth));
     }
-    constexpr uint64_t kLowBits = 0x0101010101010101;
-    return (~std::bit_cast<uint64_t>(__builtin_convertvector(found, Bytes)) & kLowBits) == 0;
+    return missing == 0;
   }
 };
 #else
