@@ -8,6 +8,7 @@
 #include "bloomline/errors.h"
 #include "bloomline/parallel.h"
 #include "bloomline/text.h"
+#include "cpu/hex_keys.h"
 #include "cpu/kernels.h"
 #include "cpu/text_keys.h"
 
@@ -106,7 +107,7 @@ ColumnType check_parses(const Keys& column, ColumnType type, TextOptions text,
   const auto first_fault = [&](Range rows) {
     std::optional<size_t> row;
     read_runs(column, rows, [&](size_t first, Values& values) {
-      if (const std::optional fault = parse_keys(values, type, text)) row = first + *fault;
+      if (const std::optional fault = cpu::parse_keys(values, type, text)) row = first + *fault;
       return !row;
     });
     return row;
@@ -199,7 +200,7 @@ void Batch::read(size_t column, Rows rows, Values& values) const {
 void Batch::convert(size_t column, Values& values) const {
   if (!converts(column) || !values.has_strings()) return;
   if (type_.column(column).parses_text()) {
-    parse_keys(values, type_.column(column), type_.text());
+    cpu::parse_keys(values, type_.column(column), type_.text());
   } else {
     cpu::apply_options(values, type_.text());
   }

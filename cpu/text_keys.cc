@@ -8,6 +8,25 @@
 #include "bloomline/text.h"
 #include "cpu/prefetch.h"
 
+#ifndef HWY_TARGET_INCLUDE  // Only once, not for each target.
+namespace bloomline::cpu {
+namespace {
+
+inline std::string_view trim_ascii(std::string_view text) {
+  while (!text.empty() && is_ascii_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_ascii_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// As signed bytes, ASCII's white space and all that is not ASCII lie at or below the space.
+inline bool may_need_trim(std::string_view text) {
+  return !text.empty() && std::min<signed char>(text.front(), text.back()) <= ' ';
+}
+
+}  // namespace
+}  // namespace bloomline::cpu
+#endif
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/text_keys.cc"
 #include <hwy/foreach_target.h>  // Must come before highway.h.
@@ -23,6 +42,8 @@ using TextTag = hn::CappedTag<int8_t, 64>;
 using Text = hn::Vec<TextTag>;
 constexpr TextTag kText;
 constexpr size_t kTextLanes = hn::MaxLanes(kText);
+// Keys are read in short runs, between which the processor stops prefetching by itself.
+constexpr size_t kBytesAhead = 4096;
 
 // Up to a vector of bytes. The lanes past them are zero.
 HWY_INLINE Text load_last(const int8_t* bytes, size_t count) {
@@ -39,7 +60,6 @@ HWY_INLINE Text load_last(const int8_t* bytes, size_t count) {
 // used.
 template <class Take>
 HWY_INLINE void for_each_vector(std::string_view bytes, const Take& take) {
-  constexpr size_t kBytesAhead = 4096;
   const auto* start = reinterpret_cast<const int8_t*>(bytes.data());
   size_t done = 0;
   for (; done + kTextLanes < bytes.size(); done += kTextLanes) {
@@ -52,6 +72,11 @@ HWY_INLINE void for_each_vector(std::string_view bytes, const Take& take) {
 
 HWY_INLINE bool has_only_ascii(Text seen) { return hn::AllFalse(kText, seen < hn::Zero(kText)); }
 
+HWY_INLINE Text lower(Text text) {
+  const auto is_upper = hn::And(hn::Set(kText, 'A' - 1) < text, text < hn::Set(kText, 'Z' + 1));
+  return hn::IfThenElse(is_upper, text + hn::Set(kText, 'a' - 'A'), text);
+}
+
 Traits traits_within(std::string_view bytes) {
   Text seen = hn::Zero(kText);
   auto zeros = hn::FirstN(kText, 0);
@@ -63,20 +88,60 @@ Traits traits_within(std::string_view bytes) {
          (hn::AllFalse(kText, zeros) ? 0 : trait::kEndsInZero);
 }
 
-// Writes the pieces end to end with their ASCII letters in lower case, and returns whether all was
-// ASCII. `lowered` must have a vector to spare.
-bool lower_ascii(std::span<const std::string_view> pieces, char* lowered) {
+// Copies the bytes with their ASCII letters in lower case, and returns whether all were ASCII. It
+// writes whole vectors, at least one.
+HWY_INLINE bool lower_ascii(std::string_view bytes, char* lowered) {
   Text seen = hn::Zero(kText);
-  for (const std::string_view piece : pieces) {
-    for_each_vector(piece, [&](size_t offset, size_t /*count*/, Text text) BLOOMLINE_INLINE_LAMBDA {
-      const auto is_upper = hn::And(hn::Set(kText, 'A' - 1) < text, text < hn::Set(kText, 'Z' + 1));
-      hn::StoreU(text | hn::IfThenElseZero(is_upper, hn::Set(kText, 'a' - 'A')), kText,
-                 reinterpret_cast<int8_t*>(lowered + offset));
-      seen = seen | text;
-    });
-    lowered += piece.size();
-  }
+  for_each_vector(bytes, [&](size_t offset, size_t /*count*/, Text text) BLOOMLINE_INLINE_LAMBDA {
+    hn::StoreU(lower(text), kText, reinterpret_cast<int8_t*>(lowered + offset));
+    seen = seen | text;
+  });
   return has_only_ascii(seen);
+}
+
+// For strings that lie end to end in `packed`, which are lowered all at once.
+void fold_packed(std::span<std::string_view> strings, std::string_view packed, TextOptions text,
+                 Arena& arena) {
+  char* next = arena.take(packed.size() + kTextLanes);
+  const bool are_all_ascii = lower_ascii(packed, next);
+  for (std::string_view& string : strings) {
+    const std::string_view lowered(std::exchange(next, next + string.size()), string.size());
+    if (are_all_ascii || is_ascii(string)) [[likely]] {
+      string = text.trim && may_need_trim(lowered) ? trim_ascii(lowered) : lowered;
+    } else {
+      string = bloomline::apply_options(string, text, arena);
+    }
+  }
+}
+
+HWY_NOINLINE std::string_view fold_one(std::string_view string, TextOptions text, Arena& arena) {
+  const std::string_view kept = text.trim ? trim_ascii(string) : string;
+  char* const lowered = arena.take(kept.size() + kTextLanes);
+  if (lower_ascii(kept, lowered)) return {lowered, kept.size()};
+  return bloomline::apply_options(string, text, arena);
+}
+
+// For strings that lie anywhere. The usual one fits a vector, and needs nothing trimmed.
+void fold_each(std::span<std::string_view> strings, TextOptions text, Arena& arena) {
+  // Each has an aligned slot, since a store that spans two cache lines is slow.
+  char* slot = arena.take((strings.size() + 1) * kTextLanes);
+  slot += (0 - reinterpret_cast<uintptr_t>(slot)) % kTextLanes;
+  const int greatest_trimmed = text.trim ? ' ' : INT8_MIN - 1;
+  for (std::string_view& string : strings) {
+    const auto* bytes = reinterpret_cast<const int8_t*>(string.data());
+    const size_t size = string.size();
+    if (size - 1 < kTextLanes && std::min(bytes[0], bytes[size - 1]) > greatest_trimmed)
+        [[likely]] {
+      prefetch(bytes, kBytesAhead);
+      const Text all = load_last(bytes, size);
+      hn::Store(lower(all), kText, reinterpret_cast<int8_t*>(slot));
+      if (has_only_ascii(all)) [[likely]] {
+        string = {std::exchange(slot, slot + kTextLanes), size};
+        continue;
+      }
+    }
+    string = fold_one(string, text, arena);
+  }
 }
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE
@@ -84,20 +149,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace bloomline::cpu {
-namespace {
-
-std::string_view trim_ascii(std::string_view text) {
-  while (!text.empty() && is_ascii_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_ascii_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-// As signed bytes, ASCII's white space and all that is not ASCII lie at or below the space.
-bool may_need_trim(std::string_view text) {
-  return !text.empty() && std::min<signed char>(text.front(), text.back()) <= ' ';
-}
-
-}  // namespace
 
 Traits possible_traits(std::string_view bytes) { return BLOOMLINE_DISPATCH(traits_within)(bytes); }
 
@@ -108,24 +159,10 @@ void apply_options(Values& values, TextOptions text) {
     for (std::string_view& string : strings) {
       if (may_need_trim(string)) string = bloomline::apply_options(string, text, values.arena);
     }
-    return;
-  }
-
-  size_t size = packed.size();
-  for (size_t i = 0; packed.empty() && i < strings.size(); ++i) size += strings[i].size();
-  constexpr size_t kLongestVector = 64;
-  char* const room = values.arena.take(size + kLongestVector);
-  const std::span<const std::string_view> pieces = strings;
-  const bool is_ascii_run =
-      BLOOMLINE_DISPATCH(lower_ascii)(packed.empty() ? pieces : std::span(&packed, 1), room);
-  const char* next = room;
-  for (std::string_view& string : strings) {
-    const std::string_view lowered(std::exchange(next, next + string.size()), string.size());
-    if (is_ascii_run || is_ascii(string)) [[likely]] {
-      string = text.trim && may_need_trim(lowered) ? trim_ascii(lowered) : lowered;
-    } else {
-      string = bloomline::apply_options(string, text, values.arena);
-    }
+  } else if (packed.empty()) {
+    BLOOMLINE_DISPATCH(fold_each)(strings, text, values.arena);
+  } else {
+    BLOOMLINE_DISPATCH(fold_packed)(strings, packed, text, values.arena);
   }
 }
 

@@ -1,6 +1,6 @@
-// Exact answers for a dictionary column, such as a pandas categorical, from its codes.
+// Exact answers for dictionary columns, such as pandas categoricals, from their codes.
 //
-// Rows with one code have one value. So only the first row of each code needs a look at its value,
+// Rows with the same codes have the same key. So only the first of them needs a look at its values,
 // and the answers for the other rows follow from that one.
 #pragma once
 
@@ -15,10 +15,10 @@
 
 namespace bloomline::exact {
 
-/// The first row of each code in some chunks. It is a view of them.
+/// The first row with each code, or each combination of codes. It is a view of the chunks.
 class FirstRows {
  public:
-  /// Whether the chunks are one column of dictionaries, with few values for their rows.
+  /// Whether all columns are dictionaries, with few enough values for their rows.
   static bool suit(const Chunks& chunks, const KeyOptions& key_options);
 
   /// For chunks that `suit`.
@@ -26,7 +26,7 @@ class FirstRows {
   FirstRows(const FirstRows&) = delete;
   FirstRows& operator=(const FirstRows&) = delete;
 
-  /// Those rows in their order. Two of them may still have equal values, but none is null.
+  /// Those rows in their order. Two of them may still have equal keys, but none is null.
   [[nodiscard]] Chunks keys() const { return keys_; }
 
   // These take a flag for each of `keys()`, write one for each row of the chunks, and return the
@@ -36,16 +36,24 @@ class FirstRows {
                      unsigned thread_limit) const;
 
  private:
-  // Neighbouring chunks with the same dictionary.
+  // Neighbouring chunks with the same dictionaries.
   struct Group {
     std::span<const Keys> chunks;
-    std::vector<uint32_t> codes = {};  // Those that occur, by their first rows.
-    Keys code_keys = Keys::nulls(0);
+    std::vector<uint32_t> row_codes = {};  // Those that occur, in the order of their first rows.
+    std::vector<Keys> columns = {};        // The keys of those rows.
+  };
+  // The codes of one column of a group's first rows.
+  struct Indices {
+    std::vector<uint32_t> codes;
+    std::vector<uint8_t> validity;
+    Keys keys = Keys::nulls(0);
   };
 
-  void find_codes(Group& group, size_t first_row);
+  void find_first_rows(Group& group, size_t first_row);
+  void add_columns(Group& group);
 
   std::deque<Group> groups_;
+  std::deque<Indices> indices_;
   std::vector<Keys> keys_;
   std::vector<uint64_t> rows_;  // The number of each of `keys_`, counted across all chunks.
 };

@@ -200,7 +200,7 @@ nb::object find_duplicated(nb::handle keys, bool ignore_case, bool trim, nb::han
                            nb::handle threads) {
   const Options options = options_of(threads);
   const KeyOptions key_options = key_options_of(ignore_case, trim, key_type);
-  const Input input(keys);
+  const Input input(keys, KeyType(key_options) == KeyType() ? "source_of_repeats" : "source");
   if (!input.is_in_memory()) return duplicated_in_stream(input, key_options, options);
   const HeldKeys held = input.read_all();
   Answers<uint8_t> answers;

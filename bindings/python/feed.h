@@ -8,6 +8,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -73,6 +74,13 @@ class Feed {
     return true;
   }
   bool push_null();
+
+  /// For many strings at once: write the hashes of some here, and pass their number to
+  /// `take_hashes`. There may be no room, and there is none if `push` takes no strings.
+  [[nodiscard]] std::span<uint64_t> room_for_strings() const {
+    return {next_, (pushed_kinds_ & bit_of(KeyKind::kBytes)) != 0 ? end_ : next_};
+  }
+  void take_hashes(size_t count) { next_ += count; }
 
   /// Passes on the keys that are still here.
   void finish();

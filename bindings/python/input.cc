@@ -127,7 +127,7 @@ void HeldKeys::pass_on(const Target& target, const Consumer& consume) const {
   feed.finish();
 }
 
-Input::Input(nb::handle keys) : data_(nb::borrow(keys)) {
+Input::Input(nb::handle keys, const char* reader) : data_(nb::borrow(keys)) {
   PyObject* object = keys.ptr();
   if (PyList_CheckExact(object) || PyTuple_CheckExact(object)) return;
   if (PyArray_CheckExact(object) && !PyDataType_HASFIELDS(PyArray_DESCR(as_array(keys)))) {
@@ -140,7 +140,7 @@ Input::Input(nb::handle keys) : data_(nb::borrow(keys)) {
     form_ = Form::kOneKey;
     return;
   }
-  const nb::object source = input_helper("source")(keys);
+  const nb::object source = input_helper(reader)(keys);
   form_ = static_cast<Form>(nb::cast<int>(field(source, kForm)));
   data_ = field(source, kContent);
   is_in_memory_ = nb::cast<bool>(field(source, kIsInMemory));

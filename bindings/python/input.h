@@ -43,7 +43,8 @@ class HeldKeys {
 /// Each input can be read once.
 class Input {
  public:
-  explicit Input(nb::handle keys);
+  /// `reader` names the function of bloomline/_inputs.py that reads the less common containers.
+  explicit Input(nb::handle keys, const char* reader = "source");
 
   [[nodiscard]] bool is_one_key() const { return form_ == Form::kOneKey; }
 

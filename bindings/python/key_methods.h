@@ -30,7 +30,8 @@ std::optional<bool> with_plain_key(PyObject* object, const Holder& holder, Batch
     } else if constexpr (std::same_as<T, std::string_view>) {
       if (takes_plain_text(holder)) return call(key);
     } else if constexpr (std::same_as<T, Binary>) {
-      if (PlainBytes(holder.key_type(), use).includes(key)) return call(key.bytes);
+      if (takes_plain_text(holder) && PlainBytes(holder.key_type(), use).includes(key))
+        return call(key.bytes);
     } else if constexpr (std::same_as<T, Null>) {
       return false;
     }

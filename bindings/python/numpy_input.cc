@@ -21,6 +21,41 @@
 namespace bloomline::python {
 namespace {
 
+// Numbers that are no plain array in C++, as in a column of a matrix. `decode(element)` gives each.
+template <class Decode>
+class DecodedNumbers final : public Column {
+ public:
+  DecodedNumbers(Layout layout, size_t first, Decode decode)
+      : layout_(std::move(layout)), first_(first), decode_(decode) {}
+
+  [[nodiscard]] Declaration declaration() const override {
+    return std::floating_point<decltype(at(0))> ? kDeclaredFloats : kDeclaredIntegers;
+  }
+
+  void read(Rows rows, Values& values) const override {
+    values.fill(rows, [&](size_t row) { return Value::number(at(row)); });
+  }
+
+  [[nodiscard]] bool hash_in_place(size_t first, uint64_t seed,
+                                   std::span<uint64_t> hashes) const override {
+    layout_.for_each({first_ + first, first_ + first + hashes.size()},
+                     [=, decode = decode_, next = hashes.data()](const char* element) mutable {
+                       prefetch_ahead(element);
+                       *next++ = spec::hash(decode(element), seed);
+                     });
+    return true;
+  }
+
+ private:
+  [[nodiscard]] std::invoke_result_t<Decode, const char*> at(size_t row) const {
+    return decode_(layout_[first_ + row]);
+  }
+
+  Layout layout_;
+  size_t first_;
+  Decode decode_;
+};
+
 // Some elements of an array, with all that their `Keys` point to.
 class ArrayPart {
  public:
@@ -66,8 +101,7 @@ class ArrayPart {
       case NPY_DATETIME:
         return times(column_.is_zoned ? Family::kZonedTimestamps : Family::kTimestamps);
       case NPY_BOOL:
-        return computed(kDeclaredIntegers,
-                        [](const char* at, Arena&) { return Value::number(*at != 0 ? 1 : 0); });
+        return decoded([](const char* at) { return *at != 0 ? 1 : 0; });
       default:
         throw KeyKindError(message("an array of ", nb::str(dtype_).c_str(), " does not hold keys; ",
                                    PyDataType_ISCOMPLEX(dtype())
@@ -132,10 +166,13 @@ class ArrayPart {
   template <Number T>
   Keys numbers() {
     if (native_) return Keys::numbers(in_place<T>());
-    return computed(std::floating_point<T> ? kDeclaredFloats : kDeclaredIntegers,
-                    [swapped = swapped_](const char* at, Arena&) {
-                      return Value::number(load<T>(at, swapped));
-                    });
+    return decoded([swapped = swapped_](const char* at) { return load<T>(at, swapped); });
+  }
+
+  template <class Decode>
+  Keys decoded(const Decode& decode) {
+    source_ = std::make_unique<DecodedNumbers<Decode>>(layout_, first_, decode);
+    return {*source_, count_};
   }
 
   // Rounding can join two keys, but never parts equal ones, so a filter can bear it.
@@ -143,8 +180,8 @@ class ArrayPart {
     if (column_.is_exact) {
       for_each([&](const char* at, size_t) { check_unrounded(load<long double>(at, swapped_)); });
     }
-    return computed(kDeclaredFloats, [swapped = swapped_](const char* at, Arena&) {
-      return Value::number(static_cast<double>(load<long double>(at, swapped)));
+    return decoded([swapped = swapped_](const char* at) {
+      return static_cast<double>(load<long double>(at, swapped));
     });
   }
 

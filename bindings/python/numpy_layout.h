@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bindings/python/numpy_api.h"
+#include "bloomline/parallel.h"
 
 namespace bloomline::python {
 
@@ -35,6 +36,18 @@ class Layout {
       rest /= axis.size;
     }
     return element + rest * outer_stride_;
+  }
+
+  /// Calls `visit(element)` for a range of elements. This is quicker than `[]` for each.
+  template <class Visit>
+  void for_each(Range elements, Visit visit) const {
+    if (!inner_.empty()) {
+      for (size_t i = elements.begin; i < elements.end; ++i) visit((*this)[i]);
+      return;
+    }
+    const char* const first = (*this)[elements.begin];
+    const npy_intp stride = outer_stride_;
+    for (size_t i = 0; i < elements.size(); ++i) visit(first + static_cast<npy_intp>(i) * stride);
   }
 
  private:

@@ -124,13 +124,12 @@ void VariableStrings::read(Rows rows, Values& values) const {
 
 bool VariableStrings::hash_in_place(size_t first, uint64_t seed, std::span<uint64_t> hashes) const {
   const LockedStrings strings(dtype_);
-  for (size_t i = 0; i < hashes.size(); ++i) {
-    const char* element = layout_[first_ + first + i];
+  uint64_t* next = hashes.data();
+  layout_.for_each({first_ + first, first_ + first + hashes.size()}, [&](const char* element) {
     const std::string_view text = strings[element];
-    prefetch_ahead(element);
     prefetch_ahead(text.data());
-    hashes[i] = spec::hash(text, seed);
-  }
+    *next++ = spec::hash(text, seed);
+  });
   return true;
 }
 

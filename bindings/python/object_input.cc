@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include "bindings/python/errors.h"
@@ -53,6 +55,36 @@ class ObjectReader {
     } else {
       push_slowly(nb::borrow(item));
     }
+  }
+
+  /// The same for the str or bytes objects at the start of `items`, in a tighter loop, as far as
+  /// the feed takes their hashes. It runs no Python code, and returns how many it took.
+  size_t push_strings(std::span<PyObject* const> items) {
+    if (hashes_left_ == 0 || !(PyBytes_CheckExact(items[0]) || PyUnicode_CheckExact(items[0]))) {
+      return 0;
+    }
+    const std::span room = feed_.room_for_strings();
+    const size_t most = std::min({room.size(), items.size(), hashes_left_});
+    const uint64_t seed = feed_.target().seed.value_or(0);
+    const PlainBytes plain_bytes = plain_bytes_;
+    size_t count = 0;
+    for (; count < most; ++count) {
+      prefetch(items[std::min(count + kObjectsAhead, items.size() - 1)]);
+      PyObject* item = items[count];
+      std::string_view key;
+      if (PyBytes_CheckExact(item)) {
+        key = {PyBytes_AS_STRING(item), static_cast<size_t>(PyBytes_GET_SIZE(item))};
+        if (!plain_bytes.includes({key})) break;
+      } else if (PyUnicode_CheckExact(item) && PyUnicode_IS_COMPACT_ASCII(item)) {
+        key = text_of(item);
+      } else {
+        break;
+      }
+      room[count] = spec::hash(key, seed);
+    }
+    feed_.take_hashes(count);
+    hashes_left_ -= count;
+    return count;
   }
 
  private:
@@ -125,6 +157,9 @@ class ObjectReader {
 void push_list_or_tuple(PyObject* sequence, ObjectReader& reader) {
   for (Py_ssize_t i = 0; i < Py_SIZE(sequence); ++i) {
     PyObject** items = PySequence_Fast_ITEMS(sequence);
+    // The last item is left to `push`, so that each turn has one.
+    if (i + 1 < Py_SIZE(sequence))
+      i += reader.push_strings({items + i, items + Py_SIZE(sequence) - 1});
     prefetch(items[std::min<Py_ssize_t>(i + kObjectsAhead, Py_SIZE(sequence) - 1)]);
     reader.push(items[i]);
   }

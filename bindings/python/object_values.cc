@@ -22,6 +22,7 @@ using std::chrono::nanoseconds;
 // These are never released, since they are needed for as long as the process runs.
 PyTypeObject* decimal_type;
 PyTypeObject* uuid_type;
+nb::handle int_name;  // Of the attribute of a UUID.
 
 PyTypeObject* import_type(const char* module, const char* name) {
   nb::object type = nb::module_::import_(module).attr(name);
@@ -54,15 +55,12 @@ Cell decimal(nb::handle object, Arena& arena) {
 }
 
 Cell uuid(nb::handle object, Arena& arena) {
-  const nb::object bits = object.attr("int");
+  const nb::object bits = object.attr(int_name);
   const uint64_t halves[] = {PyLong_AsUnsignedLongLongMask((bits >> nb::int_(64)).ptr()),
                              PyLong_AsUnsignedLongLongMask(bits.ptr())};
-  constexpr size_t kBytes = 16;
-  char* bytes = arena.take(kBytes);
-  for (size_t i = 0; i < kBytes; ++i) {
-    bytes[i] = static_cast<char>(halves[i / 8] >> (56 - i % 8 * 8));
-  }
-  return {{Family::kUuids}, Value::string(Form::kBinary, {bytes, kBytes})};
+  const uint64_t big_endian[] = {__builtin_bswap64(halves[0]), __builtin_bswap64(halves[1])};
+  const std::string_view bytes(reinterpret_cast<const char*>(big_endian), sizeof big_endian);
+  return {{Family::kUuids}, Value::string(Form::kBinary, arena.copy(bytes))};
 }
 
 // `scalar` is a datetime64 or a timedelta64, which have the same fields.
@@ -131,9 +129,22 @@ Cell time_of_day(PyObject* object, Arena& arena) {
   return {{Family::kTimesOfDay}, Value::time(since_midnight, arena)};
 }
 
+// These classes are quick to tell. To rule out a subclass takes a search of the object's bases.
+bool is_standard_value(PyObject* object) {
+  return PyDateTime_CheckExact(object) || PyDate_CheckExact(object) ||
+         Py_IS_TYPE(object, uuid_type) || Py_IS_TYPE(object, decimal_type);
+}
+
+Cell date(PyObject* object, Arena& arena) {
+  return {{Family::kTimestamps}, Value::time(midnight_of(object), arena)};
+}
+
 Cell other_cell(PyObject* object, Arena& arena, bool is_exact) {
+  if (PyDate_CheckExact(object)) return date(object, arena);
+  if (Py_IS_TYPE(object, uuid_type)) return uuid(object, arena);
+  if (Py_IS_TYPE(object, decimal_type)) return decimal(object, arena);
   if (PyDateTime_Check(object)) return timestamp(object, arena);
-  if (PyDate_Check(object)) return {{Family::kTimestamps}, Value::time(midnight_of(object), arena)};
+  if (PyDate_Check(object)) return date(object, arena);
   if (PyTime_Check(object)) return time_of_day(object, arena);
   if (PyDelta_Check(object)) {
     if (const std::optional cell = pandas_time(object, Family::kDurations, arena)) return *cell;
@@ -163,6 +174,7 @@ void import_value_types() {
   if (PyDateTimeAPI == nullptr) throw nb::python_error();
   decimal_type = import_type("decimal", "Decimal");
   uuid_type = import_type("uuid", "UUID");
+  int_name = checked(PyUnicode_InternFromString("int")).release();
 }
 
 nb::object input_helper(const char* name) {
@@ -176,12 +188,13 @@ bool is_scalar(PyObject* object) {
   constexpr auto kFlags =
       Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_BYTES_SUBCLASS;
   return PyType_HasFeature(Py_TYPE(object), kFlags) != 0 || object == Py_None ||
-         PyFloat_Check(object) || PyDate_Check(object) || PyTime_Check(object) ||
-         PyDelta_Check(object) || PyObject_TypeCheck(object, uuid_type) ||
+         is_standard_value(object) || PyFloat_Check(object) || PyDate_Check(object) ||
+         PyTime_Check(object) || PyDelta_Check(object) || PyObject_TypeCheck(object, uuid_type) ||
          PyObject_TypeCheck(object, decimal_type) || PyArray_IsScalar(object, Generic);
 }
 
 Cell cell_of(nb::handle object, Arena& arena, bool is_exact) {
+  if (is_standard_value(object.ptr())) return other_cell(object.ptr(), arena, is_exact);
   return visit_plain_key(object.ptr(), [&]<class T>(const T& key) -> Cell {
     if constexpr (std::same_as<T, std::string_view>) {
       return {{Family::kBytes}, Value::string(Form::kText, key)};

@@ -55,24 +55,30 @@ struct Null {};
 struct Nan {};
 struct Other {};
 
-/// Whether the content of a bytes object is ASCII. Up to 32 bytes it has no branch on their number.
+/// Whether the content of a bytes object is ASCII.
 inline bool is_ascii_object(std::string_view bytes) {
+  // A short object is read in one step, with no branch on its size. The step ends with its last
+  // byte, and so starts in the object's header, which is masked out.
   using Block = uint64_t __attribute__((vector_size(16)));
-  constexpr size_t kWindow = 2 * sizeof(Block);
-  // The window ends with the bytes. For a short object it starts in the header, which is masked.
-  static_assert(offsetof(PyBytesObject, ob_sval) >= kWindow);
-  static constexpr auto kTopBits = [] {
-    std::array<char, 2 * kWindow> bits{};
-    std::fill(bits.begin() + kWindow, bits.end(), '\x80');
+  constexpr size_t kStep = 2 * sizeof(Block);
+  static_assert(offsetof(PyBytesObject, ob_sval) >= kStep);
+  alignas(64) static constexpr auto kTopBits = [] {
+    std::array<char, 2 * kStep> bits{};
+    std::fill(bits.begin() + kStep, bits.end(), '\x80');
     return bits;
   }();
-  const auto top_bits = [](const char* window, size_t count) {
-    return (load<Block>(window) & load<Block>(&kTopBits[count])) |
-           (load<Block>(window + sizeof(Block)) & load<Block>(&kTopBits[count + sizeof(Block)]));
+  const auto top_bits = [](const char* step, size_t count) {
+    return (load<Block>(step) & load<Block>(&kTopBits[count])) |
+           (load<Block>(step + sizeof(Block)) & load<Block>(&kTopBits[count + sizeof(Block)]));
   };
-  Block seen = top_bits(bytes.data() + bytes.size() - kWindow, std::min(bytes.size(), kWindow));
-  for (size_t at = 0; at + kWindow < bytes.size(); at += kWindow) {
-    seen |= top_bits(&bytes[at], kWindow);
+  const char* const last_step = bytes.data() + bytes.size() - kStep;
+  Block seen{};
+  if (bytes.size() <= kStep) [[likely]] {
+    seen = top_bits(last_step, bytes.size());
+  } else {
+    for (const char* step = bytes.data(); step < last_step; step += kStep)
+      seen |= top_bits(step, kStep);
+    seen |= top_bits(last_step, kStep);
   }
   return (seen[0] | seen[1]) == 0;
 }
@@ -81,20 +87,19 @@ inline bool is_ascii_object(std::string_view bytes) {
 /// is neither text nor binary. It does unless it has a trait that would be refused or recorded.
 class PlainBytes {
  public:
-  PlainBytes(const KeyType& type, Batch::Use use) : is_parsed_(type.column(0).parses_text()) {
+  /// For a type that does not parse its strings as UUIDs or hex.
+  PlainBytes(const KeyType& type, Batch::Use use) {
     const Traits held = type.column(0).traits;
-    telling_ = use == Batch::Use::kAdd ? ~held : opposites_of(held);
+    telling_ = (use == Batch::Use::kAdd ? ~held : opposites_of(held)) & kDeclaredBinary.possible;
   }
 
   [[nodiscard]] bool includes(Binary key) const {
-    if (is_parsed_ || ((telling_ & trait::kEndsInZero) != 0 && key.bytes.ends_with('\0'))) {
-      return false;
-    }
+    if (telling_ == 0) return true;
+    if ((telling_ & trait::kEndsInZero) != 0 && key.bytes.ends_with('\0')) return false;
     return (telling_ & trait::kNonText) == 0 || is_ascii_object(key.bytes) || is_utf8(key.bytes);
   }
 
  private:
-  bool is_parsed_;
   Traits telling_;
 };
 

@@ -2,6 +2,7 @@
 
 import copy
 import datetime as dt
+import itertools
 import math
 import pickle
 import uuid
@@ -195,6 +196,27 @@ def test_dictionary_columns_answer_as_their_values_do(index_type, values):
     assert isin(values, column.chunk(1)).tolist() == [value is not None for value in values[:5]] + [
         0
     ]
+
+
+@pytest.mark.parametrize("rows", [20, 2000])
+def test_categoricals_answer_as_their_values_do(rows):
+    random = np.random.default_rng(2)
+    categories = {"a": ["x", "X", "y"], "b": [1.5, 2], "c": pd.Index(["x", b"x"], dtype=object)}
+    frame = pd.DataFrame(
+        {
+            name: pd.Categorical.from_codes(random.integers(-1, len(values), rows), values)
+            for name, values in categories.items()
+        }
+    )
+    plain = frame.astype(object).where(frame.notna(), None)
+    for columns, ignore_case in itertools.product(["a", "b", "c", ["a", "b", "c"]], [False, True]):
+        coded, values = frame[columns], plain[columns]
+        expected = duplicated(values, ignore_case=ignore_case)
+        assert (duplicated(coded, ignore_case=ignore_case) == expected).all()
+        for invert in False, True:
+            options = {"ignore_case": ignore_case, "invert": invert}
+            assert (isin(coded, values[:5], **options) == isin(values, values[:5], **options)).all()
+        assert (isin(values, coded[5:]) == isin(values, values[5:])).all()
 
 
 def test_a_malformed_category_is_refused_at_its_row_and_only_if_used():

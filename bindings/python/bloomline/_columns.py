@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 _OBJECT_ROWS = 1 << 13
 # About a second of work: few enough rows for Ctrl-C to be felt.
 _MOST_ROWS = 1 << 26
+# Reading this many unused categories takes about as long as picking out the used ones.
+_SPARE_CATEGORIES = 256
 
 
 class Column(NamedTuple):
@@ -91,17 +93,22 @@ def record_pieces(records: Any) -> Iterator[Piece]:
     return _pieces(records.size, is_copied, lambda part: list(_fields(rows[part])))
 
 
+def pandas_values(series: Any) -> Any:
+    """The array behind a Series or an Index: a NumPy array, or an extension array."""
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
+
+
 def pandas_column(pandas: Any, values: Any) -> object:
-    """The array behind a Series or an Index."""
+    """For one of `pandas_values`."""
     if isinstance(values, np.ndarray):
         return values
+    if isinstance(values, pandas.Categorical):
+        return coded(pandas, values.codes, values.categories)
     if isinstance(values, pandas.arrays.ArrowExtensionArray):
         return values.__arrow_array__()
     dtype = values.dtype
     if hasattr(values, "_mask"):  # Nullable numbers. Every public way to the two arrays copies.
         return Column(values._data, _bitmap(values._mask))
-    if isinstance(values, pandas.Categorical):
-        return _coded(pandas, values.codes, values.categories)
     if isinstance(dtype, pandas.DatetimeTZDtype):
         return Column(values.asi8.view(dtype.base), is_zoned=True)
     if isinstance(dtype, pandas.StringDtype):
@@ -121,16 +128,31 @@ def _dense(pandas: Any, sparse: Any) -> object:
     return numpy_column(dense)
 
 
-def _coded(pandas: Any, codes: NDArray[Any], categories: Any) -> Column:
+def coded(pandas: Any, codes: NDArray[Any], categories: Any) -> Column:
+    """The column whose rows pick from an Index. A negative code is a null."""
     bitmap = _bitmap(codes < 0)
-    if len(categories) > len(codes):  # Most of them would be read in vain.
+    if len(categories) > len(codes) + _SPARE_CATEGORIES:
         categories, codes = categories.take(codes), np.arange(len(codes))
     if isinstance(categories, pandas.MultiIndex):
         categories = categories.to_flat_index()
-    values: Any = pandas_column(pandas, categories.array)
+    values: Any = pandas_column(pandas, pandas_values(categories))
     if getattr(values, "num_chunks", 1) != 1:
         values = values.combine_chunks()
-    return Column(codes, bitmap, categories=values)
+    return Column(codes, bitmap, False, False, values)
+
+
+def codes_alone(pandas: Any, values: Any) -> Column | None:
+    """For a categorical whose categories are surely distinct keys, a column that stands in for it.
+
+    The two have the same nulls and repeats. Objects will not do: "a" and b"a" are one key.
+    """
+    if not isinstance(values, pandas.Categorical):
+        return None
+    codes, categories = values.codes, values.categories
+    if categories.dtype.kind not in "iuMm" and not isinstance(categories.dtype, pandas.StringDtype):
+        return None
+    numbers = np.arange(len(categories)) if len(categories) <= len(codes) else None
+    return Column(codes, _bitmap(codes < 0), False, False, numbers)
 
 
 def _is_converted(pandas: Any, values: Any) -> bool:
@@ -162,7 +184,7 @@ def multi_index_pieces(pandas: Any, index: Any) -> Iterator[Piece]:
     """A MultiIndex, in which each level is a column."""
     levels = list(zip(index.codes, index.levels, strict=True))
     return _pieces(
-        len(index), False, lambda rows: [_coded(pandas, codes[rows], of) for codes, of in levels]
+        len(index), False, lambda rows: [coded(pandas, codes[rows], of) for codes, of in levels]
     )
 
 

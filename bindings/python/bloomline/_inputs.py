@@ -60,6 +60,15 @@ def source(keys: Any) -> Source:
     return _reader_for(type(keys))(keys)  # type: ignore[arg-type]
 
 
+def source_of_repeats(keys: Any) -> Source:
+    """The same for `duplicated` without options, which only compares the keys with each other."""
+    if pandas := sys.modules.get("pandas"):
+        is_column = isinstance(keys, (pandas.Series, pandas.CategoricalIndex))
+        if codes := _columns.codes_alone(pandas, keys.array if is_column else keys):
+            return Source(Form.COLUMN, codes)
+    return source(keys)
+
+
 def is_array(value: object) -> bool:
     """Whether a value is a whole array, column or table of keys."""
     if isinstance(value, np.generic) or getattr(value, "ndim", None) == 0:
@@ -157,8 +166,8 @@ def _from_other(keys: Any) -> Source:
         return Source(Form.ONE_KEY, keys)
     if isinstance(keys, Mapping) and _is_table(keys):
         raise TypeError(
-            "a dict of arrays or lists could be a table or a collection of names; pass one column, or "
-            "pyarrow.table(keys) for all, or keys.keys() for the names"
+            "a dict of arrays or lists could be a table or a collection of names; pass one "
+            "column, or pyarrow.table(keys) for all, or keys.keys() for the names"
         )
     is_collection = isinstance(keys, Sequence | Set | Mapping | ValuesView)
     return Source(Form.ITEMS, keys, is_collection and not isinstance(keys, range))
@@ -189,9 +198,7 @@ def _from_pandas_array(pandas: Any, values: Any) -> Source:
 
 
 def _from_pandas_series(pandas: Any, keys: Any) -> Source:
-    return _from_pandas_array(
-        pandas, keys.values if isinstance(keys.dtype, np.dtype) else keys.array
-    )
+    return _from_pandas_array(pandas, _columns.pandas_values(keys))
 
 
 def _from_pandas_frame(pandas: Any, frame: Any) -> Source:

@@ -1,8 +1,7 @@
-// Turning strings into keys: folding case, trimming, and parsing UUIDs and hex.
+// Turning strings into keys: folding case, trimming, and the errors of UUIDs and hex.
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,14 +26,10 @@ inline bool changes_strings(ColumnType type, TextOptions text) {
   return type.parses_text() || (type.family == Family::kBytes && text.any());
 }
 
-/// Changes each string to the bytes of the UUID or hex key that it spells. Returns the position of
-/// the first that is no such key of the type's length, and leaves those strings empty.
-std::optional<size_t> parse_keys(Values& values, ColumnType type, TextOptions text);
-
 /// The length in bytes of the hex key that a string would be, or 0 if no hex key is that long.
 uint16_t hex_bytes_of(const Value& value, TextOptions text);
 
-/// Throws the error for a string that `parse_keys` could not parse, with its row.
+/// Throws the error for a string that is no UUID or hex key of this type, with its row.
 [[noreturn]] void throw_malformed(const Value& value, size_t row, ColumnType type,
                                   TextOptions text);
 
