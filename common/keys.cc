@@ -140,7 +140,8 @@ bool Keys::any_valid() const {
 size_t Keys::count_validity() const {
   size_t count = 0;
   for (size_t first = 0; first < size_; first += 64) {
-    count += std::popcount(valid_bits(first, std::min<size_t>(64, size_ - first)));
+    const uint64_t valid = valid_bits(first, std::min<size_t>(64, size_ - first));
+    count += valid == ~uint64_t{0} ? 64 : std::popcount(valid);  // That may be a call.
   }
   return count;
 }

@@ -77,14 +77,25 @@ uint64_t own_validity(const auto& /*data*/, size_t /*first*/, size_t /*count*/) 
 
 uint64_t own_validity(const Nulls& /*data*/, size_t /*first*/, size_t /*count*/) { return 0; }
 
+// NaT's upper half is 0x80000000, as next to no other half is. Halves can be compared a vector at a
+// time on any processor, which whole words cannot.
+bool may_have_nat(const int64_t* counts, size_t count) {
+  const auto* bytes = reinterpret_cast<const char*>(counts);
+  int32_t matches = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < 2 * count; ++i) {
+    int32_t half = 0;
+    std::memcpy(&half, bytes + i * sizeof half, sizeof half);
+    matches |= half == INT32_MIN ? -1 : 0;
+  }
+  return matches != 0;
+}
+
 uint64_t own_validity(const Ticks<int64_t>& ticks, size_t first, size_t count) {
-  // `x & -x` has its top bit set only for NaT. This loop vectorises where a comparison would not.
-  const auto* counts = reinterpret_cast<const uint64_t*>(ticks.counts + first);
-  uint64_t lowest_bits = 0;
-  for (size_t i = 0; i < count; ++i) lowest_bits |= counts[i] & (0 - counts[i]);
-  if (lowest_bits < spec::kSignBit) return ~uint64_t{0};
+  const int64_t* counts = ticks.counts + first;
+  if (!(count == 64 ? may_have_nat(counts, 64) : may_have_nat(counts, count))) return ~uint64_t{0};
   uint64_t valid = 0;
-  for (size_t i = 0; i < count; ++i) valid |= uint64_t{counts[i] != spec::kSignBit} << i;
+  for (size_t i = 0; i < count; ++i) valid |= uint64_t{counts[i] != INT64_MIN} << i;
   return valid;
 }
 
@@ -209,6 +220,9 @@ uint64_t Keys::read_validity(size_t first, size_t count) const {
   const uint64_t valid =
       has_bitmap() ? read_bitmap(validity_, first_bit_ + first, count) : ~uint64_t{0};
   if (!data_has_nulls_) return valid;
+  if (const auto* ticks = std::get_if<Ticks<int64_t>>(&data_)) {  // The commonest, without a visit.
+    return valid & own_validity(*ticks, first, count);
+  }
   return valid &
          std::visit([&](const auto& data) { return own_validity(data, first, count); }, data_);
 }

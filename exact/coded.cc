@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <utility>
 #include <variant>
 
@@ -163,8 +164,9 @@ void FirstRows::add_columns(Group& group) {
     indices.codes.resize(rest.size());
     const auto base = static_cast<uint32_t>(digit_count(columns[number]));
     for (size_t i = 0; i < rest.size(); ++i) {
-      indices.codes[i] = rest[i] % base - 1;
-      rest[i] /= base;
+      const uint32_t earlier = number > 0 ? rest[i] / base : 0;  // One column needs no division.
+      indices.codes[i] = rest[i] - earlier * base - 1;
+      rest[i] = earlier;
     }
     indices.keys = indices.codes;
     if (std::ranges::count(indices.codes, UINT32_MAX) > 0) {
@@ -177,6 +179,17 @@ void FirstRows::add_columns(Group& group) {
     group.columns.insert(group.columns.begin(),
                          Keys::dictionary(indices.keys, values_of(columns[number])));
   }
+}
+
+bool FirstRows::are_distinct() const {
+  const auto ascends = [](const Keys& column) {
+    const Keys& values = values_of(column);
+    const auto* first = std::get_if<const int64_t*>(&values.data());
+    if (first == nullptr) return false;
+    const std::span all(*first, values.size());
+    return std::ranges::adjacent_find(all, std::greater_equal()) == all.end();
+  };
+  return groups_.size() == 1 && std::ranges::all_of(groups_[0].columns, ascends);
 }
 
 size_t FirstRows::spread_repeats(std::span<const uint8_t> repeats, uint8_t* flags) const {

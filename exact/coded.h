@@ -29,6 +29,10 @@ class FirstRows {
   /// Those rows in their order. Two of them may still have equal keys, but none is null.
   [[nodiscard]] Chunks keys() const { return keys_; }
 
+  /// Whether it is evident that no two of `keys()` are equal: there is one dictionary for each
+  /// column, and it is integers that ascend.
+  [[nodiscard]] bool are_distinct() const;
+
   // These take a flag for each of `keys()`, write one for each row of the chunks, and return the
   // number that are set.
   size_t spread_repeats(std::span<const uint8_t> repeats, uint8_t* flags) const;

@@ -52,7 +52,7 @@ std::optional<size_t> duplicated_by_codes(const Chunks& keys, Flags repeats,
   return unless_malformed([&] {
     const FirstRows firsts(keys);
     std::vector<uint8_t> first_repeats(firsts.keys().size());
-    duplicated(firsts.keys(), first_repeats, key_options, options);
+    if (!firsts.are_distinct()) duplicated(firsts.keys(), first_repeats, key_options, options);
     return firsts.spread_repeats(first_repeats, repeats.bytes().data());
   });
 }

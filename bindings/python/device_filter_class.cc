@@ -56,8 +56,10 @@ cuda::DeviceKeys keys_of(const Tensor& tensor, const SharedDeviceFilter& self) {
                     double>(tensor);
 }
 
-// As with a `Filter`, an error is raised by the call that caused it, so each call ends in `check`.
-// And refused keys change nothing, so whatever could spoil the filter is looked at first.
+// As with a `Filter`, an error is raised by the call that caused it. So each call ends in `check`,
+// which waits for the device if a kernel may have found one. And refused keys must change nothing,
+// but an add cannot be undone. So keys that may be refused are first given to `count`, which waits
+// and throws.
 
 void add_device(SharedDeviceFilter& self, const Tensor& tensor, uintptr_t stream,
                 bool allow_overfill) {

@@ -2,9 +2,12 @@
 
 #include <nanobind/nanobind.h>
 
+#include <chrono>
 #include <functional>
 #include <optional>
+#include <span>
 #include <utility>
+#include <variant>
 
 #include "bindings/python/bindings.h"
 #include "bindings/python/input.h"
@@ -18,6 +21,14 @@ namespace {
 
 using namespace nb::literals;
 using Class = nb::class_<SharedFilter>;
+
+// For keys that are known to have no null, so that the add need not look for NaT again.
+Keys without_nat(const Keys& keys) {
+  const auto* ticks = std::get_if<Ticks<int64_t>>(&keys.data());
+  if (ticks == nullptr) return keys;
+  return Keys::times(keys.declaration().family, std::span(ticks->counts, keys.size()),
+                     std::chrono::nanoseconds(ticks->nanoseconds));
+}
 
 SharedFilter from_keys(nb::handle keys, double fpr, nb::handle seed_argument, bool ignore_case,
                        bool trim, nb::handle key_type, nb::handle threads) {
@@ -43,7 +54,10 @@ SharedFilter from_keys(nb::handle keys, double fpr, nb::handle seed_argument, bo
         without_gil({batch.has_validity() ? batch.size() : 0}, [&] { return batch.valid_count(); });
   }
   Filter filter({.capacity = count, .fpr = fpr, .seed = seed}, key_options);
-  held.pass_on(target, add_to(filter));
+  const bool has_nulls = count < Chunks(held.keys()).size();
+  held.pass_on(target, [&, add = add_to(filter)](const Keys& batch) {
+    add(has_nulls ? batch : without_nat(batch));
+  });
   return SharedFilter(std::move(filter));
 }
 

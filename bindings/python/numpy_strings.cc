@@ -127,6 +127,7 @@ bool VariableStrings::hash_in_place(size_t first, uint64_t seed, std::span<uint6
   uint64_t* next = hashes.data();
   layout_.for_each({first_ + first, first_ + first + hashes.size()}, [&](const char* element) {
     const std::string_view text = strings[element];
+    prefetch_ahead(element);
     prefetch_ahead(text.data());
     *next++ = spec::hash(text, seed);
   });

@@ -1,8 +1,11 @@
 """CuPy and PyTorch arrays on a GPU.
 
 Work goes on the library's current stream, and answers come from its allocator, just as for one of
-its own operations. So an array may be dropped while the device still reads it. `add` and `contains`
-wait only if they may have an error to raise: where floats meet integers, or past the capacity.
+its own operations. So an array may be dropped while the device still reads it.
+
+`add` and `contains` wait for the device only if they may have an error to raise. That is so for an
+add past the capacity, and where floats meet integers: a float such as 2.0**60 is refused there,
+since it may be a rounded id, and only the device can see whether there is one.
 """
 
 import contextlib
