@@ -20,9 +20,6 @@ namespace bloomline::cuda {
 ///
 /// An add that proves faulty cannot be undone, so it *spoils* the filter: from then on, the `admit`
 /// and `check` methods and `throw_next_error` all throw that add's error.
-///
-/// An add that turns out to have gone wrong cannot be taken back, so it spoils the filter: from
-/// then on every method that admits, checks or throws errors throws that add's error.
 class DeferredLedger {
  public:
   explicit DeferredLedger(const Ledger& ledger)

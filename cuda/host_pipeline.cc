@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <optional>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -45,6 +46,32 @@ bool is_pinned(const DeviceBatch& array) {
   const auto* first = static_cast<const std::byte*>(array.elements);
   return locate(first).type == cudaMemoryTypeHost &&
          locate(first + array.size * array.element_bytes - 1).type == cudaMemoryTypeHost;
+}
+
+// Whether a column's values lie in GPU memory, where the host cannot read them. It goes by the
+// first value, and cannot see into a `Column` or a `KeySource`.
+bool is_on_device(const Keys& column) {
+  const auto leads_there = [](const void* address) {
+    return address != nullptr && locate(address).type == cudaMemoryTypeDevice;
+  };
+  const auto is_there = [&]<class Data>(const Data& data) {
+    if constexpr (std::is_same_v<Data, const std::string_view*>) {
+      return leads_there(data) || (!data->empty() && leads_there(data->data()));
+    } else if constexpr (Number<Pointee<Data>>) {
+      return leads_there(data);
+    } else if constexpr (requires { data.bytes; }) {  // Packed strings, or those of one length.
+      return leads_there(data.bytes);
+    } else if constexpr (requires { data.counts; }) {  // Times.
+      return leads_there(data.counts);
+    } else if constexpr (std::is_same_v<Data, Hashes>) {
+      return leads_there(data.values);
+    } else if constexpr (std::is_same_v<Data, Dictionary>) {
+      return is_on_device(*data.values);
+    } else {
+      return false;
+    }
+  };
+  return column.size() > 0 && std::visit(is_there, column.data());
 }
 
 size_t answer_bytes(Form form, size_t key_count) {
@@ -202,14 +229,11 @@ HostPipeline::HostPipeline(int device) : device_(device) {}
 HostPipeline::~HostPipeline() = default;
 
 void HostPipeline::check_keys(const Keys& keys) {
-  for (const Keys& column : keys.columns()) {
-    const std::optional<DeviceBatch> array = as_array(column);
-    if (array && array->size > 0 && locate(array->elements).type == cudaMemoryTypeDevice) {
-      throw ArgumentError(keys.columns().size() == 1
-                              ? "the keys are in GPU memory; pass them as a DeviceSpan"
-                              : "a column of the keys is in GPU memory; copy it to the host");
-    }
-  }
+  if (!std::ranges::any_of(keys.columns(), is_on_device)) return;
+  throw ArgumentError(keys.columns().size() == 1 && as_array(keys)
+                          ? "the keys are in GPU memory; pass them as a DeviceSpan"
+                          : "the keys are in GPU memory, but this call reads them on the host; "
+                            "copy them there");
 }
 
 size_t HostPipeline::run(const Job& job) {

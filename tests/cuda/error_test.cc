@@ -325,6 +325,26 @@ TEST_F(Errors, BadArraysAreRefusedBeforeAnyKernel) {
   expect_same_filter(gpu, Filter::like(gpu.parameters()));
 }
 
+TEST_F(Errors, KeysForTheHostAreRefusedInGpuMemory) {
+  DeviceFilter gpu = empty();
+  const auto words = on_device(random_keys(2));
+  const auto* bytes = reinterpret_cast<const char*>(words.data().get());
+  const std::span counts(reinterpret_cast<const int64_t*>(bytes), 2);
+  const std::vector<uint32_t> offsets{0, 8, 16};
+  const std::vector<std::string_view> views{{bytes, 8}, {bytes + 8, 8}};
+  const std::vector<int> codes{1, 0};
+  const Keys indices = codes;
+  const Keys fixed = Keys::fixed(bytes, 8, 2);
+  const std::vector columns{indices, fixed};
+  for (const Keys& keys : {Keys::times(Family::kDurations, counts, std::chrono::seconds(1)), fixed,
+                           Keys(views), Keys::packed(offsets, {bytes, 16}),
+                           Keys::dictionary(indices, fixed), Keys::compound(columns)}) {
+    EXPECT_THAT([&] { gpu.add(keys); }, throws<ArgumentError>("in GPU memory", "copy them"));
+    EXPECT_THAT([&] { return gpu.count(keys); }, throws<ArgumentError>("in GPU memory"));
+  }
+  expect_same_filter(gpu, Filter::like(gpu.parameters()));
+}
+
 TEST_F(Errors, AMissingDeviceOrTooMuchMemoryLeavesTheBackendUsable) {
   EXPECT_FALSE(cuda::available(1000));
   EXPECT_THAT([] { DeviceFilter({.capacity = 1}, 1000); }, throws<cuda::DeviceError>("GPU 1000"));
