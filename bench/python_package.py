@@ -180,6 +180,31 @@ def key_types(suite: Suite, case: str, size: int) -> None:
         print(f"  {name}: {times[name] / times[plain]:.2f}x the time of {plain}; target {most}x")
 
 
+def categoricals(suite: Suite, size: int, categories: int) -> None:
+    """`duplicated` and `isin` on a pandas categorical of text, beside pandas' own."""
+    codes = np.random.default_rng(3).integers(0, categories, size)
+    column = pd.Series(pd.Categorical.from_codes(codes, [f"name {i}" for i in range(categories)]))
+    keys = column.cat.categories[::10]
+
+    def race(name: str, own: Callable[[], Any], peer: Callable[[], Any]) -> None:
+        case = f"Categorical: {name}, {size:,} rows of {categories:,} values"
+        if not suite.wants(case):
+            return
+        expected = peer().to_numpy()
+
+        def check(mask: Any) -> None:
+            assert (np.asarray(mask) == expected).all()
+
+        contenders = [
+            Contender("Bloomline", "ours", own, check, CORES),
+            Contender("pandas", "peer", peer, check),
+        ]
+        suite.compare(case, size, contenders)
+
+    race("duplicated", lambda: bloomline.duplicated(column), column.duplicated)
+    race("isin", lambda: bloomline.isin(column, keys), lambda: column.isin(keys))
+
+
 def call_cost(suite: Suite, case: str, calls: int) -> None:
     """Calls on 16 keys, whose time is nearly all the fixed cost."""
     if not suite.wants(case):
@@ -319,6 +344,8 @@ def main() -> None:
         beside_cpp(suite, f"C++: NumPy int64, {job}", functools.partial(integers, size))
         beside_cpp(suite, f"C++: Arrow strings, {job}", functools.partial(strings, size))
         key_types(suite, f"Key types: one thread, {job}", size)
+    for categories in 100, large // 10:
+        categoricals(suite, large, categories)
     call_cost(suite, "The cost of a call: 1,000 calls on 16 keys", 1000)
     layouts(suite, f"Layouts: Arrow strings, check {2 * small:,}", 2 * small)
     beside_exact_joins(

@@ -17,9 +17,9 @@
 namespace bloomline::python {
 
 /// Elements are read in short runs, between which the processor stops prefetching by itself.
-inline void prefetch_ahead(const char* bytes) {
+inline void prefetch_ahead(const void* bytes) {
   constexpr size_t kBytesAhead = 4096;
-  __builtin_prefetch(bytes + kBytesAhead);
+  __builtin_prefetch(static_cast<const char*>(bytes) + kBytesAhead);
 }
 
 /// An element of `size` bytes, without the zeros that NumPy puts after a shorter value.
