@@ -1,5 +1,5 @@
 target_sources(bloomline PRIVATE
-  bitmap.cc crew.cc dense.cc entry_reader.cc input.cc isin.cc join.cc key_encoder.cc key_table.cc
+  bitmap.cc buckets.cc crew.cc dense.cc entry_reader.cc input.cc isin.cc join.cc key_encoder.cc key_table.cc
   lanes.cc narrow.cc pass.cc probes.cc round.cc set.cc set_file.cc sorted_keys.cc
   strategies.cc table.cc tables.cc)
 target_sources(bloomline PRIVATE repeat_finder.cc sieve.cc sieve_level.cc tape.cc)

@@ -20,13 +20,6 @@ constexpr auto kFlagsOfBits = [] {
   return table;
 }();
 
-// The product has each of eight flags, which are 0 or 1, as one bit of its top byte.
-uint8_t bits_of_flags(const uint8_t* flags) {
-  uint64_t word = 0;
-  std::memcpy(&word, flags, sizeof word);
-  return word * 0x0102040810204080 >> 56;
-}
-
 void write_flags(const uint8_t* bits, Range rows, uint8_t* flags) {
   size_t row = rows.begin;
   for (; row + 8 <= rows.end; row += 8) std::memcpy(flags + row, &kFlagsOfBits[bits[row / 8]], 8);
@@ -38,6 +31,11 @@ void write_flags(const uint8_t* bits, Range rows, uint8_t* flags) {
 void Bitmap::invert() {
   for (uint64_t& word : words()) word = ~word;
   if (size_ % 64 != 0) words().back() &= (uint64_t{1} << size_ % 64) - 1;
+}
+
+void Bitmap::set(size_t first, std::span<const uint16_t> rows) {
+  static constexpr std::array<uint8_t, kMostProbed> kAllAbsent{};
+  Marks{this, kAbsent}.mark(first, rows.data(), std::span(kAllAbsent).first(rows.size()));
 }
 
 Bitmap Bitmap::sample(size_t size, size_t count, size_t width) {
@@ -55,8 +53,8 @@ size_t Bitmap::count_in(Range rows) const {
 }
 
 size_t Bitmap::deliver(Answers answers, const Crew& crew) const {
-  constexpr size_t kTaskRows = size_t{2}
-                               << 20;  // A huge page of flags, which one thread faults in.
+  // A huge page of flags, which one thread faults in.
+  constexpr size_t kTaskRows = size_t{2} << 20;
   const double nanoseconds_per_row = answers.form == Answers::Form::kFlags ? 0.1 : 0.02;
   std::atomic<size_t> total = 0;
   const auto deliver_part = [&](size_t task) {
@@ -73,32 +71,19 @@ size_t Bitmap::deliver(Answers answers, const Crew& crew) const {
   return total;
 }
 
-BlockMarks::BlockMarks(Marks marks, Range block) : marks_(marks), block_(block) {
-  if (marks_.bitmap != nullptr) std::memset(flags_, 0, divide_up(block.size(), 8) * 8);
-}
-
-void BlockMarks::mark(const Entries& entries, const uint16_t* rows) {
-  if (marks_.bitmap == nullptr) return;
-  const uint8_t* const outcomes = entries.outcomes;
-  const uint8_t wanted = marks_.outcome;
-  for (size_t i = 0, size = entries.size; i < size; ++i) {
-    flags_[rows[i]] = outcomes[i] == wanted ? 1 : 0;
+void Marks::mark(size_t block_start, const uint16_t* rows,
+                 std::span<const uint8_t> outcomes) const {
+  if (bitmap == nullptr || outcomes.empty()) return;
+  const size_t first = rows[0];
+  const size_t row_count = rows[outcomes.size() - 1] - first + 1;
+  // Where rows are left out, the outcomes are spread out first: bytes are quicker to set than bits.
+  std::array<uint8_t, kMostBlockRows> by_row;
+  if (row_count > outcomes.size()) {
+    std::fill_n(by_row.begin(), row_count, kUnsettled);
+    for (size_t i = 0; i < outcomes.size(); ++i) by_row[rows[i] - first] = outcomes[i];
+    outcomes = {by_row.data(), row_count};
   }
-}
-
-void BlockMarks::mark_in_order(const Entries& entries, const uint16_t* rows) {
-  if (marks_.bitmap == nullptr || entries.size == 0) return;
-  if (size_t{rows[entries.size - 1]} - rows[0] >= entries.size) return mark(entries, rows);
-  std::transform(entries.outcomes, entries.outcomes + entries.size, flags_ + rows[0],
-                 [wanted = uint8_t{marks_.outcome}](uint8_t outcome) { return outcome == wanted; });
-}
-
-void BlockMarks::flush() {
-  if (marks_.bitmap == nullptr) return;
-  uint8_t* const bits = &marks_.bitmap->bytes()[block_.begin / 8];
-  for (size_t i = 0, size = divide_up(block_.size(), 8); i < size; ++i) {
-    bits[i] |= bits_of_flags(flags_ + 8 * i);
-  }
+  probes().set_bits(outcomes, outcome, bitmap->words().data(), block_start + first);
 }
 
 }  // namespace bloomline::exact

@@ -30,6 +30,9 @@ class Bitmap {
 
   void invert();
 
+  /// Sets bit `first + row` for up to `kMostProbed` rows, which ascend.
+  void set(size_t first, std::span<const uint16_t> rows);
+
   /// Writes the bits in the caller's form, and returns the number that are set. It cannot fail.
   size_t deliver(Answers answers, const Crew& crew) const;
   [[nodiscard]] size_t count(const Crew& crew) const { return deliver({}, crew); }
@@ -45,25 +48,10 @@ class Bitmap {
 struct Marks {
   Bitmap* bitmap = nullptr;
   Outcome outcome = kPresent;
-};
 
-/// Collects the marks of one block of rows as bytes, which are quicker to set than bits.
-class BlockMarks {
- public:
-  BlockMarks(Marks marks, Range block);
-
-  /// `rows[i]` is the row of entry `i`, counted from the start of the block.
-  void mark(const Entries& entries, const uint16_t* rows);
-  /// The same, for entries whose rows ascend.
-  void mark_in_order(const Entries& entries, const uint16_t* rows);
-
-  /// Sets the marked rows' bits, and leaves the others as they are.
-  void flush();
-
- private:
-  Marks marks_;
-  Range block_;
-  alignas(64) uint8_t flags_[kMostBlockRows];
+  /// Marks row `block_start + rows[i]` if `outcomes[i]` is the wanted one. The rows ascend. Threads
+  /// may mark different blocks at once.
+  void mark(size_t block_start, const uint16_t* rows, std::span<const uint8_t> outcomes) const;
 };
 
 }  // namespace bloomline::exact

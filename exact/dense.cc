@@ -129,7 +129,6 @@ bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& 
   const unsigned threads = crew.threads_for(kNanosecondsPerKey * queries.size());
   crew.run(blocks.size(), threads, [&](size_t block, unsigned /*worker*/) {
     const Range rows = blocks[block];
-    BlockMarks marks({&hits, kPresent}, rows);
     std::array<uint8_t, Values::kMost> outcomes;
     std::array<uint16_t, Values::kMost> block_rows;
     for_each_run(
@@ -142,10 +141,9 @@ bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& 
             if (reader.values().forms[i] != Form::kSigned) outcomes[i] = kAbsent;
           }
           run.write_rows(block_rows.data());
-          marks.mark_in_order({.outcomes = outcomes.data(), .size = count}, block_rows.data());
+          Marks{&hits, kPresent}.mark(rows.begin, block_rows.data(), {outcomes.data(), count});
           return true;
         });
-    marks.flush();
   });
   return true;
 }

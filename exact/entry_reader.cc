@@ -10,16 +10,6 @@
 namespace bloomline::exact {
 namespace {
 
-// The processor's own prefetcher stops at each 4 KiB border, and competes with the probes.
-template <class T>
-void prefetch_after(const T* array, Rows rows) {
-  constexpr size_t kBytesAhead = 4096;
-  const uint64_t start = std::bit_cast<uint64_t>(array + rows.first) + kBytesAhead;
-  for (size_t byte = 0; byte < rows.count * sizeof(T); byte += sizeof(Line)) {
-    __builtin_prefetch(bytes_at(start + byte));
-  }
-}
-
 // Returns the array itself if that needs no change, and else `words`.
 template <std::integral T>
 const uint64_t* widen(const T* integers, Rows rows, uint64_t* __restrict words) {
@@ -27,7 +17,7 @@ const uint64_t* widen(const T* integers, Rows rows, uint64_t* __restrict words) 
     for (size_t i = 0; i < rows.count; ++i) words[i] = spec::canonical(integers[rows.picks[i]]);
     return words;
   }
-  prefetch_after(integers, rows);
+  prefetch_later_rows(integers + rows.first, rows.count * sizeof(T));
   if constexpr (sizeof(T) == sizeof(uint64_t)) {
     return reinterpret_cast<const uint64_t*>(integers + rows.first);
   }
@@ -100,19 +90,14 @@ EntryReader::EntryReader(const Selection& selection, Lane lane, uint64_t seed)
     : selection_(selection),
       lane_(lane),
       layout_(layout_of(selection.input().type())),
-      seed_(seed) {
-  const size_t room = std::min(selection.count(), tuning().block_rows);
-  const bool has_seconds = slot_of(lane) != Slot::kWord;
-  words_ = std::make_unique_for_overwrite<uint64_t[]>(has_seconds ? 2 * room : room);
-  rows_ = std::make_unique_for_overwrite<uint16_t[]>(room);
-  outcomes_ = std::make_unique_for_overwrite<uint8_t[]>(room);
-  entries_ = {words_.get(), has_seconds ? words_.get() + room : nullptr, outcomes_.get()};
-}
+      seed_(seed),
+      entries_(arrays_.entries(slot_of(lane))) {}
 
-void EntryReader::read(Range& rows, size_t most) {
+// Replaces the entries by those of the first rows of `rows`, and takes these rows off.
+void EntryReader::read(Range& rows) {
   entries_.size = 0;
   Selection::Picks picks;
-  while (rows.size() > 0 && entries_.size + Values::kMost <= most) {
+  while (rows.size() > 0 && entries_.size + Values::kMost <= kMostProbed) {
     const Run run = selection_.take(rows, picks);
     if (run.rows.count > 0 && !read_words(run) && !read_strings_in_place(run)) read_encoded(run);
   }
@@ -261,7 +246,7 @@ void EntryReader::keep_strings_from(size_t first) {
 
 // Makes an entry of each row of the run. Their words are already in place.
 void EntryReader::append_rows(const Run& run) {
-  run.write_rows(rows_.get() + entries_.size);
+  run.write_rows(rows_.data() + entries_.size);
   entries_.size += run.rows.count;
 }
 

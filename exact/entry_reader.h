@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "bloomline/key_encoder.h"
 #include "exact/input.h"
@@ -28,19 +27,27 @@ class WordReader {
   Values values_;
 };
 
-/// One thread's reader, with room for the entries of a block.
+/// One thread's reader, with room for the entries of one probe.
 class EntryReader {
  public:
   EntryReader(const Selection& selection, Lane lane, uint64_t seed);
 
-  /// Replaces the entries by those of the first rows of `rows`, which lie in one block, and takes
-  /// these rows off. It stops early where there might be over `most` entries, which must be at
-  /// least `Values::kMost`.
-  void read(Range& rows, size_t most);
+  /// Calls `visit(entries, block_start)` for the entries of the rows, which start at a block. Each
+  /// call has from 1 to `kMostProbed` entries, all from the block that starts at `block_start`.
+  template <class Visit>
+  void for_each_run(Range rows, Crew& crew, const Visit& visit) {
+    const Blocks blocks(rows);
+    for (size_t block = 0; block < blocks.size(); ++block) {
+      if (block > 0) crew.check_interrupt();
+      for (Range unread = blocks[block]; unread.size() > 0;) {
+        read(unread);
+        if (entries_.size > 0) visit(entries_, blocks[block].begin);
+      }
+    }
+  }
 
-  [[nodiscard]] Entries entries() const { return entries_; }
-  /// The row of each entry, counted from the start of its block.
-  [[nodiscard]] uint16_t* rows() const { return rows_.get(); }
+  /// During a visit, the row of each entry, counted from the start of its block.
+  [[nodiscard]] uint16_t* rows() { return rows_.data(); }
 
   /// The lanes of all the keys that were read, whether or not they became entries.
   [[nodiscard]] Lanes lanes_seen() const { return lanes_seen_; }
@@ -51,6 +58,7 @@ class EntryReader {
   void forget_strings();
 
  private:
+  void read(Range& rows);
   bool read_words(const Run& run);
   void read_mixed_words(const Run& run, const uint64_t* firsts, const uint64_t* seconds);
   bool read_strings_in_place(const Run& run);
@@ -76,9 +84,8 @@ class EntryReader {
   uint64_t seed_;
   size_t row_mask_ = tuning().block_rows - 1;
 
-  std::unique_ptr<uint64_t[]> words_;
-  std::unique_ptr<uint16_t[]> rows_;
-  std::unique_ptr<uint8_t[]> outcomes_;
+  EntryArrays arrays_;
+  std::array<uint16_t, kMostProbed> rows_;
   Entries entries_;
   Lanes lanes_seen_ = 0;
   bool is_borrowing_ = true;

@@ -21,30 +21,63 @@ SortedKeys::Plan plan_for_keys(const Pass& pass, bool has_outcomes) {
           .has_outcomes = has_outcomes};
 }
 
-// Gives each key its outcome among the earlier keys, and each query its outcome among all keys.
+// One thread's table, which holds the keys of one slice after another.
+class SliceTable {
+ public:
+  // Gives each key its outcome among the earlier ones. The table is half full with `room` keys, and
+  // this fails if there are far more distinct ones.
+  bool fill(const SortedKeys& keys, size_t slice, Slot slot, size_t room) {
+    const size_t line_count = lines_for(room, slot);
+    if (memory_.as<Line>().size() < line_count) {
+      memory_ = Memory((line_count + line_count / 8) * sizeof(Line));
+    }
+    search_ = {.slot = slot,
+               .lines = memory_.as<Line>().first(line_count),
+               .inserts = true,
+               .prefetches = true,
+               .shared_bits = static_cast<unsigned>(std::countr_zero(keys.slice_count()))};
+    std::ranges::fill(search_.lines, Line{});
+    size_t size = 0;
+    bool fits = true;
+    keys.for_each_run(slice, [&](const Entries& run) {
+      fits = fits && size + run.size <= room + room / 2;
+      if (fits) size += settle(run).absent;
+    });
+    return fits;
+  }
+
+  // Gives each query its outcome among the keys.
+  void ask(const SortedKeys& queries, size_t slice) {
+    search_.inserts = false;
+    queries.for_each_run(slice, [&](const Entries& run) { settle(run); });
+  }
+
+ private:
+  Tally settle(const Entries& run) {
+    std::array<uint64_t*, kMostProbed> places;
+    return probes_.settle(search_, run, places.data());
+  }
+
+  const Probes& probes_ = probes();
+  Memory memory_;
+  Search search_{};
+};
+
 void join_slices(const Pass& pass, const SortedKeys& keys, const SortedKeys* queries) {
   const unsigned threads =
       pass.threads_for(keys.size() + (queries != nullptr ? queries->size() : 0));
-  const Probes& simd = probes();
-  std::vector<Memory> tables(threads);
+  // A slice that is far larger than the others has a hot key, and likely no more distinct ones.
+  const size_t most_likely = 2 * keys.size() / keys.slice_count() + kMostProbed;
+  // Absent queries are the ones that go past a full line, so for them the table is roomier.
+  const auto room_for = [&](size_t size) { return queries != nullptr ? size + size / 3 : size; };
+  std::vector<SliceTable> tables(threads);
   pass.crew().run(keys.slice_count(), threads, [&](size_t slice, unsigned worker) {
-    // Absent queries are the ones that go past a full line, so for them the table is roomier.
+    SliceTable& table = tables[worker];
     const size_t size = keys.size_of(slice);
-    const size_t line_count = lines_for(queries != nullptr ? size + size / 3 : size, pass.slot());
-    if (tables[worker].as<Line>().size() < line_count) {
-      tables[worker] = Memory((line_count + line_count / 8) * sizeof(Line));
+    if (!table.fill(keys, slice, pass.slot(), room_for(std::min(size, most_likely)))) {
+      table.fill(keys, slice, pass.slot(), room_for(size));
     }
-    Search search{.slot = pass.slot(),
-                  .lines = tables[worker].as<Line>().first(line_count),
-                  .inserts = true,
-                  .prefetches = true,
-                  .shared_bits = static_cast<unsigned>(std::countr_zero(keys.slice_count()))};
-    std::ranges::fill(search.lines, Line{});
-    std::array<uint64_t*, kMostProbed> places;
-    const auto settle = [&](const Entries& run) { simd.settle(search, run, places.data()); };
-    keys.for_each_run(slice, settle);
-    search.inserts = false;
-    if (queries != nullptr) queries->for_each_run(slice, settle);
+    if (queries != nullptr) table.ask(*queries, slice);
   });
 }
 
@@ -65,18 +98,22 @@ bool has_many_distinct(const Selection& keys, Crew& crew) {
     std::ranges::transform(marks.words(), keys.marked()->words(), marks.words().begin(),
                            std::bit_and());
   }
-  const Selection sample(keys.input(), marks, crew);
   Bitmap repeats(rows);
-  Tables tables;
-  tables.insert(sample, Keeping::kBorrowed, {&repeats, kPresent}, crew);
-  return 2 * repeats.count(crew) * many < tables.size() * tables.size();
+  Tables seen;
+  seen.insert({keys.input(), marks, crew}, Keeping::kBorrowed, {&repeats, kPresent}, crew);
+  // Each repeated key counts once, or one hot key would hide any number of others.
+  Tables repeated;
+  repeated.insert({keys.input(), repeats, crew}, Keeping::kBorrowed, {}, crew);
+  return 2 * repeated.size() * many < seen.size() * seen.size();
 }
 
 void find_by_slices(const Selection& queries, const Selection& keys, Bitmap& hits, Crew& crew) {
   const uint64_t seed = draw_seed();
-  // The tables are filled again for each round of queries. Fewer rounds would take more memory.
-  const size_t rounds = divide_up(queries.count(), std::max(2 * keys.count(), tuning().round_rows));
   for_each_lane(keys.input().type(), [&](Lane lane) {
+    // The tables are filled again for each round of queries. Fewer rounds would take more memory:
+    // as it is, a round's queries take about 20 bytes for each key.
+    const size_t round_rows = 2 * keys.count() / words_per_slot(slot_of(lane));
+    const size_t rounds = divide_up(queries.count(), std::max(round_rows, tuning().round_rows));
     Pass key_pass(keys, lane, seed, crew);
     Pass query_pass(queries, lane, seed, crew);
     const SortedKeys::Plan key_plan = plan_for_keys(key_pass, false);

@@ -22,18 +22,18 @@ unsigned Pass::threads_for(size_t keys) const {
 
 Lanes Pass::lanes_seen() const {
   Lanes lanes = 0;
-  for (const auto& entries : readers_) lanes |= entries ? entries->lanes_seen() : 0;
+  for (const auto& reader : readers_) lanes |= reader ? reader->lanes_seen() : 0;
   return lanes;
 }
 
 bool Pass::is_borrowing() const {
   return std::ranges::all_of(
-      readers_, [](const auto& entries) { return !entries || entries->is_borrowing(); });
+      readers_, [](const auto& reader) { return !reader || reader->is_borrowing(); });
 }
 
 std::span<std::byte> Pass::scratch(size_t bytes) {
-  constexpr size_t kLeastLarge = 256
-                                 << 10;  // Below, the heap is as quick, and needs no system call.
+  // Below this size the heap is as quick, and needs no system call.
+  constexpr size_t kLeastLarge = 256 << 10;
   if (bytes <= scratch_.size()) return scratch_;
   if (bytes < kLeastLarge) {
     small_scratch_ = Memory(bytes);
@@ -45,12 +45,12 @@ std::span<std::byte> Pass::scratch(size_t bytes) {
 
 void Pass::prepare_readers(unsigned threads) {
   if (readers_.size() < threads) readers_.resize(threads);
-  for (const auto& entries : readers_) {
-    if (entries) entries->forget_strings();
+  for (const auto& reader : readers_) {
+    if (reader) reader->forget_strings();
   }
 }
 
-EntryReader& Pass::reader(unsigned worker) {
+EntryReader& Pass::reader_of(unsigned worker) {
   if (!readers_[worker]) readers_[worker] = std::make_unique<EntryReader>(selection_, lane_, seed_);
   return *readers_[worker];
 }

@@ -31,18 +31,17 @@ class Pass {
 
   [[nodiscard]] unsigned threads_for(size_t keys) const;
 
-  /// Calls `work(block, reader)` for each block, with one reader for each thread. The strings that
+  /// Calls `work(task, reader)` for each task, with one reader for each thread. The strings that
   /// the readers made in an earlier call are gone.
   template <class Work>
-  void for_each_block(const Blocks& blocks, unsigned threads, const Work& work) {
+  void run(size_t tasks, unsigned threads, const Work& work) {
     prepare_readers(threads);
-    crew_.run(blocks.size(), threads,
-              [&](size_t block, unsigned worker) { work(block, reader(worker)); });
+    crew_.run(tasks, threads, [&](size_t task, unsigned worker) { work(task, reader_of(worker)); });
   }
 
   /// The lanes of all the keys that were read so far.
   [[nodiscard]] Lanes lanes_seen() const;
-  /// Whether all strings of the last `for_each_block` lie in the caller's arrays.
+  /// Whether all strings of the last `run` lie in the caller's arrays.
   [[nodiscard]] bool is_borrowing() const;
 
   /// At least this much memory, aligned to a line, which is good until the next call.
@@ -50,7 +49,7 @@ class Pass {
 
  private:
   void prepare_readers(unsigned threads);
-  EntryReader& reader(unsigned worker);
+  EntryReader& reader_of(unsigned worker);
 
   const Selection& selection_;
   Lane lane_;

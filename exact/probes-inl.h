@@ -72,31 +72,59 @@ HWY_INLINE void visit(Line* lines, const Entries& entries, size_t i, Visits& vis
   if (kSlot == Slot::kPair) hits &= find_word<kSlots>(words + kSecondWord, entries.seconds[i]);
   const unsigned frees = find_word<kSlots>(words, 0);
   if (kInserts) {
-    const unsigned taken = frees & -frees & -static_cast<unsigned>(hits == 0);
-    put_word<kSlots>(words, taken, hash);
-    if (kSlot != Slot::kWord) put_word<kSlots>(words + kSecondWord, taken, entries.seconds[i]);
+    // A hit comes before any free slot, and writing a hash over itself does no harm.
+    const unsigned place = (hits | frees) & -(hits | frees);
+    put_word<kSlots>(words, place, hash);
+    if (kSlot != Slot::kWord) put_word<kSlots>(words + kSecondWord, place & frees, entries.seconds[i]);
   }
   visits.hits[i] = hits;
   visits.frees[i] = frees;
 }
 
-// Lists the keys that found neither themselves nor a free slot, and returns their number.
-HWY_INLINE size_t list_pending(Visits& visits, size_t size, uint16_t* pending) {
+// Bit i tells whether `bytes[i]` is `value`, for 64 bytes.
+HWY_INLINE uint64_t find_byte(const uint8_t* bytes, uint8_t value) {
   const hn::CappedTag<uint8_t, 64> tag;
+  uint64_t bits = 0;
+  for (size_t first = 0; first < 64; first += hn::Lanes(tag)) {
+    uint64_t mask = 0;
+    hn::StoreMaskBits(tag, hn::LoadU(tag, bytes + first) == hn::Set(tag, value),
+                      reinterpret_cast<uint8_t*>(&mask));
+    bits |= mask << first;
+  }
+  return bits;
+}
+
+// Lists the keys whose bytes are 0 in both arrays, and returns their number.
+HWY_INLINE size_t list_zeros(const uint8_t* left, const uint8_t* right, size_t size,
+                             uint16_t* pending) {
   size_t count = 0;
   for (size_t first = 0; first < size; first += 64) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < 64; i += hn::Lanes(tag)) {
-      const auto met =
-          hn::Load(tag, visits.hits + first + i) | hn::Load(tag, visits.frees + first + i);
-      uint64_t mask = 0;
-      hn::StoreMaskBits(tag, met == hn::Zero(tag), reinterpret_cast<uint8_t*>(&mask));
-      bits |= mask << i;
-    }
+    uint64_t bits = find_byte(left + first, 0) & find_byte(right + first, 0);
     if (size - first < 64) bits &= (uint64_t{1} << (size - first)) - 1;
     for (; bits != 0; bits &= bits - 1) pending[count++] = first + std::countr_zero(bits);
   }
   return count;
+}
+
+// Whether many keys go to a few lines. Each insert there would wait for the one before it.
+HWY_INLINE bool has_hot_lines(const Visits& visits, size_t size) {
+  constexpr size_t kApart = 16;
+  uint32_t repeats = 0;
+  for (size_t i = kApart; i < size; ++i) repeats += visits.lines[i] == visits.lines[i - kApart];
+  return repeats > size / 64;
+}
+
+template <Slot kSlot, bool kInserts, bool kPrefetches>
+HWY_INLINE void visit_homes(Line* lines, const Entries& entries, Visits& visits) {
+  if (kPrefetches) {
+    std::fill_n(visits.lines + entries.size, kKeysAhead, 0);
+    for (size_t i = 0; i < kKeysAhead; ++i) __builtin_prefetch(lines + visits.lines[i]);
+  }
+#pragma GCC unroll 2
+  for (size_t i = 0; i < entries.size; ++i) {
+    if (kPrefetches) __builtin_prefetch(lines + visits.lines[i + kKeysAhead]);
+    visit<kSlot, kInserts>(lines, entries, i, visits);
+  }
 }
 
 template <Slot kSlot, bool kInserts, bool kPrefetches>
@@ -113,18 +141,19 @@ HWY_NOINLINE void sweep(const Search& search, const Entries entries, uint64_t** 
     visits.lines[i] = home_of(entries.hashes[i] << shift, line_count);
   }
 
-  if (kPrefetches) {
-    std::fill_n(visits.lines + entries.size, kKeysAhead, 0);
-    for (size_t i = 0; i < kKeysAhead; ++i) __builtin_prefetch(lines + visits.lines[i]);
-  }
-#pragma GCC unroll 2
-  for (size_t i = 0; i < entries.size; ++i) {
-    if (kPrefetches) __builtin_prefetch(lines + visits.lines[i + kKeysAhead]);
-    visit<kSlot, kInserts>(lines, entries, i, visits);
+  std::array<uint16_t, kMostProbed> pending;
+  if (kInserts && has_hot_lines(visits, entries.size)) {
+    // Reading waits for nothing, so only the keys that were not found visit again, to be inserted.
+    visit_homes<kSlot, false, kPrefetches>(lines, entries, visits);
+    const size_t missing = list_zeros(visits.hits, visits.hits, entries.size, pending.data());
+    for (size_t i = 0; i < missing; ++i) visit<kSlot, true>(lines, entries, pending[i], visits);
+  } else {
+    visit_homes<kSlot, kInserts, kPrefetches>(lines, entries, visits);
   }
 
-  std::array<uint16_t, kMostProbed> pending;
-  for (size_t count = list_pending(visits, entries.size, pending.data()); count > 0;) {
+  // The keys that found neither themselves nor a free slot go on to their next lines.
+  size_t count = list_zeros(visits.hits, visits.frees, entries.size, pending.data());
+  while (count > 0) {
     for (const uint16_t key : std::span(pending).first(std::exchange(count, 0))) {
       if (HWY_UNLIKELY(lines + ++visits.lines[key] == search.fence)) continue;
       if (HWY_UNLIKELY(visits.lines[key] == line_count)) visits.lines[key] = 0;
@@ -235,6 +264,49 @@ inline bool hash(const uint64_t* HWY_RESTRICT firsts, const uint64_t* HWY_RESTRI
   return zeros == 0;
 }
 
+inline void find_slices(std::span<const uint64_t> hashes, unsigned bits,
+                        uint8_t* HWY_RESTRICT slices) {
+  for (size_t i = 0; i < hashes.size(); ++i) slices[i] = hashes[i] >> 56 >> (8 - bits);
+}
+
+inline void unpack(const uint64_t* HWY_RESTRICT words, const Entries& entries) {
+  uint64_t* HWY_RESTRICT hashes = entries.hashes;
+  uint64_t* HWY_RESTRICT seconds = entries.seconds;
+  const size_t count = entries.size;
+  if (seconds == nullptr) {
+    // Not memcpy, which takes several times as long over a bucket that is still on its way.
+    const hn::CappedTag<uint64_t, kWordsPerLine> tag;
+    size_t i = 0;
+    for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
+      hn::StoreU(hn::LoadU(tag, words + i), tag, hashes + i);
+    }
+    for (; i < count; ++i) hashes[i] = words[i];
+    return;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    hashes[i] = words[2 * i];
+    seconds[i] = words[2 * i + 1];
+  }
+}
+
+inline void set_bits(std::span<const uint8_t> outcomes, Outcome wanted, uint64_t* bits,
+                     size_t first_bit) {
+  uint64_t* word = bits + first_bit / 64;
+  const size_t shift = first_bit % 64;
+  prefetch_all(word, 4 * sizeof(Line));  // For the next call.
+  for (size_t first = 0; first < outcomes.size(); first += 64, ++word) {
+    uint64_t found = 0;
+    if (first + 64 <= outcomes.size()) {
+      found = find_byte(&outcomes[first], wanted);
+    } else {
+      for (size_t i = outcomes.size(); i-- > first;) found = 2 * found + (outcomes[i] == wanted);
+    }
+    word[0] |= found << shift;
+    // Only if it has some of these bits, since the next word may be another thread's.
+    if (shift + std::min<size_t>(outcomes.size() - first, 64) > 64) word[1] |= found >> (64 - shift);
+  }
+}
+
 inline std::pair<uint64_t, uint64_t> bounds(std::span<const uint64_t> words) {
   int64_t least = INT64_MAX;
   int64_t greatest = INT64_MIN;
@@ -259,7 +331,7 @@ inline size_t count_bits(std::span<const uint64_t> words) {
   return count;
 }
 
-inline constexpr Probes kProbes{hash, settle, bounds, test_bits, count_bits};
+inline constexpr Probes kProbes{hash, settle, find_slices, unpack, set_bits, bounds, test_bits, count_bits};
 
 }  // namespace bloomline::exact::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,6 +1,7 @@
 // The loops that are compiled once for each SIMD target. All run on the calling thread.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,6 +14,18 @@ namespace bloomline::exact {
 
 /// The most entries that `Probes::settle` takes. Each call starts by waiting for memory.
 inline constexpr size_t kMostProbed = 1024;
+
+/// Room for the entries of one call of `Probes::settle`.
+struct EntryArrays {
+  alignas(64) std::array<uint64_t, kMostProbed> hashes;
+  alignas(64) std::array<uint64_t, kMostProbed> seconds;
+  alignas(64) std::array<uint8_t, kMostProbed> outcomes;
+
+  /// As yet with no size.
+  Entries entries(Slot slot) {
+    return {hashes.data(), slot != Slot::kWord ? seconds.data() : nullptr, outcomes.data()};
+  }
+};
 
 /// The hash of a `Slot::kWord`. It is 0 for one word in 2^64, which such a slot cannot hold.
 constexpr uint64_t word_hash(uint64_t word, uint64_t seed) { return spec::mix(word + seed); }
@@ -36,6 +49,16 @@ struct Probes {
   /// `Search::settle` for each entry, with the outcomes that it would give in that order. Only for
   /// strings does it fill `places`, and only when it inserts does it return a tally.
   Tally (*settle)(const Search& search, Entries entries, uint64_t** places);
+
+  /// Writes the first `bits` bits of each hash, which are at most 8.
+  void (*find_slices)(std::span<const uint64_t> hashes, unsigned bits, uint8_t* slices);
+
+  /// Fills the entries from the words of a bucket, where any second word follows its hash.
+  void (*unpack)(const uint64_t* words, const Entries& entries);
+
+  /// Sets bit `first_bit + i` of `bits` wherever `outcomes[i]` is `wanted`.
+  void (*set_bits)(std::span<const uint8_t> outcomes, Outcome wanted, uint64_t* bits,
+                   size_t first_bit);
 
   /// The least and the greatest of some words, which are compared as signed.
   std::pair<uint64_t, uint64_t> (*bounds)(std::span<const uint64_t> words);

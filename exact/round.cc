@@ -8,7 +8,21 @@
 namespace bloomline::exact {
 namespace {
 
-// Points the slots of the strings that were just inserted at copies of them.
+SortedKeys::Plan plan_for(const Pass& pass, Range rows, size_t line_count, const Table* known,
+                          Marks marks) {
+  // Slices that fit the cache pay only where there are keys enough to use most of their lines.
+  const size_t keys = pass.selection().count_in(rows);
+  const bool is_dense = pass.slot() != Slot::kString && keys >= line_count &&
+                        line_count * sizeof(Line) > 2 * level2_bytes();
+  // A key that `known` lacks may yet repeat an earlier one, so it is not marked as new there.
+  return {.rows = rows,
+          .slice_bits = slice_bits_for(is_dense ? line_count : 1, pass.threads_for(keys)),
+          .known = known,
+          .known_marks = marks.outcome == kPresent ? marks : Marks()};
+}
+
+}  // namespace
+
 void copy_new_strings(const Entries& entries, uint64_t* const* places, Store& store) {
   constexpr size_t kStringsAhead = 16;
   std::array<uint16_t, kMostProbed> fresh;
@@ -28,35 +42,15 @@ void copy_new_strings(const Entries& entries, uint64_t* const* places, Store& st
   }
 }
 
-SortedKeys::Plan plan_for(const Pass& pass, Range rows, size_t line_count, const Table* screen,
-                          Marks marks) {
-  // Slices that fit the cache pay only where there are keys enough to use most of their lines.
-  const size_t keys = pass.selection().count_in(rows);
-  const bool is_dense = pass.slot() != Slot::kString && keys >= line_count &&
-                        line_count * sizeof(Line) > 2 * level2_bytes();
-  // A key that the screen lacks may yet repeat an earlier one, so it is not marked as new there.
-  return {.rows = rows,
-          .slice_bits = slice_bits_for(is_dense ? line_count : 1, pass.threads_for(keys)),
-          .screen = screen,
-          .screen_marks = marks.outcome == kPresent ? marks : Marks()};
-}
-
-}  // namespace
-
-Round::Round(Pass& pass, Range rows, size_t line_count, const Table* screen, Marks marks)
-    : Round(pass, plan_for(pass, rows, line_count, screen, marks)) {}
+Round::Round(Pass& pass, Range rows, size_t line_count, const Table* known, Marks marks)
+    : Round(pass, plan_for(pass, rows, line_count, known, marks)) {}
 
 Round::Round(Pass& pass, const SortedKeys::Plan& plan)
     : pass_(pass), keys_(pass, plan, pass.scratch(SortedKeys::bytes_for(pass, plan))) {}
 
 void Round::make_room(Table& table, size_t expected, Store& store, Keeping keeping) {
   if (keys_.size() == 0) return;
-  const size_t needed = table.size() + keys_.size();
-  if (needed > table.capacity() || table.lines().size() < keys_.slice_count()) {
-    // Growing by half at least keeps the time for many small batches linear.
-    const size_t keys = std::max({needed, expected, table.size() + table.size() / 2});
-    table.resize(std::max(table.lines_for(keys), keys_.slice_count()), pass_.crew());
-  }
+  table.make_room(keys_.size(), expected, keys_.slice_count(), pass_.crew());
   if (pass_.slot() == Slot::kString && (keeping == Keeping::kCopied || !pass_.is_borrowing())) {
     store.reserve(keys_.string_bytes());
     store_ = &store;
@@ -102,7 +96,7 @@ size_t Round::search_slices(const Search& whole) {
   for (size_t slice = 0; slice < slices; ++slice) {
     inserted += tallies[slice].absent;
     if (tallies[slice].unsettled == 0) continue;
-    keys_.for_each_with(kUnsettled, slice,
+    keys_.for_each_unsettled(slice,
                         [&](const Entries& one) { inserted += settle(whole, one).absent; });
   }
   return inserted;

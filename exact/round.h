@@ -13,13 +13,17 @@ namespace bloomline::exact {
 /// Whether a table may point into the caller's arrays, where it does not outlive the call.
 enum class Keeping { kCopied, kBorrowed };
 
+/// Points the slots of the strings that were just inserted at copies of them, for which the store
+/// must have room. `places` are those that `Probes::settle` gave.
+void copy_new_strings(const Entries& entries, uint64_t* const* places, Store& store);
+
 /// The constructor and `make_room` take all the memory that a round needs, and change no key. The
 /// other calls cannot fail. A pass has one round at a time.
 class Round {
  public:
   /// Reads and sorts the keys of `rows`, for a table of about `line_count` lines. Keys that
-  /// `screen` has are left out, and marked at once.
-  Round(Pass& pass, Range rows, size_t line_count, const Table* screen = nullptr, Marks marks = {});
+  /// `known` has are left out, and marked at once.
+  Round(Pass& pass, Range rows, size_t line_count, const Table* known = nullptr, Marks marks = {});
 
   /// Makes room for all the keys. If the table must grow, it grows for `expected` at least.
   void make_room(Table& table, size_t expected, Store& store, Keeping keeping);

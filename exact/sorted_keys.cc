@@ -1,42 +1,52 @@
 #include "exact/sorted_keys.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "exact/tuning.h"
 
 namespace bloomline::exact {
 namespace {
 
-// The hash and any second word; then the row and the outcome.
-constexpr size_t entry_bytes(Slot slot, bool has_outcomes) {
-  return (slot == Slot::kWord ? 8 : 16) + (has_outcomes ? 2 + 1 : 0);
-}
+constexpr size_t whole_lines(size_t bytes) { return divide_up(bytes, sizeof(Line)) * sizeof(Line); }
 
-void prefetch_all(const void* start, size_t bytes) {
-  const uint64_t first = std::bit_cast<uint64_t>(start) / sizeof(Line) * sizeof(Line);
-  for (uint64_t at = first; at < std::bit_cast<uint64_t>(start) + bytes; at += sizeof(Line)) {
-    __builtin_prefetch(bytes_at(at));
+// Calls `visit(rows, keys)` for each part, where `keys` is the most that its rows can have.
+template <class Visit>
+void for_each_part(const Pass& pass, Range rows, const Visit& visit) {
+  // Small parts even out the threads' load, but each leaves a bucket of every slice half empty.
+  constexpr size_t kPartsPerThread = 4;
+  constexpr size_t kMostBlocksOfKeys = 32;
+  const Selection& selection = pass.selection();
+  const size_t keys = selection.count_in(rows);
+  const unsigned threads = pass.threads_for(keys);
+  const size_t most_keys = kMostBlocksOfKeys * tuning().block_rows;
+  const size_t parts =
+      std::max(divide_up(keys, most_keys), threads > 1 ? kPartsPerThread * threads : 1);
+  // The limit lets `Buckets` count in 32 bits, even if all the selected rows lie together.
+  constexpr size_t kMostRows = size_t{1} << 30;
+  const size_t part_rows = std::min(
+      divide_up(rows.size(), parts * tuning().block_rows) * tuning().block_rows, kMostRows);
+  for (size_t first = rows.begin; first < rows.end; first += part_rows) {
+    const Range part{first, std::min(first + part_rows, rows.end)};
+    visit(part, selection.count_in(part));
   }
 }
 
-// Marks the keys that the table has, and drops them from the entries.
-Entries screen_out(const Table& table, Entries entries, uint16_t* rows, BlockMarks& marks) {
-  const Search search = table.search();
-  const Probes& simd = probes();
+// Marks the keys that the table has, and drops them from the entries and their rows.
+Entries drop_known(const Table& table, Entries entries, uint16_t* rows, Marks marks,
+                   size_t block_start) {
   std::array<uint64_t*, kMostProbed> places;
+  probes().settle(table.search(), entries, places.data());
+  marks.mark(block_start, rows, {entries.outcomes, entries.size});
+  if (std::memchr(entries.outcomes, kAbsent, entries.size) == nullptr) return entries.part(0, 0);
   size_t kept = 0;
-  for (size_t first = 0; first < entries.size; first += kMostProbed) {
-    const Entries part = entries.part(first, std::min(kMostProbed, entries.size - first));
-    simd.settle(search, part, places.data());
-    marks.mark_in_order(part, rows + first);
-    if (std::memchr(part.outcomes, kAbsent, part.size) == nullptr) continue;
-    for (size_t i = first; i < first + part.size; ++i) {
-      entries.hashes[kept] = entries.hashes[i];
-      if (entries.seconds != nullptr) entries.seconds[kept] = entries.seconds[i];
-      rows[kept] = rows[i];
-      kept += entries.outcomes[i] == kAbsent ? 1 : 0;
-    }
+  for (size_t i = 0; i < entries.size; ++i) {
+    entries.hashes[kept] = entries.hashes[i];
+    if (entries.seconds != nullptr) entries.seconds[kept] = entries.seconds[i];
+    rows[kept] = rows[i];
+    kept += entries.outcomes[i] == kAbsent ? 1 : 0;
   }
   return entries.part(0, kept);
 }
@@ -52,156 +62,137 @@ unsigned slice_bits_for(size_t line_count, unsigned threads) {
 }
 
 size_t SortedKeys::bytes_for(const Pass& pass, const Plan& plan) {
-  const size_t bytes =
-      pass.selection().count_in(plan.rows) * entry_bytes(pass.slot(), plan.has_outcomes);
-  return (divide_up(bytes, sizeof(Line)) + Blocks(plan.rows).size()) * sizeof(Line);
+  size_t bytes = 0;
+  for_each_part(pass, plan.rows, [&](Range /*rows*/, size_t keys) {
+    bytes += Buckets::bytes_for(keys, pass.slot(), size_t{1} << plan.slice_bits);
+    if (plan.has_outcomes) bytes += 2 * whole_lines(keys);  // A key's slice, and its outcome.
+  });
+  return bytes;
 }
 
 SortedKeys::SortedKeys(Pass& pass, const Plan& plan, std::span<std::byte> memory)
-    : pass_(pass),
-      block_rows_(plan.rows),
-      slice_bits_(plan.slice_bits),
-      has_outcomes_(plan.has_outcomes),
-      blocks_(block_rows_.size()),
-      memory_(memory) {
-  constexpr std::array kSorts{&SortedKeys::sort<false, false>, &SortedKeys::sort<false, true>,
-                              &SortedKeys::sort<true, false>, &SortedKeys::sort<true, true>};
-  const auto sort = kSorts[2 * (pass.slot() != Slot::kWord) + has_outcomes_];
-  const unsigned threads = pass.threads_for(pass.selection().count_in(plan.rows));
-  pass.for_each_block(block_rows_, threads, [&](size_t block, EntryReader& reader) {
-    Range unread = block_rows_[block];
-    reader.read(unread, kMostBlockRows + Values::kMost);
-    Entries entries = reader.entries();
-    if (plan.screen != nullptr) {
-      BlockMarks marks(plan.screen_marks, block_rows_[block]);
-      entries = screen_out(*plan.screen, entries, reader.rows(), marks);
-      marks.flush();
+    : pass_(pass), plan_(plan) {
+  const auto take = [&](size_t bytes) {
+    return std::exchange(memory, memory.subspan(bytes)).first(bytes);
+  };
+  for_each_part(pass, plan.rows, [&](Range rows, size_t keys) {
+    const std::span buckets = take(Buckets::bytes_for(keys, pass.slot(), slice_count()));
+    const std::span slices = take(plan.has_outcomes ? whole_lines(keys) : 0);
+    parts_.push_back({rows, Buckets(buckets, pass.slot(), slice_count()), Bitmap(0),
+                      reinterpret_cast<uint8_t*>(slices.data())});
+  });
+  outcomes_ = reinterpret_cast<uint8_t*>(memory.data());
+
+  pass.run(parts_.size(), pass.threads_for(pass.selection().count_in(plan.rows)),
+           [&](size_t part, EntryReader& reader) { sort(parts_[part], reader); });
+  place_outcomes();
+}
+
+size_t SortedKeys::string_bytes() const {
+  size_t bytes = 0;
+  for (const Part& part : parts_) bytes += part.string_bytes;
+  return bytes;
+}
+
+void SortedKeys::sort(Part& part, EntryReader& reader) const {
+  const Probes& simd = probes();
+  std::array<uint8_t, kMostProbed> unkept_slices;
+  uint8_t* slices = plan_.has_outcomes ? part.slices : unkept_slices.data();
+  if (plan_.has_outcomes) part.sorted_rows = Bitmap(part.rows.size());
+  reader.for_each_run(part.rows, pass_.crew(), [&](Entries run, size_t block_start) {
+    if (plan_.known != nullptr) {
+      run = drop_known(*plan_.known, run, reader.rows(), plan_.known_marks, block_start);
     }
-    allocate(entries.size, blocks_[block]);
-    (this->*sort)(entries, reader.rows(), blocks_[block]);
-    size_ += entries.size;
-    if (pass.slot() == Slot::kString) string_bytes_ += entries.string_bytes();
+    simd.find_slices({run.hashes, run.size}, plan_.slice_bits, slices);
+    part.buckets.add(run, slices);
+    if (pass_.slot() == Slot::kString) part.string_bytes += run.string_bytes();
+    if (!plan_.has_outcomes) return;
+    part.sorted_rows.set(block_start - part.rows.begin, {reader.rows(), run.size});
+    slices += run.size;
+    prefetch_all(slices, kMostProbed);
   });
+  part.buckets.seal();
 }
 
-size_t SortedKeys::size_of(size_t slice) const {
-  size_t size = 0;
-  for (const Block& block : blocks_) size += block.starts[slice + 1] - block.starts[slice];
-  return size;
-}
-
-void SortedKeys::mark(Marks marks) const {
-  if (marks.bitmap == nullptr || size_ == 0) return;
-  Crew::run_to_end(blocks_.size(), pass_.crew().threads_for(0.5 * size_), [&](size_t block) {
-    if (blocks_[block].entries.size == 0) return;
-    BlockMarks block_marks(marks, block_rows_[block]);
-    block_marks.mark(blocks_[block].entries, blocks_[block].rows);
-    block_marks.flush();
-  });
-}
-
-void SortedKeys::allocate(size_t count, Block& block) {
-  const size_t lines = divide_up(count * entry_bytes(pass_.slot(), has_outcomes_), sizeof(Line));
-  std::byte* const start = memory_.data() + memory_used_.fetch_add(lines * sizeof(Line));
-  auto* words = reinterpret_cast<uint64_t*>(start);
-  block.entries = {.hashes = words, .size = count};
-  if (pass_.slot() != Slot::kWord) block.entries.seconds = words += count;
-  if (!has_outcomes_) return;
-  block.rows = reinterpret_cast<uint16_t*>(words + count);
-  block.entries.outcomes = reinterpret_cast<uint8_t*>(block.rows + count);
-}
-
-template <bool kHasSeconds, bool kHasRows>
-void SortedKeys::sort(const Entries& entries, const uint16_t* rows, Block& block) const {
-  const size_t count = entries.size;
-  const uint64_t* const hashes = entries.hashes;
-  const uint64_t* const seconds = entries.seconds;
-  const Entries sorted = block.entries;
-  uint16_t* const sorted_rows = block.rows;
-  if (slice_bits_ == 0) {
-    std::copy_n(hashes, count, sorted.hashes);
-    if (kHasSeconds) std::copy_n(seconds, count, sorted.seconds);
-    if (kHasRows) std::copy_n(rows, count, sorted_rows);
-    block.starts[1] = count;
-    return;
-  }
-
-  // While counting, fetch the lines that the entries will go to: no processor follows 256 streams.
-  constexpr size_t kBytesPerEntry = (kHasSeconds ? 16 : 8) + (kHasRows ? 2 : 0);
-  constexpr size_t kEntriesPerLine = sizeof(Line) / kBytesPerEntry;
-  const unsigned shift = 64 - slice_bits_;
-  const auto target = std::bit_cast<uint64_t>(sorted.hashes);
-  std::array<uint32_t, kMostSlices> ends{};
-  size_t i = 0;
-  for (; i + kEntriesPerLine <= count; i += kEntriesPerLine) {
-    __builtin_prefetch(bytes_at(target + i * kBytesPerEntry), 1, 2);
-    for (size_t j = 0; j < kEntriesPerLine; ++j) ++ends[hashes[i + j] >> shift];
-  }
-  for (; i < count; ++i) ++ends[hashes[i] >> shift];
+void SortedKeys::place_outcomes() {
+  size_t keys = 0;
   for (size_t slice = 0; slice < slice_count(); ++slice) {
-    block.starts[slice + 1] = block.starts[slice] + ends[slice];
-    ends[slice] = block.starts[slice];
-  }
-
-#pragma GCC unroll 4
-  for (i = 0; i < count; ++i) {
-    const uint64_t hash = hashes[i];
-    const size_t place = ends[hash >> shift]++;
-    sorted.hashes[place] = hash;
-    if (kHasSeconds) sorted.seconds[place] = seconds[i];
-    if (kHasRows) sorted_rows[place] = rows[i];
+    for (Part& part : parts_) {
+      if (plan_.has_outcomes) part.outcomes[slice] = outcomes_ + keys;
+      keys += part.buckets.size_of(slice);
+    }
+    slice_starts_[slice + 1] = keys;
   }
 }
 
-// Moves past up to `most` entries of the cursor's block, and returns their places in that block.
-Range SortedKeys::take(Cursor& cursor, size_t most) const {
-  const auto& starts = blocks_[cursor.block].starts;
-  const size_t first = starts[cursor.slice] + cursor.done;
-  const size_t end = starts[cursor.slice + 1];
-  if (end - first > most) {
-    cursor.done += most;
-    return {first, first + most};
+// Returns the words of the cursor's bucket, and moves on. There are none only past the last.
+std::span<const uint64_t> SortedKeys::take_bucket(Cursor& cursor) const {
+  for (; cursor.part < parts_.size(); ++cursor.part, cursor.bucket = 0) {
+    if (cursor.bucket == 0 && cursor.part + 1 < parts_.size()) {
+      parts_[cursor.part + 1].buckets.prefetch_list(cursor.slice);
+    }
+    const std::span words = parts_[cursor.part].buckets.bucket(cursor.slice, cursor.bucket++);
+    if (!words.empty()) return words;
   }
-  cursor = {cursor.slice, cursor.block + 1};
-  return {first, end};
+  return {};
 }
 
-// Copies the next entries to `room`, and returns their number.
-size_t SortedKeys::gather(Cursor& cursor, const Entries& room) const {
-  constexpr size_t kPiecesAhead = 4;
+SortedKeys::Reading SortedKeys::start_reading(size_t slice) const {
+  constexpr size_t kBucketsAhead = 4;
+  Reading reading{{slice}, {slice}};
+  for (size_t i = 0; i < kBucketsAhead; ++i) take_bucket(reading.ahead);
+  return reading;
+}
+
+// Copies the keys of the next few buckets to `room`, and returns their number.
+size_t SortedKeys::gather(Reading& reading, const Entries& room) const {
+  const Probes& simd = probes();
+  const size_t most_before = kMostProbed - tuning().bucket_keys;
   size_t count = 0;
-  while (count < kMostProbed && cursor.block < blocks_.size()) {
-    if (cursor.done == 0 && cursor.block + kPiecesAhead < blocks_.size()) {
-      prefetch(blocks_[cursor.block + kPiecesAhead], cursor.slice);
-    }
-    const Entries& all = blocks_[cursor.block].entries;
-    const Range piece = take(cursor, kMostProbed - count);
-    std::copy_n(all.hashes + piece.begin, piece.size(), room.hashes + count);
-    if (room.seconds != nullptr) {
-      std::copy_n(all.seconds + piece.begin, piece.size(), room.seconds + count);
-    }
-    count += piece.size();
+  while (count <= most_before) {
+    const std::span words = take_bucket(reading.next);
+    if (words.empty()) break;
+    const std::span later = take_bucket(reading.ahead);
+    prefetch_all(later.data(), later.size_bytes());
+    const size_t keys = room.seconds != nullptr ? words.size() / 2 : words.size();
+    simd.unpack(words.data(), room.part(count, keys));
+    count += keys;
   }
+  if (plan_.has_outcomes) prefetch_all(room.outcomes, count);
   return count;
 }
 
-void SortedKeys::keep_outcomes(Cursor& cursor, const Entries& run) const {
-  for (size_t count = 0; count < run.size;) {
-    uint8_t* const outcomes = blocks_[cursor.block].entries.outcomes;
-    const Range piece = take(cursor, run.size - count);
-    std::copy_n(run.outcomes + count, piece.size(), outcomes + piece.begin);
-    count += piece.size();
-  }
+void SortedKeys::mark(Marks marks) const {
+  if (marks.bitmap == nullptr || size() == 0) return;
+  Crew::run_to_end(parts_.size(), pass_.crew().threads_for(0.5 * size()),
+                   [&](size_t part) { mark(parts_[part], marks); });
 }
 
-void SortedKeys::prefetch(const Block& block, size_t slice) {
-  constexpr size_t kMostFetched = 256;  // In a longer piece, the processor's prefetcher takes over.
-  const Entries& all = block.entries;
-  const size_t first = block.starts[slice];
-  const size_t count = std::min<size_t>(block.starts[slice + 1] - first, kMostFetched);
-  prefetch_all(all.hashes + first, count * sizeof(uint64_t));
-  if (all.seconds != nullptr) prefetch_all(all.seconds + first, count * sizeof(uint64_t));
-  if (all.outcomes != nullptr) prefetch_all(all.outcomes + first, count);
+void SortedKeys::mark(const Part& part, Marks marks) const {
+  static_assert(kAbsent == 0 && kPresent == 1, "an outcome is used as a bit");
+  const uint64_t flip = marks.outcome == kPresent ? 0 : ~uint64_t{0};
+  const std::span sorted_rows = part.sorted_rows.words();
+  const std::span marked = marks.bitmap->words().subspan(part.rows.begin / 64);
+  const size_t last_slice = slice_count() - 1;
+  auto outcomes = part.outcomes;
+  const uint8_t* slices = part.slices;
+  for (size_t word = 0; word < sorted_rows.size(); ++word) {
+    // Two slices in turn, which come round more often than a slice needs its next line.
+    prefetch(outcomes[2 * word & last_slice], sizeof(Line));
+    prefetch(outcomes[(2 * word + 1) & last_slice], sizeof(Line));
+    prefetch(slices, 8 * sizeof(Line));
+    uint64_t present = 0;
+    if (sorted_rows[word] == ~uint64_t{0}) {
+#pragma GCC unroll 64
+      for (size_t bit = 0; bit < 64; ++bit) present |= uint64_t{*outcomes[slices[bit]]++} << bit;
+      slices += 64;
+    } else {
+      for (uint64_t left = sorted_rows[word]; left != 0; left &= left - 1) {
+        present |= uint64_t{*outcomes[*slices++]++} << std::countr_zero(left);
+      }
+    }
+    marked[word] |= (present ^ flip) & sorted_rows[word];
+  }
 }
 
 }  // namespace bloomline::exact

@@ -1,19 +1,18 @@
 // Keys sorted by the first bits of their hashes, so that each slice of them meets one thread and
 // one table, or one slice of a table, that fits the cache.
 //
-// Each block of rows is sorted by counting, so a hot key takes no more room than any other. A slice
-// is one piece from each block, in the order of the blocks, so equal keys keep the order of their
-// rows.
+// The rows are cut into parts, and one thread sorts each part into buckets. A slice is its buckets
+// in each part in turn, so its keys keep the order of their rows. That order also leads each
+// outcome back to its row: a row that went to slice 5 gets the next outcome of slice 5.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "exact/buckets.h"
 #include "exact/pass.h"
 
 namespace bloomline::exact {
@@ -27,11 +26,11 @@ class SortedKeys {
   struct Plan {
     Range rows;
     unsigned slice_bits = 0;
-    /// Whether there will be any `mark`. If not, pieces have no room for outcomes.
+    /// Whether outcomes are kept, for `mark` and `for_each_unsettled`.
     bool has_outcomes = true;
-    /// Keys that this table has are left out, and get `screen_marks` at once.
-    const Table* screen = nullptr;
-    Marks screen_marks = {};
+    /// Keys that this table has are left out, and get `known_marks` at once.
+    const Table* known = nullptr;
+    Marks known_marks = {};
   };
 
   /// The memory that the constructor needs, a multiple of 64 bytes.
@@ -40,73 +39,75 @@ class SortedKeys {
   /// Reads and sorts the keys of the pass's lane.
   SortedKeys(Pass& pass, const Plan& plan, std::span<std::byte> memory);
 
-  [[nodiscard]] size_t size() const { return size_; }
-  [[nodiscard]] size_t size_of(size_t slice) const;
+  [[nodiscard]] size_t size() const { return slice_starts_[slice_count()]; }
+  [[nodiscard]] size_t size_of(size_t slice) const {
+    return slice_starts_[slice + 1] - slice_starts_[slice];
+  }
   /// For `Slot::kString`.
-  [[nodiscard]] size_t string_bytes() const { return string_bytes_; }
-  [[nodiscard]] size_t slice_count() const { return size_t{1} << slice_bits_; }
+  [[nodiscard]] size_t string_bytes() const;
+  [[nodiscard]] size_t slice_count() const { return size_t{1} << plan_.slice_bits; }
 
-  /// Calls `visit(entries)` for the slice's keys in order, and keeps the outcomes that it sets. The
-  /// short pieces are put together first, since each call of a probe starts by waiting for memory.
+  /// Calls `visit(entries)` for the slice's keys in order, and keeps the outcomes that it sets.
+  /// Several buckets go in each call, since each call of a probe starts by waiting for memory.
   template <class Visit>
   void for_each_run(size_t slice, const Visit& visit) const {
-    std::array<uint64_t, kMostProbed> hashes;
-    std::array<uint64_t, kMostProbed> seconds;
-    std::array<uint8_t, kMostProbed> outcomes;
-    const bool has_seconds = pass_.slot() != Slot::kWord;
-    const Entries room{hashes.data(), has_seconds ? seconds.data() : nullptr, outcomes.data()};
-    for (Cursor next{slice}; next.block < blocks_.size();) {
-      Cursor start = next;
-      const Entries run = room.part(0, gather(next, room));
-      visit(run);
-      if (has_outcomes_) keep_outcomes(start, run);
+    EntryArrays arrays;
+    Entries room = arrays.entries(pass_.slot());
+    if (plan_.has_outcomes) room.outcomes = outcomes_ + slice_starts_[slice];
+    for (Reading reading = start_reading(slice); (room.size = gather(reading, room)) > 0;) {
+      visit(room);
+      if (plan_.has_outcomes) room.outcomes += room.size;
     }
   }
 
-  /// Calls `visit(entry)`, with one entry, for each key of the slice that has this outcome.
+  /// Calls `visit(entry)`, with one entry, for each key of the slice that is `kUnsettled`.
   template <class Visit>
-  void for_each_with(Outcome outcome, size_t slice, const Visit& visit) const {
-    for (const Block& block : blocks_) {
-      for (size_t i = block.starts[slice]; i < block.starts[slice + 1]; ++i) {
-        if (block.entries.outcomes[i] == outcome) visit(block.entries.part(i, 1));
+  void for_each_unsettled(size_t slice, const Visit& visit) const {
+    for_each_run(slice, [&](const Entries& run) {
+      for (size_t i = 0; i < run.size; ++i) {
+        if (run.outcomes[i] == kUnsettled) visit(run.part(i, 1));
       }
-    }
+    });
   }
 
-  /// Marks rows by their outcomes. It cannot fail.
+  /// Marks rows by their outcomes, which must all be settled. It cannot fail.
   void mark(Marks marks) const;
 
  private:
-  // A place among the keys of a slice.
+  struct Part {
+    Range rows;
+    Buckets buckets;
+    /// With outcomes: which rows have a key in the buckets, and the slice of each such key.
+    Bitmap sorted_rows;
+    uint8_t* slices;
+    /// For each slice, where the outcomes of this part's keys start.
+    std::array<const uint8_t*, kMostSlices> outcomes = {};
+    size_t string_bytes = 0;
+  };
+
+  // A place among the buckets of a slice.
   struct Cursor {
     size_t slice;
-    size_t block = 0;
-    size_t done = 0;  // Of the block's piece.
+    size_t part = 0;
+    size_t bucket = 0;
+  };
+  struct Reading {
+    Cursor next;
+    Cursor ahead;  // The buckets before it have been prefetched.
   };
 
-  struct Block {
-    Entries entries;
-    uint16_t* rows = nullptr;
-    std::array<uint16_t, kMostSlices + 1> starts = {};
-  };
-
-  void allocate(size_t count, Block& block);
-  template <bool kHasSeconds, bool kHasRows>
-  void sort(const Entries& entries, const uint16_t* rows, Block& block) const;
-  Range take(Cursor& cursor, size_t most) const;
-  size_t gather(Cursor& cursor, const Entries& room) const;
-  void keep_outcomes(Cursor& cursor, const Entries& run) const;
-  static void prefetch(const Block& block, size_t slice);
+  void sort(Part& part, EntryReader& reader) const;
+  void place_outcomes();
+  std::span<const uint64_t> take_bucket(Cursor& cursor) const;
+  [[nodiscard]] Reading start_reading(size_t slice) const;
+  size_t gather(Reading& reading, const Entries& room) const;
+  void mark(const Part& part, Marks marks) const;
 
   const Pass& pass_;
-  Blocks block_rows_;
-  unsigned slice_bits_;
-  bool has_outcomes_;
-  std::vector<Block> blocks_;
-  std::span<std::byte> memory_;
-  std::atomic<size_t> memory_used_ = 0;
-  std::atomic<size_t> size_ = 0;
-  std::atomic<size_t> string_bytes_ = 0;
+  Plan plan_;
+  uint8_t* outcomes_;  // Slice by slice.
+  std::array<size_t, kMostSlices + 1> slice_starts_ = {};
+  std::vector<Part> parts_;
 };
 
 }  // namespace bloomline::exact

@@ -30,16 +30,42 @@ void find_directly(Pass& pass, const Table& table, Marks marks) {
   const Search search = table.search();
   const Probes& simd = probes();
   const unsigned threads = pass.threads_for(pass.selection().count());
-  pass.for_each_block(blocks, threads, [&](size_t block, EntryReader& reader) {
-    BlockMarks block_marks(marks, blocks[block]);
+  pass.run(blocks.size(), threads, [&](size_t block, EntryReader& reader) {
     std::array<uint64_t*, kMostProbed> places;
-    for (Range rows = blocks[block]; rows.size() > 0;) {
+    reader.for_each_run(blocks[block], pass.crew(), [&](const Entries& run, size_t block_start) {
+      simd.settle(search, run, places.data());
+      marks.mark(block_start, reader.rows(), {run.outcomes, run.size});
       reader.forget_strings();
-      reader.read(rows, kMostProbed);
-      simd.settle(search, reader.entries(), places.data());
-      block_marks.mark_in_order(reader.entries(), reader.rows());
-    }
-    block_marks.flush();
+    });
+  });
+}
+
+// On one thread, with no sorting.
+void insert_directly(Pass& pass, Range rows, Table& table, Store& store, Keeping keeping,
+                     Marks marks) {
+  const Probes& simd = probes();
+  const size_t old_size = table.size();
+  size_t keys_read = 0;
+  pass.run(1, 1, [&](size_t /*task*/, EntryReader& reader) {
+    std::array<uint64_t*, kMostProbed> places;
+    reader.for_each_run(rows, pass.crew(), [&](const Entries& run, size_t block_start) {
+      // Some rows are null or of another lane. The rest are taken to be like those read so far.
+      keys_read += run.size;
+      const size_t rows_read = block_start + reader.rows()[run.size - 1] + 1 - rows.begin;
+      const size_t expected = old_size + keys_read * rows.size() / rows_read;
+      table.make_room(run.size, std::min(expected, old_size + first_round_keys()), 1, pass.crew());
+      const bool copies =
+          pass.slot() == Slot::kString && (keeping == Keeping::kCopied || !reader.is_borrowing());
+      if (copies) store.reserve(run.string_bytes());
+
+      Search search = table.search();
+      search.inserts = true;
+      const size_t inserted = simd.settle(search, run, places.data()).absent;
+      table.count_inserted(inserted);
+      if (copies && inserted > 0) copy_new_strings(run, places.data(), store);
+      marks.mark(block_start, reader.rows(), {run.outcomes, run.size});
+      reader.forget_strings();
+    });
   });
 }
 
@@ -75,13 +101,20 @@ void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, M
     rows = pass.next_rows(rows.end, std::min(wanted, most));
     const size_t round_keys = selection.count_in(rows);
 
-    // Keys that the table already has are quicker to find than to sort, and need no room.
-    const size_t likely_size = std::max(expected, old_size + (is_mostly_known ? 0 : round_keys));
-    Round round(pass, rows, std::max(table.lines().size(), table.lines_for(likely_size)),
-                is_mostly_known ? &table : nullptr, marks);
-    round.make_room(table, expected, store, keeping);
-    round.insert(table);
-    round.mark(marks);
+    // A few numbers are all in before a second thread could repay the sorting. Strings take longer.
+    const bool is_short = keys_done == 0 && round_keys <= first_round_keys() &&
+                          (pass.slot() != Slot::kString || pass.threads_for(round_keys) == 1);
+    if (is_short) {
+      insert_directly(pass, rows, table, store, keeping, marks);
+    } else {
+      // Keys that the table already has are quicker to find than to sort, and need no room.
+      const size_t likely_size = std::max(expected, old_size + (is_mostly_known ? 0 : round_keys));
+      Round round(pass, rows, std::max(table.lines().size(), table.lines_for(likely_size)),
+                  is_mostly_known ? &table : nullptr, marks);
+      round.make_room(table, expected, store, keeping);
+      round.insert(table);
+      round.mark(marks);
+    }
 
     keys_done += round_keys;
     const size_t new_keys = table.size() - old_size;

@@ -128,6 +128,13 @@ void Table::resize(size_t line_count, Crew& crew) {
   memory_ = std::move(memory);
 }
 
+void Table::make_room(size_t more, size_t expected, size_t least_lines, Crew& crew) {
+  if (size_ + more <= capacity() && lines().size() >= least_lines) return;
+  // Growing by half at least keeps the time for many small batches linear.
+  const size_t keys = std::max({size_ + more, expected, size_ + size_ / 2});
+  resize(std::max(lines_for(keys), least_lines), crew);
+}
+
 Search Table::search() const {
   return {.slot = slot_, .lines = lines(), .prefetches = size_bytes() > level2_bytes()};
 }

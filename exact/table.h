@@ -28,7 +28,8 @@ enum class Slot : uint8_t {
   kString,  ///< `string_hash`, and the address of the bytes.
 };
 
-constexpr size_t slots_per_line(Slot slot) { return slot == Slot::kWord ? 8 : 4; }
+constexpr size_t words_per_slot(Slot slot) { return slot == Slot::kWord ? 1 : 2; }
+constexpr size_t slots_per_line(Slot slot) { return kWordsPerLine / words_per_slot(slot); }
 /// How many words after a slot's hash its second word lies.
 inline constexpr size_t kSecondWord = 4;
 
@@ -45,6 +46,23 @@ inline uint64_t address_of(std::string_view key) {
 inline char* bytes_at(uint64_t address) { return std::bit_cast<char*>(address); }
 inline std::string_view string_of(uint64_t hash, uint64_t address) {
   return {bytes_at(address), length_of(hash)};
+}
+
+/// Starts to load the line `bytes` after `start`, which may be past the end of its array.
+inline void prefetch(const void* start, size_t bytes = 0) {
+  __builtin_prefetch(bytes_at(std::bit_cast<uint64_t>(start) + bytes));
+}
+inline void prefetch_all(const void* start, size_t bytes) {
+  for (size_t byte = 0; byte < bytes; byte += sizeof(Line)) prefetch(start, byte);
+}
+
+/// For an array that is read in order: starts to load, into the L2 cache, as much as is being read
+/// but well ahead. The processor's own prefetcher stops at each 4 KiB, and while keys are probed.
+inline void prefetch_later_rows(const void* start, size_t bytes) {
+  const uint64_t later = std::bit_cast<uint64_t>(start) + (16 << 10);
+  for (size_t byte = 0; byte < bytes; byte += sizeof(Line)) {
+    __builtin_prefetch(bytes_at(later + byte), 0, 2);
+  }
 }
 
 /// Throws `ArgumentError` for a key that is longer than `kMostKeyBytes`.
@@ -154,6 +172,10 @@ class Table {
 
   /// Moves the keys to a new array of lines. If it throws, nothing has changed.
   void resize(size_t line_count, Crew& crew);
+
+  /// Makes room for `more` keys, in `least_lines` lines or more. If the table must grow for that,
+  /// it grows for `expected` keys in all, at least.
+  void make_room(size_t more, size_t expected, size_t least_lines, Crew& crew);
 
   /// A search of the whole table, which must have lines.
   [[nodiscard]] Search search() const;

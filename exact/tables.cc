@@ -57,7 +57,7 @@ void Tables::insert(const Selection& keys, Keeping keeping, Marks marks, Crew& c
 void Tables::insert_all_or_none(const Selection& keys, Marks marks, Crew& crew) {
   if (keys.count() == 0) return;
   // Beside this many keys, a copy of the tables costs little.
-  if (keys.count() > std::max(size() / 2, first_round_keys())) {
+  if (size() == 0 || keys.count() > std::max(size() / 2, first_round_keys())) {
     Tables copy(*this);
     copy.insert(keys, Keeping::kCopied, marks, crew);
     *this = std::move(copy);

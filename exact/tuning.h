@@ -13,11 +13,13 @@ namespace bloomline::exact {
 inline constexpr size_t kMostBlockRows = size_t{1} << 15;
 
 struct Tuning {
-  /// The rows that one thread reads and sorts at a time: a power of two, from 64 to kMostBlockRows.
-  /// More make longer runs for each slice, but no longer fit the L2 cache.
+  /// The rows that a thread takes at a time: a power of two, from 64 to kMostBlockRows.
   size_t block_rows = kMostBlockRows;
+  /// The keys in a bucket of `SortedKeys`: a power of two, from 8 to 1,024. Large buckets are
+  /// quicker to read, but leave more room unused.
+  size_t bucket_keys = 128;
   /// The most numbers that a round takes, unless the table is larger still. Each round reads the
-  /// whole table, and takes 11 or 19 bytes of scratch memory for each key.
+  /// whole table, and takes 10 or 18 bytes of scratch memory for each key.
   size_t round_rows = size_t{1} << 22;
   /// From this many rows on, `isin` looks for ways to leave most of them out.
   size_t least_rows_to_narrow = size_t{1} << 20;

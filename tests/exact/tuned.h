@@ -24,6 +24,7 @@ class Tuned {
 /// Many blocks, rounds, slices and threads, and a filter in front wherever one could pay.
 inline exact::Tuning in_miniature() {
   return {.block_rows = 128,
+          .bucket_keys = 8,
           .round_rows = 1024,
           .least_rows_to_narrow = 1,
           .slowness = 300,
