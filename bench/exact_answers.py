@@ -83,6 +83,22 @@ def pairs(ids: Any) -> pa.Table:
     return pa.table({"a": scramble(ids // 4), "b": scramble(ids % 1000)})
 
 
+def triples(ids: Any) -> pa.Table:
+    """A shop, an item and a customer: everyday ids, which use few of their 64 bits."""
+    return pa.table({"a": ids % 500, "b": ids // 500 % 9000 * 11, "c": ids // 20 * 977})
+
+
+def wide_triples(ids: Any) -> pa.Table:
+    return pairs(ids).append_column("c", pa.array(scramble(ids // 1000)))
+
+
+def prices(ids: Any) -> pa.Table:
+    """Of type decimal(18, 2)."""
+    cents = np.column_stack([ids * 7919, np.zeros_like(ids)])
+    column = pa.Array.from_buffers(pa.decimal128(18, 2), len(ids), [None, pa.py_buffer(cents)])
+    return pa.table({"a": column})
+
+
 def urls(ids: Any) -> pa.Table:
     """About 55 bytes each."""
     host, item = (pa.array(part).cast(pa.string()) for part in (ids % 50_000, scramble(ids)))
@@ -176,6 +192,8 @@ def in_pyarrow(job: Job) -> dict[str, Call]:
 
 
 def in_pandas(job: Job) -> dict[str, Call]:
+    if pa.types.is_decimal(job.keys["a"].type):
+        return {}  # pandas makes a Python object of each.
     keys = job.keys.to_pandas()
     if job.queries is None:
         return {"pandas duplicated": keys["a"].duplicated}
@@ -331,6 +349,9 @@ def main() -> None:
     isin(4, "int64", int64, 100, 20 * million, 0.5)
     isin(2, "Dense ids", dense, 10 * million, 20 * million, 0.5)
     isin(5, "Two int64 columns", pairs, 10 * million, 20 * million, 0.5)
+    isin(2, "Three columns of ids", triples, 5 * million, 10 * million, 0.5)
+    isin(2, "Three int64 columns", wide_triples, 5 * million, 10 * million, 0.5)
+    isin(2, "Decimals", prices, 5 * million, 10 * million, 0.5)
     isin(3, "URLs", urls, 5 * million, 10 * million, 0.5)
     isin(2.5, "URLs", urls, million // 10, 10 * million, 0.5)
     small = "isin/int64: 100 calls with 1,000 keys and 1,000 queries"

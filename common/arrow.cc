@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "bloomline/columns.h"
+#include "bloomline/decimal_column.h"
 #include "bloomline/message.h"
 #include "bloomline/parallel.h"
 
@@ -320,9 +321,8 @@ class ArrowKeys::Importer {
 
   Keys decimals(const Slice& slice, size_t width, int32_t scale) {
     const FixedStrings unscaled{slice.buffer<char>(1) + slice.first * width, width};
-    return computed(slice, kDeclaredDecimals, [=](size_t row, Arena& arena) {
-      return Value::decimal(unscaled[row], scale, arena);
-    });
+    computed_.push_back(std::make_unique<DecimalColumn>(unscaled, scale));
+    return {*computed_.back(), slice.size};
   }
 
   // Polars' UInt128.

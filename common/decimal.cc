@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "bloomline/decimal_column.h"
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
 #include "bloomline/text.h"
@@ -44,15 +45,19 @@ struct Magnitude {
       words[0] /= 10;
       return true;
     }
-    Magnitude quotient;
-    __uint128_t rest = 0;
+    // 2^64 leaves 1 when divided by 5, so the words' remainders add up to that of the whole.
+    const uint64_t fives = words[0] % 5 + words[1] % 5 + words[2] % 5 + words[3] % 5;
+    if (words[0] % 2 != 0 || fives % 5 != 0) return false;
+    // Half a word at a time, since dividing 128 bits is many times as slow.
+    uint64_t rest = 0;
     for (size_t i = words.size(); i-- > 0;) {
-      rest = rest << 64 | words[i];
-      quotient.words[i] = static_cast<uint64_t>(rest / 10);
-      rest %= 10;
+      if (rest == 0 && words[i] == 0) continue;
+      const uint64_t high = rest << 32 | words[i] >> 32;
+      const uint64_t low = high % 10 << 32 | (words[i] & UINT32_MAX);
+      words[i] = high / 10 << 32 | low / 10;
+      rest = low % 10;
     }
-    if (rest == 0) *this = quotient;
-    return rest == 0;
+    return true;
   }
 };
 
@@ -136,7 +141,29 @@ std::optional<Decimal> parse(std::string_view text) {
   return decimal;
 }
 
+// The same as `Value::decimal`, for the everyday width.
+Value decimal_of(__int128_t unscaled, int32_t scale, Arena& arena) {
+  if (scale == 0 && unscaled == static_cast<int64_t>(unscaled)) {
+    return Value::number(static_cast<int64_t>(unscaled));
+  }
+  const __uint128_t size = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : unscaled;
+  const Magnitude magnitude{{static_cast<uint64_t>(size), static_cast<uint64_t>(size >> 64)}};
+  return to_value({unscaled < 0, magnitude, -int64_t{scale}}, arena);
+}
+
 }  // namespace
+
+void DecimalColumn::read(Rows rows, Values& values) const {
+  if (unscaled_.width != sizeof(__int128_t)) {
+    return values.fill(
+        rows, [&](size_t row) { return Value::decimal(unscaled_[row], scale_, values.arena); });
+  }
+  values.fill(rows, [&, bytes = unscaled_.bytes, scale = scale_](size_t row) {
+    __int128_t unscaled = 0;
+    std::memcpy(&unscaled, bytes + row * sizeof unscaled, sizeof unscaled);
+    return decimal_of(unscaled, scale, values.arena);
+  });
+}
 
 Value Value::decimal(std::string_view unscaled, int32_t scale, Arena& arena) {
   Decimal decimal{.is_negative = static_cast<int8_t>(unscaled.back()) < 0,

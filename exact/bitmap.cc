@@ -3,30 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstring>
 
+#include "bloomline/spread_bits.h"
 #include "exact/probes.h"
 
 namespace bloomline::exact {
-namespace {
-
-// For each byte, its bits as eight bytes of 0 or 1.
-constexpr auto kFlagsOfBits = [] {
-  std::array<std::array<uint8_t, 8>, 256> table{};
-  for (unsigned bits = 0; bits < table.size(); ++bits) {
-    for (unsigned bit = 0; bit < 8; ++bit) table[bits][bit] = bits >> bit & 1;
-  }
-  return table;
-}();
-
-void write_flags(const uint8_t* bits, Range rows, uint8_t* flags) {
-  size_t row = rows.begin;
-  for (; row + 8 <= rows.end; row += 8) std::memcpy(flags + row, &kFlagsOfBits[bits[row / 8]], 8);
-  if (row < rows.end) std::memcpy(flags + row, &kFlagsOfBits[bits[row / 8]], rows.end - row);
-}
-
-}  // namespace
 
 void Bitmap::invert() {
   for (uint64_t& word : words()) word = ~word;
@@ -60,7 +42,9 @@ size_t Bitmap::deliver(Answers answers, const Crew& crew) const {
   const auto deliver_part = [&](size_t task) {
     const Range rows{task * kTaskRows, std::min((task + 1) * kTaskRows, size_)};
     total += count_in(rows);
-    if (answers.form == Answers::Form::kFlags) write_flags(bytes().data(), rows, answers.bytes);
+    if (answers.form == Answers::Form::kFlags) {
+      spread_bits(&bytes()[rows.begin / 8], {answers.bytes + rows.begin, rows.size()});
+    }
     if (answers.form == Answers::Form::kBitmap) {
       std::memcpy(answers.bytes + rows.begin / 8, &bytes()[rows.begin / 8],
                   divide_up(rows.size(), 8));

@@ -1,5 +1,7 @@
 #include "exact/buckets.h"
 
+#include <algorithm>
+
 #include "exact/tuning.h"
 
 namespace bloomline::exact {
@@ -25,19 +27,24 @@ Buckets::Buckets(std::span<std::byte> memory, Slot slot, size_t slice_count)
 }
 
 void Buckets::add(const Entries& entries, const uint8_t* slices) {
-  words_per_key_ == 1 ? add<1>(entries, slices) : add<2>(entries, slices);
+  if (entries.size == 0) return;
+  constexpr std::array kAppends{&Buckets::append<1, false>, &Buckets::append<1, true>,
+                                &Buckets::append<2, false>, &Buckets::append<2, true>};
+  const bool is_one_slice = std::equal(slices + 1, slices + entries.size, slices);
+  (this->*kAppends[2 * (words_per_key_ - 1) + is_one_slice])(entries, slices);
 }
 
-template <size_t kWordsPerKey>
-void Buckets::add(const Entries& entries, const uint8_t* slices) {
+// Where all keys go to one slice, each would wait to load the end that the last one stored.
+template <size_t kWordsPerKey, bool kIsOneSlice>
+void Buckets::append(const Entries& entries, const uint8_t* slices) {
   // Copies, which the stores below cannot be taken to change.
   const auto [hashes, seconds, outcomes, count] = entries;
   uint64_t* const words = words_;
   const auto within_bucket = static_cast<uint32_t>(bucket_words_ - 1);
-#pragma GCC unroll 4
+  uint32_t end = ends_[slices[0]];
   for (size_t i = 0; i < count; ++i) {
     const uint8_t slice = slices[i];
-    uint32_t end = ends_[slice];
+    if (!kIsOneSlice) end = ends_[slice];
     words[end] = hashes[i];
     if (kWordsPerKey == 2) words[size_t{end} + 1] = seconds[i];
     prefetch(words + end, kBytesAhead);

@@ -46,15 +46,15 @@ class Buckets {
   }
 
  private:
-  template <size_t kWordsPerKey>
-  void add(const Entries& entries, const uint8_t* slices);
+  template <size_t kWordsPerKey, bool kIsOneSlice>
+  void append(const Entries& entries, const uint8_t* slices);
   uint32_t open_bucket(uint8_t slice);
 
   uint64_t* words_;
   size_t words_per_key_;
   size_t bucket_words_;
   size_t slice_count_;
-  std::vector<uint8_t> owners_;                // The slice of each bucket in use.
+  std::vector<uint8_t> owners_;                  // The slice of each bucket in use.
   std::array<uint32_t, kMostSlices> ends_ = {};  // Where each slice's next word goes.
 
   // `seal` lists where the buckets start, slice by slice. Those of slice s begin at `firsts_[s]`.

@@ -15,6 +15,7 @@
 
 namespace bloomline::exact {
 
+/// Runs the steps of one call on as many threads as its options allow.
 class Crew {
  public:
   explicit Crew(const Options& options);

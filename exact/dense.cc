@@ -19,27 +19,10 @@ constexpr double kNanosecondsPerKey = 0.7;
 // Calls `take(run, words, reader)` for the runs of a block, until that returns false.
 template <class Take>
 bool for_each_run(const Input& input, Range rows, const Take& take) {
-  const Selection all(input);
-  Selection::Picks picks;
   WordReader reader;
-  while (rows.size() > 0) {
-    const Run run = all.take(rows, picks);
-    if (run.rows.count > 0 && !take(run, reader.read(run, 0), reader)) return false;
-  }
-  return true;
+  return Selection(input).for_each_run(
+      rows, [&](const Run& run) { return take(run, reader.read(run, 0), reader); });
 }
-
-// The least and the greatest key, with the sign bit flipped so that they compare as unsigned.
-struct Bounds {
-  uint64_t least = UINT64_MAX;
-  uint64_t greatest = 0;
-
-  void cover(const Bounds& other) {
-    least = std::min(least, other.least);
-    greatest = std::max(greatest, other.greatest);
-  }
-  [[nodiscard]] uint64_t width() const { return greatest - std::min(least, greatest); }
-};
 
 // Nothing if a key is not of `Form::kSigned`, or if two are `most_width` apart.
 std::optional<Bounds> find_bounds(const Input& keys, uint64_t most_width, Crew& crew) {
@@ -53,8 +36,7 @@ std::optional<Bounds> find_bounds(const Input& keys, uint64_t most_width, Crew& 
     const bool is_narrow =
         for_each_run(keys, rows, [&](const Run& run, const uint64_t* words, const WordReader&) {
           if (words == nullptr) return false;
-          const auto [least, greatest] = simd.bounds({words, run.rows.count});
-          bounds.cover({least ^ spec::kSignBit, greatest ^ spec::kSignBit});
+          bounds.cover(simd.bounds({words, run.rows.count}));
           return bounds.width() < most_width;
         });
     const std::lock_guard lock(mutex);
@@ -69,7 +51,7 @@ std::optional<Bounds> find_bounds(const Input& keys, uint64_t most_width, Crew& 
   crew.run(blocks.size(), crew.threads_for(0.3 * keys.size()), [&](size_t block, unsigned) {
     if (is_dense) read_block(blocks[block]);
   });
-  return is_dense && all.least <= all.greatest ? std::optional(all) : std::nullopt;
+  return is_dense && !all.is_empty() ? std::optional(all) : std::nullopt;
 }
 
 // Starts to load the bits of some keys, if the bitmap is too large for the nearest caches.
@@ -121,7 +103,7 @@ bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& 
   const std::optional<Bounds> bounds = find_bounds(keys, most_width, crew);
   if (!bounds) return false;
 
-  const uint64_t least = bounds->least ^ spec::kSignBit;
+  const auto least = static_cast<uint64_t>(bounds->least);
   const uint64_t spare_bit = bounds->width() + 1;
   const Bitmap members = map_keys(keys, least, spare_bit + 1, crew);
   const Probes& simd = probes();

@@ -58,22 +58,10 @@ const uint64_t* unless_huge(std::span<const uint64_t> words, Values& values) {
   return nullptr;
 }
 
-// A key that is not null can still have a null part.
-bool may_have_nulls(const Run& run, size_t column) {
-  const Keys& keys = run.batch->columns()[column];
-  if (run.batch->columns().size() == 1 || !keys.has_validity()) return false;
-  if (run.rows.picks != nullptr) return true;
-  for (size_t done = 0; done < run.rows.count; done += 64) {
-    const size_t width = std::min<size_t>(64, run.rows.count - done);
-    if (keys.valid_bits(run.rows.first + done, width) != ~uint64_t{0} >> (64 - width)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 const uint64_t* WordReader::read(const Run& run, size_t column) {
-  if (!may_have_nulls(run, column)) {
+  if (!run.may_have_nulls(column)) {
     const Keys::Data& data = run.batch->columns()[column].data();
     const uint64_t* words = std::visit(
         [&](const auto& array) { return array_words(array, run.rows, values_.words); }, data);
@@ -99,7 +87,8 @@ void EntryReader::read(Range& rows) {
   Selection::Picks picks;
   while (rows.size() > 0 && entries_.size + Values::kMost <= kMostProbed) {
     const Run run = selection_.take(rows, picks);
-    if (run.rows.count > 0 && !read_words(run) && !read_strings_in_place(run)) read_encoded(run);
+    if (run.rows.count == 0) continue;
+    if (!read_words(run) && !read_many_words(run) && !read_strings_in_place(run)) read_encoded(run);
   }
 }
 
@@ -173,6 +162,34 @@ void EntryReader::read_mixed_words(const Run& run, const uint64_t* firsts,
   }
   const Run part{run.batch, {0, picked, picks.data()}, run.chunk_start};
   wanted == kStringLane ? read_encoded(part) : append_rows(part);
+}
+
+// Reads keys of three or more columns whose parts are all words, or returns false. Such keys have
+// one length, so they are encoded a column at a time, right where they are kept.
+bool EntryReader::read_many_words(const Run& run) {
+  const Input& input = selection_.input();
+  if (layout_ != Layout::kOther || input.is_encoded() || !has_only_numbers(input.type())) {
+    return false;
+  }
+  const size_t count = run.rows.count;
+  const size_t key_bytes = run.batch->columns().size() * kWordPartBytes;
+  strings_.reserve(count * key_bytes);
+  char* const keys = strings_.take(0);
+  for (size_t column = 0; column < run.batch->columns().size(); ++column) {
+    const uint64_t* const words = columns_[0].read(run, column);
+    const Values& mixed = columns_[0].values();
+    if (words == nullptr && !std::all_of(mixed.forms, mixed.forms + count, is_word)) return false;
+    char* part = keys + column * kWordPartBytes;
+    for (size_t i = 0; i < count; ++i, part += key_bytes) {
+      encode_word(words != nullptr ? Value{Form::kSigned, 0, words[i]}
+                                   : Value{mixed.forms[i], 0, mixed.words[i]},
+                  part);
+    }
+  }
+  strings_.take(count * key_bytes);
+  is_borrowing_ = false;
+  append_strings(run, [=](size_t i) { return std::string_view(keys + i * key_bytes, key_bytes); });
+  return true;
 }
 
 // Reads keys of one column of strings that need no change, or returns false.

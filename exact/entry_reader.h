@@ -1,4 +1,4 @@
-// From rows of an input to the entries of one lane.
+// Turns the rows of an input into entries: keys in the form that a table's slots hold.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@
 
 namespace bloomline::exact {
 
-/// Reads one column as 64-bit integers, straight from its array where it can. It is large.
+/// Reads one column as 64-bit integers, straight from its array where it can.
 class WordReader {
  public:
   /// The words of the rows, which are good until the next call. Unless every value is of
@@ -27,7 +27,7 @@ class WordReader {
   Values values_;
 };
 
-/// One thread's reader, with room for the entries of one probe.
+/// One thread's reader. It makes entries of the keys of one lane, and skips the others.
 class EntryReader {
  public:
   EntryReader(const Selection& selection, Lane lane, uint64_t seed);
@@ -54,13 +54,14 @@ class EntryReader {
 
   /// Whether the entries of all strings since `forget_strings` point into the caller's arrays.
   [[nodiscard]] bool is_borrowing() const { return is_borrowing_; }
-  /// Frees the other strings, which this reader had to make.
+  /// Frees the strings that this reader had to make, such as encoded keys.
   void forget_strings();
 
  private:
   void read(Range& rows);
   bool read_words(const Run& run);
   void read_mixed_words(const Run& run, const uint64_t* firsts, const uint64_t* seconds);
+  bool read_many_words(const Run& run);
   bool read_strings_in_place(const Run& run);
   void read_encoded(const Run& run);
   template <class StringAt>

@@ -54,6 +54,17 @@ const Input::Chunk& Input::chunk_at(size_t row) const {
                                [&](const Chunk& chunk) { return chunk.rows.end <= row; });
 }
 
+bool Run::may_have_nulls(size_t column) const {
+  const Keys& keys = batch->columns()[column];
+  if (batch->columns().size() == 1 || !keys.has_validity()) return false;
+  if (rows.picks != nullptr) return true;
+  for (size_t done = 0; done < rows.count; done += 64) {
+    const size_t width = std::min<size_t>(64, rows.count - done);
+    if (keys.valid_bits(rows.first + done, width) != ~uint64_t{0} >> (64 - width)) return true;
+  }
+  return false;
+}
+
 void Run::write_rows(uint16_t* numbers) const {
   const size_t mask = tuning().block_rows - 1;
   if (rows.picks == nullptr) {

@@ -17,7 +17,7 @@
 
 namespace bloomline::exact {
 
-/// It is a view of the chunks.
+/// It points to the chunks, which must outlive it.
 class Input {
  public:
   /// Throws as `Batch` does, and `ArgumentError` for keys that are only hashes.
@@ -56,6 +56,9 @@ struct Run {
   Rows rows;
   size_t chunk_start;
 
+  /// A key that is not null can still have a null part.
+  [[nodiscard]] bool may_have_nulls(size_t column) const;
+
   /// Writes the number of each row, counted from the start of its block.
   void write_rows(uint16_t* numbers) const;
 };
@@ -82,6 +85,18 @@ class Selection {
   /// Takes rows off the front of `rows`, which must have some, and returns those of them that are
   /// selected and not null. The result may use `picks`, and may have no rows.
   Run take(Range& rows, Picks& picks) const;
+
+  /// Calls `visit(run)` for the selected rows that are not null, until that returns false. Returns
+  /// whether it got to the end.
+  template <class Visit>
+  bool for_each_run(Range rows, const Visit& visit) const {
+    Picks picks;
+    while (rows.size() > 0) {
+      const Run run = take(rows, picks);
+      if (run.rows.count > 0 && !visit(run)) return false;
+    }
+    return true;
+  }
 
  private:
   const Input* input_;

@@ -9,6 +9,7 @@
 #include "exact/dense.h"
 #include "exact/join.h"
 #include "exact/narrow.h"
+#include "exact/packing.h"
 #include "exact/tables.h"
 
 namespace bloomline {
@@ -18,6 +19,24 @@ using exact::Bitmap;
 using exact::Crew;
 using exact::FirstRows;
 using exact::Input;
+using exact::Packed;
+
+void find_hits(const Input& queries, const Input& keys, Bitmap& hits, Crew& crew) {
+  if (queries.size() == 0 || exact::find_if_dense(queries, keys, hits, crew)) return;
+  const exact::Narrowed sides(queries, keys, crew);
+  if (exact::has_many_distinct(sides.keys(), crew)) {
+    return exact::find_by_slices(sides.queries(), sides.keys(), hits, crew);
+  }
+  exact::Tables tables;
+  tables.insert(sides.keys(), exact::Keeping::kBorrowed, {}, crew);
+  tables.find(sides.queries(), hits, crew);
+}
+
+void find_repeats(const Input& keys, Bitmap& repeats, Crew& crew) {
+  if (exact::has_many_distinct(keys, crew))
+    return exact::find_repeats_by_slices(keys, repeats, crew);
+  exact::Tables().insert(keys, exact::Keeping::kBorrowed, {&repeats, exact::kPresent}, crew);
+}
 
 // The row in a `MalformedKeyError` must be the caller's. So after one, a shortcut that numbers the
 // rows otherwise gives no answer, and the usual way throws it again.
@@ -72,15 +91,11 @@ size_t isin(const Chunks& queries, const Chunks& keys, Flags hits, const IsinOpt
     key_input.adopt(query_input.type(), crew);
 
     Bitmap found(query_input.size());
-    if (query_input.size() > 0 && !exact::find_if_dense(query_input, key_input, found, crew)) {
-      const exact::Narrowed sides(query_input, key_input, crew);
-      if (exact::has_many_distinct(sides.keys(), crew)) {
-        exact::find_by_slices(sides.queries(), sides.keys(), found, crew);
-      } else {
-        exact::Tables tables;
-        tables.insert(sides.keys(), exact::Keeping::kBorrowed, {}, crew);
-        tables.find(sides.queries(), found, crew);
-      }
+    if (const std::optional packing = exact::plan_packing(key_input, query_input, crew)) {
+      find_hits(Packed(query_input, *packing, crew).input(),
+                Packed(key_input, *packing, crew).input(), found, crew);
+    } else {
+      find_hits(query_input, key_input, found, crew);
     }
     if (isin_options.invert) found.invert();
     return found.deliver(answers, crew);
@@ -96,10 +111,10 @@ size_t duplicated(const Chunks& keys, Flags repeats, const KeyOptions& key_optio
     const Input input(keys.each(), KeyType(with_uuid_columns(key_options, keys)), Batch::Use::kAdd,
                       crew);
     Bitmap found(input.size());
-    if (exact::has_many_distinct(input, crew)) {
-      exact::find_repeats_by_slices(input, found, crew);
+    if (const std::optional packing = exact::plan_packing(input, input, crew)) {
+      find_repeats(Packed(input, *packing, crew).input(), found, crew);
     } else {
-      exact::Tables().insert(input, exact::Keeping::kBorrowed, {&found, exact::kPresent}, crew);
+      find_repeats(input, found, crew);
     }
     return found.deliver(answers, crew);
   });

@@ -90,7 +90,8 @@ bool has_many_distinct(const Selection& keys, Crew& crew) {
   // With fewer distinct keys than this, their table is much smaller than all the keys sorted.
   const size_t many = std::max(cached_keys, keys.count() / 8);
 
-  // Of `many` equally frequent keys, a sample this large repeats about 30.
+  // Among `many` equally frequent keys, a sample of n has about n^2 / (2 * many) repeats. This size
+  // gives 30, which is enough to tell.
   const auto wanted = static_cast<size_t>(std::sqrt(60.0 * many));
   const size_t rows = keys.input().size();
   const Bitmap marks = Bitmap::sample(rows, wanted * (rows / keys.count()));

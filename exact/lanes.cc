@@ -1,5 +1,6 @@
 #include "exact/lanes.h"
 
+#include <algorithm>
 #include <atomic>
 #include <random>
 
@@ -11,13 +12,17 @@ namespace bloomline::exact {
 Layout layout_of(const KeyType& type) {
   const ColumnType first = type.column(0);
   if (type.columns().size() == 2) {
-    const bool has_strings = holds_strings(first.family) || holds_strings(type.column(1).family);
-    return has_strings ? Layout::kOther : Layout::kTwoColumns;
+    return has_only_numbers(type) ? Layout::kTwoColumns : Layout::kOther;
   }
   if (type.columns().size() != 1) return Layout::kOther;
   if (!holds_strings(first.family)) return Layout::kNumber;
   const bool is_sixteen = first.family == Family::kUuids || first.hex_bytes == 16;
   return is_sixteen ? Layout::kSixteenBytes : Layout::kOther;
+}
+
+bool has_only_numbers(const KeyType& type) {
+  return !type.columns().empty() &&
+         std::ranges::none_of(type.columns(), holds_strings, &ColumnType::family);
 }
 
 Lane usual_lane(const KeyType& type) {

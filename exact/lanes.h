@@ -1,5 +1,5 @@
-// Which of a set's tables a key goes in. Keys that fit one or two words need no bytes kept or
-// compared, which makes them several times faster than strings.
+// A set has one table for each *lane*, or class of key. Keys that fit one or two words need no
+// bytes kept or compared, which makes them several times faster than strings.
 #pragma once
 
 #include <bit>
@@ -14,8 +14,9 @@
 
 namespace bloomline::exact {
 
-/// The first three are the forms of words, kept apart since -1 and 2^64 - 1 have one word. All keys
-/// that suit no other lane, and the few whose hash would be 0 there, are encoded as strings.
+/// The first three hold keys of one word. They are kept apart since unequal keys can have the same
+/// word, as -1 and 2^64 - 1 do. The last holds all keys that suit no other lane, encoded as
+/// strings, and the rare numbers whose hash would be 0, which marks a free slot.
 enum Lane : uint8_t { kSignedLane, kUnsignedLane, kFloatLane, kPairLane, kStringLane, kLaneCount };
 
 /// A set of lanes.
@@ -34,18 +35,21 @@ constexpr Form form_of(Lane word_lane) { return static_cast<Form>(word_lane + 1)
 /// What a key type tells of the lanes of its keys.
 enum class Layout : uint8_t {
   kNumber,        ///< One column of numbers or times.
-  kTwoColumns,    ///< Of numbers or times, or yet unknown. A pair if both parts are of
-                  ///< `Form::kSigned`.
+  kTwoColumns,    ///< Two such columns. A key is a pair if both parts are of `Form::kSigned`.
   kSixteenBytes,  ///< One column of UUIDs, or of hex keys as long: always a pair.
   kOther,
 };
 
 Layout layout_of(const KeyType& type);
 
+/// Whether the type has columns, and none of them holds strings.
+bool has_only_numbers(const KeyType& type);
+
 /// The lane of most keys of this type.
 Lane usual_lane(const KeyType& type);
 
-/// Calls `read(lane)`, which returns the lanes that it saw, for the usual lane and then for those.
+/// Calls `read(lane)` for the usual lane of the type. That call returns the lanes of all the keys
+/// that it came across, and `read` is then called for each of the others.
 template <class Read>
 void for_each_lane(const KeyType& type, const Read& read) {
   const Lane first = usual_lane(type);

@@ -11,15 +11,16 @@
 namespace bloomline::exact {
 namespace {
 
-// Calls `take(keys, first_row)` with the hashes of all rows, a stretch at a time so that the call
-// can be interrupted. Each stretch starts at a multiple of 64. The hash of a null is some other
-// key's.
+// Gives a filter the hashes of an input, whatever its chunks and types. A null gets the hash of
+// some other key, which at worst lets one more row pass.
 class Hasher final : KeySource {
  public:
   explicit Hasher(const Input& input) : input_(input) {
     for (const Input::Chunk& chunk : input.chunks()) hashers_.emplace_back(*chunk.batch, 0);
   }
 
+  // Calls `take(keys, first_row)` for one stretch of rows after another, so that the call can be
+  // interrupted in between. Each stretch starts at a multiple of 64.
   template <class Take>
   void for_each_stretch(Crew& crew, const Take& take) {
     const size_t stretch_rows = 8 * tuning().round_rows;
@@ -73,18 +74,23 @@ Bitmap sift(const Input& input, const Selection& members, double fpr, Crew& crew
   return marks;
 }
 
-// Estimates the share of the queries that are among the keys, from a few of each.
+// Estimates the share of the queries that are among the keys, from a few of each. A few keys tell
+// little about one hot query, so queries that repeat within the sample count as hits.
 double hit_share(const Input& queries, const Input& keys, Crew& crew) {
   const Bitmap query_marks = Bitmap::sample(queries.size(), 1 << 12);
   const Bitmap key_marks = Bitmap::sample(keys.size(), keys.size() / (64 * 64) + 1, 64);
   const Selection some_keys(keys, key_marks, crew);
   const Selection some_queries(queries, query_marks, crew);
   Tables tables;
-  tables.insert(some_queries, Keeping::kBorrowed, {}, crew);
+  Bitmap repeats(queries.size());
+  tables.insert(some_queries, Keeping::kBorrowed, {&repeats, kPresent}, crew);
   Bitmap hits(keys.size());
   tables.find(some_keys, hits, crew);
   const auto pairs = static_cast<double>(some_keys.count() * tables.size());
-  return static_cast<double>(hits.count(crew) * keys.size()) / std::max(pairs, 1.0);
+  const double found_share =
+      static_cast<double>(hits.count(crew) * keys.size()) / std::max(pairs, 1.0);
+  return found_share +
+         static_cast<double>(repeats.count(crew)) / std::max<size_t>(some_queries.count(), 1);
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ Lanes Pass::lanes_seen() const {
 }
 
 bool Pass::is_borrowing() const {
-  return std::ranges::all_of(
-      readers_, [](const auto& reader) { return !reader || reader->is_borrowing(); });
+  return std::ranges::all_of(readers_,
+                             [](const auto& reader) { return !reader || reader->is_borrowing(); });
 }
 
 std::span<std::byte> Pass::scratch(size_t bytes) {

@@ -1,4 +1,5 @@
-// One reading of an input for one lane: the threads' readers, and the memory that they sort into.
+// A *pass* reads the selected rows of an input once, for the keys of one lane. It holds each
+// thread's reader, and the memory that they sort into.
 #pragma once
 
 #include <cstddef>

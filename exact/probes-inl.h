@@ -75,7 +75,8 @@ HWY_INLINE void visit(Line* lines, const Entries& entries, size_t i, Visits& vis
     // A hit comes before any free slot, and writing a hash over itself does no harm.
     const unsigned place = (hits | frees) & -(hits | frees);
     put_word<kSlots>(words, place, hash);
-    if (kSlot != Slot::kWord) put_word<kSlots>(words + kSecondWord, place & frees, entries.seconds[i]);
+    if (kSlot != Slot::kWord)
+      put_word<kSlots>(words + kSecondWord, place & frees, entries.seconds[i]);
   }
   visits.hits[i] = hits;
   visits.frees[i] = frees;
@@ -303,11 +304,12 @@ inline void set_bits(std::span<const uint8_t> outcomes, Outcome wanted, uint64_t
     }
     word[0] |= found << shift;
     // Only if it has some of these bits, since the next word may be another thread's.
-    if (shift + std::min<size_t>(outcomes.size() - first, 64) > 64) word[1] |= found >> (64 - shift);
+    if (shift + std::min<size_t>(outcomes.size() - first, 64) > 64)
+      word[1] |= found >> (64 - shift);
   }
 }
 
-inline std::pair<uint64_t, uint64_t> bounds(std::span<const uint64_t> words) {
+inline Bounds bounds(std::span<const uint64_t> words) {
   int64_t least = INT64_MAX;
   int64_t greatest = INT64_MIN;
   for (const uint64_t word : words) {
@@ -315,6 +317,16 @@ inline std::pair<uint64_t, uint64_t> bounds(std::span<const uint64_t> words) {
     greatest = std::max(greatest, static_cast<int64_t>(word));
   }
   return {least, greatest};
+}
+
+inline void add_digits(const uint64_t* HWY_RESTRICT words, uint64_t least, uint64_t greatest,
+                       uint64_t weight, std::span<uint64_t> sums) {
+  uint64_t* HWY_RESTRICT out = sums.data();
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const uint64_t digit = words[i] - least;
+    const uint64_t sum = out[i] == UINT64_MAX ? UINT64_MAX : out[i] + digit * weight;
+    out[i] = digit > greatest ? UINT64_MAX : sum;
+  }
 }
 
 inline void test_bits(std::span<const uint64_t> words, uint64_t least, uint64_t spare_bit,
@@ -331,7 +343,8 @@ inline size_t count_bits(std::span<const uint64_t> words) {
   return count;
 }
 
-inline constexpr Probes kProbes{hash, settle, find_slices, unpack, set_bits, bounds, test_bits, count_bits};
+inline constexpr Probes kProbes{hash,   settle,     find_slices, unpack,    set_bits,
+                                bounds, add_digits, test_bits,   count_bits};
 
 }  // namespace bloomline::exact::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

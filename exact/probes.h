@@ -1,11 +1,11 @@
 // The loops that are compiled once for each SIMD target. All run on the calling thread.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <utility>
 
 #include "bloomline/spec.h"
 #include "exact/table.h"
@@ -40,14 +40,29 @@ struct Tally {
   size_t unsettled = 0;
 };
 
+/// The least and the greatest of some words, which are compared as signed.
+struct Bounds {
+  int64_t least = INT64_MAX;
+  int64_t greatest = INT64_MIN;
+
+  void cover(const Bounds& other) {
+    least = std::min(least, other.least);
+    greatest = std::max(greatest, other.greatest);
+  }
+  [[nodiscard]] bool is_empty() const { return least > greatest; }
+  [[nodiscard]] uint64_t width() const {
+    return is_empty() ? 0 : static_cast<uint64_t>(greatest) - static_cast<uint64_t>(least);
+  }
+};
+
 struct Probes {
   /// Fills `hashes` with `word_hash` or, if there are `seconds`, with `pair_hash`. Returns whether
   /// none is 0.
   bool (*hash)(const uint64_t* firsts, const uint64_t* seconds, uint64_t seed,
                std::span<uint64_t> hashes);
 
-  /// `Search::settle` for each entry, with the outcomes that it would give in that order. Only for
-  /// strings does it fill `places`, and only when it inserts does it return a tally.
+  /// Does `Search::settle` for each entry in turn, and writes the outcomes. For strings it also
+  /// fills `places`. The tally is empty unless the search inserts.
   Tally (*settle)(const Search& search, Entries entries, uint64_t** places);
 
   /// Writes the first `bits` bits of each hash, which are at most 8.
@@ -60,10 +75,14 @@ struct Probes {
   void (*set_bits)(std::span<const uint8_t> outcomes, Outcome wanted, uint64_t* bits,
                    size_t first_bit);
 
-  /// The least and the greatest of some words, which are compared as signed.
-  std::pair<uint64_t, uint64_t> (*bounds)(std::span<const uint64_t> words);
+  Bounds (*bounds)(std::span<const uint64_t> words);
 
-  /// Sets each outcome to bit `word - least` of `bits`, or to `spare_bit` if that comes first.
+  /// Adds `(words[i] - least) * weight` to each sum. A sum becomes 2^64 - 1, and stays so, if that
+  /// difference is over `greatest`.
+  void (*add_digits)(const uint64_t* words, uint64_t least, uint64_t greatest, uint64_t weight,
+                     std::span<uint64_t> sums);
+
+  /// Sets each outcome to bit `word - least` of `bits`, or to bit `spare_bit` for a word past that.
   void (*test_bits)(std::span<const uint64_t> words, uint64_t least, uint64_t spare_bit,
                     const uint64_t* bits, uint8_t* outcomes);
 

@@ -97,7 +97,7 @@ size_t Round::search_slices(const Search& whole) {
     inserted += tallies[slice].absent;
     if (tallies[slice].unsettled == 0) continue;
     keys_.for_each_unsettled(slice,
-                        [&](const Entries& one) { inserted += settle(whole, one).absent; });
+                             [&](const Entries& one) { inserted += settle(whole, one).absent; });
   }
   return inserted;
 }

@@ -1,4 +1,5 @@
-// A stretch of keys that goes through a table slice by slice, with one thread in each slice.
+// A *round* takes some rows of a pass through a table: it sorts their keys by slice, and then one
+// thread searches each slice.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,7 @@
 
 namespace bloomline::exact {
 
-/// Whether a table may point into the caller's arrays, where it does not outlive the call.
+/// Whether a table copies its strings. One that ends with the call can borrow the caller's.
 enum class Keeping { kCopied, kBorrowed };
 
 /// Points the slots of the strings that were just inserted at copies of them, for which the store

@@ -51,6 +51,21 @@ Entries drop_known(const Table& table, Entries entries, uint16_t* rows, Marks ma
   return entries.part(0, kept);
 }
 
+// Takes the next outcome of each of 64 slices in turn, and returns them as bits.
+uint64_t take_64_outcomes(const uint8_t* slices, std::span<const uint8_t*> next_outcomes) {
+  static_assert(kAbsent == 0 && kPresent == 1, "an outcome is used as a bit");
+  if (slices[0] == slices[63] && std::equal(slices + 1, slices + 64, slices)) {
+    uint64_t bits = 0;
+    probes().set_bits({next_outcomes[slices[0]], 64}, kPresent, &bits, 0);
+    next_outcomes[slices[0]] += 64;
+    return bits;
+  }
+  uint64_t bits = 0;
+#pragma GCC unroll 64
+  for (size_t i = 0; i < 64; ++i) bits |= uint64_t{*next_outcomes[slices[i]]++} << i;
+  return bits;
+}
+
 }  // namespace
 
 unsigned slice_bits_for(size_t line_count, unsigned threads) {
@@ -169,7 +184,6 @@ void SortedKeys::mark(Marks marks) const {
 }
 
 void SortedKeys::mark(const Part& part, Marks marks) const {
-  static_assert(kAbsent == 0 && kPresent == 1, "an outcome is used as a bit");
   const uint64_t flip = marks.outcome == kPresent ? 0 : ~uint64_t{0};
   const std::span sorted_rows = part.sorted_rows.words();
   const std::span marked = marks.bitmap->words().subspan(part.rows.begin / 64);
@@ -183,8 +197,7 @@ void SortedKeys::mark(const Part& part, Marks marks) const {
     prefetch(slices, 8 * sizeof(Line));
     uint64_t present = 0;
     if (sorted_rows[word] == ~uint64_t{0}) {
-#pragma GCC unroll 64
-      for (size_t bit = 0; bit < 64; ++bit) present |= uint64_t{*outcomes[slices[bit]]++} << bit;
+      present = take_64_outcomes(slices, outcomes);
       slices += 64;
     } else {
       for (uint64_t left = sorted_rows[word]; left != 0; left &= left - 1) {

@@ -15,9 +15,9 @@ size_t most_round_keys(Slot slot, size_t line_count) {
   return std::max(tuning().round_rows, 3 * line_count);
 }
 
-// How many keys a table will hold in the end, going by the last round. If a round's keys are drawn
-// at random from some population, the ratio of new to known ones is that of the population's
-// missing to its present keys. Keys that come in cycles mislead this, so it is not trusted far.
+// How many keys a table will hold in the end, going by the last round. If keys come at random, and
+// a round had three new ones for each known one, then the table has a quarter of all there are.
+// Keys that come in cycles mislead this, so it is not trusted far.
 size_t forecast(size_t size, size_t round_keys, size_t new_keys, size_t keys_to_come) {
   constexpr double kMostGrowth = 24;
   const double new_share = static_cast<double>(new_keys) / std::max<size_t>(round_keys, 1);
@@ -120,9 +120,13 @@ void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, M
     const size_t new_keys = table.size() - old_size;
     is_mostly_known = table.size() > 0 && 3 * new_keys < round_keys;
     expected = forecast(table.size(), round_keys, new_keys, selection.count() - keys_done);
-    // A forecast that was far too high would cost memory and cache misses from here on.
+    // A forecast that was too high would cost memory and cache misses from here on. The more keys
+    // are still to be looked up, the sooner it pays to shrink the table.
     const size_t enough_lines = table.lines_for(expected);
-    if (table.lines().size() > 3 * enough_lines) table.resize(enough_lines, pass.crew());
+    const bool has_far_to_go = selection.count() - keys_done > 32 * expected;
+    if (table.lines().size() > (has_far_to_go ? enough_lines * 3 / 2 : enough_lines * 3)) {
+      table.resize(enough_lines, pass.crew());
+    }
   }
 }
 

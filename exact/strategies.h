@@ -9,9 +9,10 @@
 
 namespace bloomline::exact {
 
+/// Marks the keys by whether the table has them.
 void find_all(Pass& pass, const Table& table, Marks marks);
 
-/// Grows the table as it goes. If it throws, some of the keys are in.
+/// Inserts the keys, and grows the table as it goes. If it throws, some of the keys are in.
 void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, Marks marks);
 
 }  // namespace bloomline::exact

@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "bloomline/memory.h"
+#include "bloomline/prefetch.h"
 #include "bloomline/spec.h"
 
 namespace bloomline::exact {
@@ -48,27 +49,10 @@ inline std::string_view string_of(uint64_t hash, uint64_t address) {
   return {bytes_at(address), length_of(hash)};
 }
 
-/// Starts to load the line `bytes` after `start`, which may be past the end of its array.
-inline void prefetch(const void* start, size_t bytes = 0) {
-  __builtin_prefetch(bytes_at(std::bit_cast<uint64_t>(start) + bytes));
-}
-inline void prefetch_all(const void* start, size_t bytes) {
-  for (size_t byte = 0; byte < bytes; byte += sizeof(Line)) prefetch(start, byte);
-}
-
-/// For an array that is read in order: starts to load, into the L2 cache, as much as is being read
-/// but well ahead. The processor's own prefetcher stops at each 4 KiB, and while keys are probed.
-inline void prefetch_later_rows(const void* start, size_t bytes) {
-  const uint64_t later = std::bit_cast<uint64_t>(start) + (16 << 10);
-  for (size_t byte = 0; byte < bytes; byte += sizeof(Line)) {
-    __builtin_prefetch(bytes_at(later + byte), 0, 2);
-  }
-}
-
 /// Throws `ArgumentError` for a key that is longer than `kMostKeyBytes`.
 [[noreturn]] void throw_too_long(size_t length);
 
-/// A table has at most `kMostLines`.
+/// The line where the search for a hash starts. A table has at most `kMostLines` lines.
 constexpr uint32_t home_of(uint64_t hash, uint32_t line_count) {
   return (hash >> 32) * line_count >> 32;
 }
@@ -81,21 +65,21 @@ inline constexpr size_t kMostSlices = 256;
 /// `kMostLines`.
 size_t lines_for(size_t keys, Slot slot);
 
-/// What became of a key.
+/// How the search for a key ended. A search that ends in one of the first two *settles* the key.
 enum Outcome : uint8_t {
   kAbsent = 0,  ///< If it was to be inserted, it now is.
   kPresent = 1,
-  kUnsettled = 2,  ///< Its search reached the fence.
+  kUnsettled = 2,  ///< It reached another thread's slice, and must be tried again later.
 };
 
-/// Keys as slots hold them, with room for their outcomes.
+/// Some keys in the form that slots hold, field by field, with room for their outcomes.
 struct Entries {
   uint64_t* hashes = nullptr;
   uint64_t* seconds = nullptr;  ///< Null for `Slot::kWord`.
   uint8_t* outcomes = nullptr;
   size_t size = 0;
 
-  /// For `Slot::kString`.
+  /// The total length of the keys, for `Slot::kString`.
   [[nodiscard]] size_t string_bytes() const {
     size_t bytes = 0;
     for (const uint64_t hash : std::span(hashes, size)) bytes += length_of(hash);

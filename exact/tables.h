@@ -15,7 +15,7 @@
 
 namespace bloomline::exact {
 
-/// It does not know its key type. The types of all inputs must give their keys one encoding.
+/// The caller keeps the key type, and sees to it that all inputs encode equal keys alike.
 class Tables {
  public:
   Tables();

@@ -42,7 +42,8 @@ inline Tuning& tuning() {
   return current;
 }
 
-/// So many keys are taken to be distinct without a look, since their table is small in any case.
+/// The keys in the first round of an add. It makes room for all of them, even if they repeat, since
+/// their table is small in any case.
 inline size_t first_round_keys() { return 4 * tuning().block_rows; }
 
 inline Caches caches() { return tuning().caches ? *tuning().caches : Caches::of_this_machine(); }

@@ -3,6 +3,7 @@
 // A key is drawn as a row of ids. Each column turns its ids into values one to one, and each chunk
 // stores those in a layout of its own. The model is a std::set of the rows of ids.
 #include <bloomline/bloomline.h>
+#include <bloomline/decimal_column.h>
 
 #include <algorithm>
 #include <deque>
@@ -23,7 +24,18 @@ using Row = std::vector<int>;
 using Random = std::mt19937_64;
 using Answer = std::vector<uint8_t>;
 
-enum class Kind { kDense, kSparse, kMixedNumbers, kDates, kStrings, kFolded, kUuids, kCount };
+enum class Kind {
+  kDense,
+  kSparse,
+  kMixedNumbers,
+  kDecimals,
+  kDecimalsOfTwoScales,
+  kDates,
+  kStrings,
+  kFolded,
+  kUuids,
+  kCount
+};
 
 bool is_null(const Row& row) {
   return std::ranges::all_of(row, [](int id) { return id == kNull; });
@@ -84,6 +96,24 @@ class Rendering {
     return column.keys();
   }
 
+  // In hundredths, or thousandths. Some ids need over 64 bits, and share their low 64 with others.
+  Keys decimals(const std::vector<int>& ids, int scale, bool is_narrow_if_possible) {
+    const auto is_huge = [](int id) { return id >= 100 && id % 2 == 1; };
+    const auto unscaled = [&](int id) {
+      const __int128_t hundredths =
+          is_huge(id) ? id - 51 + (__int128_t{id % 5 * 2 - 5} << 64) : id - 50;
+      return scale == 3 ? 10 * hundredths : hundredths;
+    };
+    const auto column = [&](const auto& integers) {
+      const FixedStrings bytes{reinterpret_cast<const char*>(integers.data()), sizeof integers[0]};
+      return Keys(keep(DecimalColumn(bytes, scale)), ids.size());
+    };
+    if (is_narrow_if_possible && std::ranges::none_of(ids, is_huge)) {
+      return column(map(ids, [&](int id) { return static_cast<int32_t>(unscaled(id)); }));
+    }
+    return column(map(ids, unscaled));
+  }
+
   Keys render(const std::vector<int>& ids, Kind kind, bool is_other_layout) {
     const auto sparse = [](int id) { return int64_t{id} * 0x200000001 - 1; };
     const auto day = [](int id) { return id % 8 == 7 ? 2'900'000 - id : id; };  // Some are wide.
@@ -101,6 +131,10 @@ class Rendering {
             keep(Keys(map(ids, sparse))));
       case Kind::kMixedNumbers:
         return mixed_numbers(ids);
+      case Kind::kDecimals:
+        return decimals(ids, 2, is_other_layout);
+      case Kind::kDecimalsOfTwoScales:
+        return decimals(ids, is_other_layout ? 3 : 2, false);
       case Kind::kDates:
         if (!is_other_layout) return Keys::dates(map(ids, day));
         return Keys::times(Family::kTimestamps,
@@ -139,21 +173,26 @@ class Job {
     const auto kinds = static_cast<unsigned>(Kind::kCount);
     kinds_.push_back(static_cast<Kind>(number % kinds));
     for (unsigned more = number / kinds % 3; more > 0; --more) {
-      kinds_.push_back(static_cast<Kind>(random_() % (random_() % 2 == 0 ? 2 : kinds)));
+      kinds_.push_back(static_cast<Kind>(random_() % (random_() % 3 != 0 ? 4 : kinds)));
     }
     key_options_.ignore_case = std::ranges::count(kinds_, Kind::kFolded) > 0;
     options_.threads = 1 + random_() % 4;
     ids_ = one_of({3, 60, 2000, 100'000});
+    hot_percent_ = one_of({0, 0, 0, 50});
     null_percent_ = one_of({0, 0, 1, 40});
   }
 
   std::vector<Row> draw() {
     std::vector<Row> rows(one_of({1, 70, 500, 4500, 4500}));
+    // The later columns of one side may lack ids that those of the other have.
+    const size_t least = one_of({0, 0, 0, 1});
+    const size_t spread = one_of({2, 2, 3});
     for (Row& row : rows) {
-      const auto id = static_cast<int>(random_() % ids_);
+      const auto id = static_cast<int>(random_() % 100 < hot_percent_ ? 1 : random_() % ids_);
       for (size_t column = 0; column < kinds_.size(); ++column) {
         const bool is_missing = random_() % 100 < null_percent_;
-        row.push_back(is_missing ? kNull : column == 0 ? id : static_cast<int>(random_() % 2));
+        const auto later_id = static_cast<int>(least + random_() % spread);
+        row.push_back(is_missing ? kNull : column == 0 ? id : later_id);
       }
     }
     if (random_() % 4 == 0) std::ranges::sort(rows);
@@ -229,6 +268,7 @@ class Job {
   KeyOptions key_options_;
   Options options_;
   size_t ids_;
+  size_t hot_percent_;
   size_t null_percent_;
 };
 
@@ -237,7 +277,7 @@ class Model : public OnEveryTarget {
   static void check_jobs(void (Job::*check)()) {
     for (const auto& [name, tuning] : tunings()) {
       const Tuned tuned(tuning);
-      for (unsigned number = 0; number < 63; ++number) {
+      for (unsigned number = 0; number < 81; ++number) {
         SCOPED_TRACE(name + ", job " + std::to_string(number));
         Job job(number);
         ASSERT_NO_FATAL_FAILURE((job.*check)());

@@ -1,6 +1,7 @@
 // What the model cannot show: the edges of the key types, the forms of answers, and refusals.
 #include <bloomline/bloomline.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <string>
@@ -148,6 +149,55 @@ TEST(Isin, DenseKeysAtTheEndsOfTheRangeDoNotWrapAround) {
   EXPECT_THAT(hits_of(queries, Integers{INT64_MIN}), ElementsAre(1, 0, 0, 0, 0, 0));
   EXPECT_THAT(hits_of(queries, Integers{INT64_MIN, INT64_MAX}), ElementsAre(1, 0, 0, 0, 0, 1));
   EXPECT_THAT(hits_of(std::vector{UINT64_MAX, 0UL}, Integers{-1, 0}), ElementsAre(0, 1));
+}
+
+// Each range of keys is one that a packed integer can just hold, or just not.
+TEST_P(SetOnTarget, PackedKeysAtTheEndsOfTheirRangesStayApart) {
+  const Tuned tuned(in_miniature());
+  const int64_t word = int64_t{1} << 32;
+  const std::vector<std::pair<int64_t, int64_t>> ranges{{0, 0},
+                                                        {0, word - 2},
+                                                        {0, word - 1},
+                                                        {0, word},
+                                                        {INT64_MIN, INT64_MAX - 1},
+                                                        {INT64_MIN, INT64_MAX}};
+  for (const auto& first : ranges) {
+    for (const auto& second : ranges) {
+      const std::array ends{first, second, std::pair<int64_t, int64_t>(5, 5)};
+      std::array<Integers, 3> keys;
+      std::array<Integers, 3> queries;
+      Answer expected;
+      // Each part of a query is one of the two ends of its range, or just past one.
+      for (size_t row = 0; row < 256; ++row) {
+        bool is_key = true;
+        for (size_t column = 0; column < 3; ++column) {
+          const auto [least, greatest] = ends[column];
+          const std::array<uint64_t, 4> parts{least - 1UL, least + 0UL, greatest + 0UL,
+                                              greatest + 1UL};
+          const auto part = static_cast<int64_t>(parts[row >> 2 * column & 3]);
+          queries[column].push_back(part);
+          keys[column].push_back((row >> column & 1) != 0 ? least : greatest);
+          is_key = is_key && (part == least || part == greatest);
+        }
+        expected.push_back(is_key ? 1 : 0);
+      }
+      const std::vector<Keys> key_columns(keys.begin(), keys.end());
+      const std::vector<Keys> query_columns(queries.begin(), queries.end());
+      EXPECT_EQ(hits_of(Keys::compound(query_columns), Keys::compound(key_columns)), expected);
+    }
+  }
+}
+
+// Their slice is far larger than the others, as that of a hot key is.
+TEST_P(SetOnTarget, DistinctNumbersThatAllShareASliceAreKeptApart) {
+  const Tuned tuned(in_miniature());
+  Integers keys;
+  for (uint64_t word = 0; keys.size() < 3000; word += 1'000'003) {
+    if (exact::word_hash(word, *exact::tuning().seed) >> 56 == 9) keys.push_back(word);
+  }
+  Answer expected(2 * keys.size());
+  std::fill(expected.begin() + keys.size(), expected.end(), 1);
+  EXPECT_EQ(repeats_of(std::vector<Keys>{keys, keys}), expected);
 }
 
 TEST(Duplicated, PartsOfACompoundKeyDoNotRunTogether) {
