@@ -60,17 +60,26 @@ void check_fpr(double fpr) {
   }
 }
 
-Parameters smallest_filter(uint64_t capacity, double fpr, uint64_t seed) {
-  const auto lines_needed = [&](uint32_t lines_per_key) {
-    return least(1, kMaxLines + 1, [&](uint64_t lines) {
-      return keeps_promise({seed, static_cast<uint32_t>(lines), lines_per_key}, capacity, fpr);
-    });
+// The fewest lines that keep the promise, or more than kMaxLines if none do.
+uint64_t lines_needed(uint64_t capacity, double fpr, uint32_t lines_per_key) {
+  const auto suffices = [&](uint64_t lines) {
+    return keeps_promise({0, static_cast<uint32_t>(lines), lines_per_key}, capacity, fpr);
   };
+  // A search of all sizes would take longer than filling a small filter. So this starts from a
+  // byte for each key, and doubles that until it is enough.
+  uint64_t low = 1;
+  uint64_t high = capacity / sizeof(Line) + 1;
+  for (; high <= kMaxLines && !suffices(high); high *= 2) low = high + 1;
+  return least(low, std::min(high, kMaxLines + 1), suffices);
+}
+
+Parameters smallest_filter(uint64_t capacity, double fpr, uint64_t seed) {
+  std::array<uint64_t, kMaxLinesPerKey + 1> needed{};
   const uint32_t lines_per_key = choose_lines_per_key([&](uint32_t candidate) {
-    const uint64_t lines = lines_needed(candidate);
+    const uint64_t lines = needed.at(candidate) = lines_needed(capacity, fpr, candidate);
     return lines > kMaxLines ? std::numeric_limits<double>::infinity() : static_cast<double>(lines);
   });
-  const uint64_t lines = lines_needed(lines_per_key);
+  const uint64_t lines = needed.at(lines_per_key);
   if (lines > kMaxLines) {
     const double floor = static_cast<double>(capacity) * 0x1p-64;
     throw ArgumentError(
