@@ -12,7 +12,7 @@
 
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
-#include "common/linux_files.h"
+#include "common/linux.h"
 
 namespace bloomline {
 namespace {

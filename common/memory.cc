@@ -10,6 +10,7 @@
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
 #include "bloomline/spec.h"
+#include "common/linux.h"
 
 namespace bloomline {
 namespace {
@@ -82,12 +83,10 @@ void Memory::Release::operator()(void* block) const {
   }
 }
 
-void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
+void prefer_huge_pages(void* start, size_t bytes) {
   if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+    advise_huge_pages(start, bytes / kHugePage * kHugePage);
   }
-#endif
 }
 
 }  // namespace bloomline

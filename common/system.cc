@@ -1,12 +1,12 @@
 #include "bloomline/system.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <thread>
 
+#include "common/linux.h"
 #include "common/system_files.h"
 
 namespace bloomline {
@@ -16,13 +16,9 @@ unsigned available_threads() {
   // waiting forever. An atomic needs no lock.
   static constinit std::atomic<uint64_t> quota = 0;
   if (quota == 0) quota = control_group_cores("/");
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return std::min<uint64_t>(CPU_COUNT(&allowed), quota);
-  }
-#endif
-  return std::clamp<uint64_t>(std::thread::hardware_concurrency(), 1, quota);
+  const unsigned allowed = allowed_cores();
+  return std::clamp<uint64_t>(allowed > 0 ? allowed : std::thread::hardware_concurrency(), 1,
+                              quota);
 }
 
 uint64_t available_memory() {
@@ -36,12 +32,8 @@ Caches Caches::of_this_machine() {
   Caches caches = known.load(std::memory_order_relaxed);
   if (caches.level2_bytes > 0) return caches;
 
-  uint64_t level2 = 0;
-  uint64_t level3 = 0;
-#ifdef _SC_LEVEL3_CACHE_SIZE
-  level2 = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
-  level3 = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L);
-#endif
+  uint64_t level2 = reported_cache_bytes(2);
+  uint64_t level3 = reported_cache_bytes(3);
   // On Arm only the kernel can ask the processor, so the C library answers 0.
   if (level2 == 0) level2 = listed_cache_bytes("/", 2);
   if (level3 == 0) level3 = listed_cache_bytes("/", 3);

@@ -2,7 +2,7 @@
 # The checks of scripts/test --full. Source this after everything.sh.
 
 # shellcheck disable=SC2034  # scripts/test reads it.
-FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang old_spark)
+FULL_CHECKS=(slow asan tsan fuzz old_x86 aarch64 clang libcxx old_spark)
 
 # run_ctest FOLDER [OPTION...]
 run_ctest() {
@@ -100,6 +100,18 @@ check_clang() {
   conda_environment build-highway libhwy || say "Skipped: the current Highway; using the system's"
   build clang
   run_ctest build-clang -LE slow
+}
+
+# The library and the Python package with Clang and its own C++ library, as on macOS.
+check_libcxx() {
+  if ! conda_environment build-libcxx-tools clangxx libcxx-devel libhwy libutf8proc xxhash; then
+    say "Skipped: the build with libc++"
+    return
+  fi
+  build libcxx bloomline_python
+  CMAKE_INSTALL_MODE=ABS_SYMLINK cmake --install build-libcxx --component python \
+    --prefix "$PWD/build-libcxx/site" >/dev/null
+  PYTHONPATH=$PWD/build-libcxx/site .venv/bin/pytest -q tests/python
 }
 
 # The jar that was compiled against the current Spark, on the oldest one that it supports.

@@ -1,33 +1,16 @@
 # shellcheck shell=bash
-# The licences of other projects' code in a wheel. Source this after setup.sh.
+# The licences of other projects' code in a wheel. For wheel.sh.
 
 # add_licenses FOLDER: puts them into a wheel that was repaired and unpacked. Fails if a library in
-# it comes from no Debian package, so that none goes out without its licence.
+# it comes from no package of the conda environment, so that none goes out without its licence.
 add_licenses() {
-  local info=("$1"/*.dist-info) library package site
+  local info=("$1"/*.dist-info) library site
   local bundled=${info[0]}/licenses/bundled
-  local packages=(libcli11-dev libfmt-dev libxxhash-dev) # These are compiled in from their headers.
-  for library in "$1"/*.libs/*; do
-    # auditwheel has put a hash into the name.
-    library=$(basename "$library" | sed -E 's/-[0-9a-f]{8}\././')
-    package=$(dpkg-query --search "*/$library")
-    packages+=("${package%%:*}")
+  # The first are compiled in. Of the others, auditwheel has put a hash into each name.
+  for library in include/{CLI/CLI.hpp,fmt/core.h,hwy/highway.h,xxhash.h} lib/libstdc++.so.6 \
+    $(basename -a "$1"/*.libs/* | sed -E 's|^|lib/|; s/-[0-9a-f]{8}\././'); do
+    add_license_of "$library" "$bundled"
   done
-  for package in "${packages[@]}"; do
-    install -D -m 644 "/usr/share/doc/$package/copyright" "$bundled/$package/copyright"
-  done
-  {
-    echo "This wheel holds code from these packages of $(sed -n 's/^PRETTY_NAME=//p' /etc/os-release)."
-    echo "Each one's licence is in the folder of its name. The shared libraries are separate files,"
-    echo "changed only in their names and search paths, and may be replaced. On that system, the"
-    echo "command beside a package fetches its complete source."
-    echo
-    # shellcheck disable=SC2016  # These are dpkg's variables.
-    dpkg-query --show --showformat '${Package}: apt-get source ${source:Package}=${source:Version}\n' \
-      "${packages[@]}" | sort -u
-  } >"$bundled/SOURCES"
-  # Debian's files refer to these for the full texts.
-  cp -RL /usr/share/common-licenses "$bundled"
 
   site=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
   install -D -m 644 "$site"/nanobind-*.dist-info/licenses/LICENSE "$bundled/nanobind/LICENSE"
@@ -35,6 +18,23 @@ add_licenses() {
   sed '\|\*/|q' "$site/nanobind/ext/robin_map/include/tsl/robin_map.h" >"$bundled/nanobind/robin_map"
 
   if grep -qF .nv_fatbin "$1"/bloomline/_core.*.so; then add_cuda_licenses "$bundled/cuda"; fi
+}
+
+# add_license_of FILE FOLDER: copies the licence of the conda package that has this file, to a
+# folder with the package's name and version.
+add_license_of() {
+  .venv/bin/python - "$WHEEL_TOOLS" "$@" <<'END'
+import json, pathlib, shutil, sys
+tools, file, bundled = sys.argv[1:]
+packages = (json.loads(path.read_text()) for path in pathlib.Path(tools).glob("conda-meta/*.json"))
+(package,) = (package for package in packages if file in package["files"])
+texts = [f"{tools}/{name}" for name in package["files"] if name.startswith("share/licenses/")]
+texts += filter(pathlib.Path.is_file, pathlib.Path(package["extracted_package_dir"]).glob("info/licenses/**/*"))
+folder = pathlib.Path(bundled, "{name}-{version}".format(**package))
+folder.mkdir(parents=True, exist_ok=True)
+for text in texts or sys.exit(f"{folder.name} comes without a licence"):
+    shutil.copy(text, folder)
+END
 }
 
 # add_cuda_licenses FOLDER: for the CUDA runtime, which is linked statically, and for CUB.

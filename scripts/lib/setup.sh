@@ -43,7 +43,7 @@ build() {
   cmake --build --preset "$preset" ${1:+--target "$@"} >&2
 }
 
-# conda_environment FOLDER PACKAGE...: makes one from conda-forge, unless it is there already. Fails,
+# conda_environment FOLDER ARGUMENT...: makes one from conda-forge, unless it is there already. Fails,
 # and says why, where there is nothing to make it with.
 conda_environment() {
   local folder=$PWD/$1 tool

@@ -1,13 +1,23 @@
-// The file calls that only Linux has. On other systems each one does nothing, and says so.
+// The calls that only Linux has. On other systems each one does nothing, and says so.
 #pragma once
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 
 #include "bloomline/file.h"
 
 namespace bloomline {
+
+/// The number of cores that this process may run on, or 0 if that is unknown.
+unsigned allowed_cores();
+
+/// The size of the cache at level 2 or 3, as the C library has it from the processor, or 0.
+uint64_t reported_cache_bytes(unsigned level);
+
+/// Asks for huge pages in a block that starts and ends at their borders.
+void advise_huge_pages(void* start, size_t bytes);
 
 /// Opens a new file in `folder` that has no name, and so leaves nothing behind if the process is
 /// killed. Returns -1 where the system cannot make one, or could not name it later.

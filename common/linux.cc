@@ -1,4 +1,4 @@
-#include "common/linux_files.h"
+#include "common/linux.h"
 
 #include <cerrno>
 
@@ -7,9 +7,12 @@
 #include <linux/limits.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <sstream>
@@ -78,6 +81,21 @@ void narrow_for_another_group(std::string& list) {
 
 }  // namespace
 
+unsigned allowed_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
+}
+
+uint64_t reported_cache_bytes([[maybe_unused]] unsigned level) {
+#ifdef __GLIBC__
+  return std::max(sysconf(level == 2 ? _SC_LEVEL2_CACHE_SIZE : _SC_LEVEL3_CACHE_SIZE), 0L);
+#else
+  return 0;
+#endif
+}
+
+void advise_huge_pages(void* start, size_t bytes) { madvise(start, bytes, MADV_HUGEPAGE); }
+
 int create_nameless(const fs::path& folder, mode_t mode) {
   if (access("/proc/self/fd", X_OK) != 0) return -1;
   return open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
@@ -125,6 +143,9 @@ bool copy_access_list(const fs::path& from, const File& to, bool same_group) {
 
 namespace bloomline {
 
+unsigned allowed_cores() { return 0; }
+uint64_t reported_cache_bytes(unsigned) { return 0; }
+void advise_huge_pages(void*, size_t) {}
 int create_nameless(const std::filesystem::path&, mode_t) { return -1; }
 int name_nameless(int, const std::filesystem::path&) { return errno = ENOSYS, -1; }
 void copy_attributes(const std::filesystem::path&, const File&) {}
