@@ -32,7 +32,7 @@ inline constexpr size_t kGroup = kWordsPerLine;
 // their way have all arrived. Strings take longer in any case, and gain from longer runs.
 inline constexpr size_t kBufferedKeys = 2 * kChunk;
 
-// `canonical_float` for doubles that are not all everyday ones. Notes a large one, if asked to.
+// `canonical_float` for doubles that are not all below 2^53. Notes a large one, if asked to.
 HWY_NOINLINE inline void canonical_rare_floats(const uint64_t* bits, uint64_t* canonical,
                                                std::atomic<bool>* saw_large) {
   const Words floats = hn::LoadU(kWords, bits);

@@ -72,7 +72,7 @@ class Costs {
     return hashing_ + probes_ * (kSelect + probe(filter_bytes_) / threads);
   }
 
-  // The copies share the L3 cache. As measured, each crowds it about half as much as its size says.
+  // The copies share the L3 cache. Counting each at half its size matches the times measured.
   [[nodiscard]] double copied(unsigned threads) const {
     const double each_probe = probe(filter_bytes_, filter_bytes_ * (threads + 1) / 2);
     return (hashing_ + probes_ * each_probe) / threads + job_.shape.line_count * kCopyLine;

@@ -184,6 +184,7 @@ HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned loo
     block.cover({waiting.begin, std::min(waiting.begin + feed.stride(), waiting.end)},
                 feed.validity_source());
     if (run.content == Run::kIntegers) {
+      // With several lines a key the branch does not show, so those shapes get no second loop.
       pipeline.template advance<kOperation, kLinesPerKey == 1>(run, block, preload);
     } else {
       pipeline.template advance<kOperation>(run, block, preload);

@@ -10,8 +10,8 @@
 namespace bloomline::cpu {
 namespace {
 
-// Each stage fills and drains the pipeline, which more keys spread thinner. These take 64 KiB of
-// stack.
+// Each stage fills and drains the pipeline, and these keys share that fixed cost. They take 64 KiB
+// of stack.
 constexpr size_t kStageKeys = 4096;
 
 using Bitmap = std::array<uint64_t, kStageKeys / kChunk>;

@@ -43,21 +43,21 @@ size_t run_divided(const Job& job, const Plan& plan) {
 }
 
 // The first thread to start adds to the filter itself, and each other to a copy in `scratch`.
-size_t run_copied(const Job& job, const Plan& plan, const Scratch& scratch) {
+size_t run_copied(const Job& job, const Plan& plan, const Scratch& scratch, size_t first = 0) {
   const Kernels& simd = kernels();
   const size_t size = job.keys->size();
   const size_t line_count = job.shape.line_count;
   const auto copy = [&](size_t i) { return scratch.lines().subspan(i * line_count, line_count); };
   std::atomic<size_t> started = 0;
-  std::atomic<size_t> next = 0;
+  std::atomic<size_t> next = first;
   run_workers(plan.threads, [&] {
     Job own = job;
     if (const size_t earlier = started++; earlier > 0) {
       std::ranges::fill(copy(earlier - 1), Line{});
       own.lines = copy(earlier - 1).data();
     }
-    for (size_t first = 0; (first = next.fetch_add(plan.block_keys)) < size;) {
-      simd.probe_keys(own, {first, std::min(first + plan.block_keys, size)}, plan.lookahead);
+    for (size_t begin = 0; (begin = next.fetch_add(plan.block_keys)) < size;) {
+      simd.probe_keys(own, {begin, std::min(begin + plan.block_keys, size)}, plan.lookahead);
     }
   });
   sum_pass(line_count, started * sizeof(Line), plan.threads, [&](Range block) {
@@ -67,6 +67,20 @@ size_t run_copied(const Job& job, const Plan& plan, const Scratch& scratch) {
     return 0;
   });
   return 0;
+}
+
+// Does the keys from `first` on, after they proved too uneven to partition. Adds can then only keep
+// several threads busy through copies, if those fit in the scratch memory and pay for their union.
+size_t run_uneven(const Job& job, const Plan& plan, const Scratch& scratch, size_t first) {
+  constexpr size_t kLeastKeysPerLine = 16;
+  Plan rest = direct_instead(plan);
+  const size_t line_count = job.shape.line_count;
+  if (job.operation != Operation::kAdd ||
+      job.keys->size() - first < kLeastKeysPerLine * line_count) {
+    return run_direct(job, rest, first);
+  }
+  rest.threads = std::min<size_t>(rest.threads, 1 + scratch.lines().size() / line_count);
+  return run_copied(job, rest, scratch, first);
 }
 
 // Takes an array from the front of `free`, and leaves the rest aligned to a line.
@@ -105,9 +119,7 @@ size_t run_partitioned(const Job& job, const Plan& plan, const Scratch& scratch)
   size_t block_keys = plan.block_keys;
   for (size_t first = 0; first < size;) {
     // Keys this uneven leave most buckets empty, and find their lines in the cache anyway.
-    if (block_keys <= plan.block_keys / 4) {
-      return yes + run_direct(job, direct_instead(plan), first);
-    }
+    if (block_keys <= plan.block_keys / 4) return yes + run_uneven(job, plan, scratch, first);
 
     const size_t blocks = std::min(parts.size(), divide_up(size - first, block_keys));
     for_each(blocks, [&](size_t i) {

@@ -86,10 +86,10 @@ check_aarch64() {
   fi
   install_packages g++-aarch64-linux-gnu qemu-user
   fetch_arm_libraries
-  build aarch64 engine_test reference_test
+  build aarch64 engine_test exact_set_test reference_test
   say "An emulated 64-bit Arm"
   local test
-  for test in reference/reference_test engine/engine_test; do
+  for test in reference/reference_test engine/engine_test exact/exact_set_test; do
     BLOOMLINE_SIMD=neon qemu-aarch64 -L /usr/aarch64-linux-gnu "build-aarch64/tests/$test" \
       --gtest_brief=1 --gtest_filter="$EMULATED_TESTS"
   done

@@ -1,7 +1,8 @@
 bloomline_test(engine_test LABEL engine SOURCES
-  arrow_test.cc batch_test.cc error_rate_test.cc filter_test.cc format_test.cc key_kind_test.cc key_type_test.cc
+  arrow_test.cc batch_test.cc error_rate_test.cc filter_test.cc format_test.cc inline_test.cc
+  key_kind_test.cc key_type_test.cc
   overfill_test.cc sizing_test.cc strategy_test.cc)
-# The inline calls have another form in code that is compiled for AVX-512.
+# Once more, since the inline calls have another form in code that is compiled for AVX-512.
 bloomline_test(inline_test LABEL engine SOURCES inline_test.cc)
 if(NOT CMAKE_CROSSCOMPILING)
   target_compile_options(inline_test PRIVATE -march=native)

@@ -111,8 +111,10 @@ TEST_P(Batch, ReadsNothingPastTheLastKey) {
 TEST_P(Batch, MatchesTheReferenceForOddLineCounts) {
   const std::vector<uint64_t> keys = random_keys(3001);
   for (const uint32_t lines : {1, 2, 3, 255, 257, 65'537, 400'009}) {
-    for (uint32_t r = 1; r <= kMaxLinesPerKey; ++r)
+    for (uint32_t r = 1; r <= kMaxLinesPerKey; ++r) {
       expect_reference({0, lines, r}, std::span(keys));
+      if (lines == 65'537) expect_reference({0, lines, r}, std::span(keys).first(251));
+    }
   }
 }
 
@@ -163,6 +165,16 @@ TEST_P(Batch, HashesAndCustomSourcesStandForTheirKeys) {
   expect_reference(shape, values, [&](auto part) {
     return Keys::hashed(std::span(hashes).first(part.size()), shape.seed, KeyKind::kIntegers);
   });
+}
+
+TEST_P(Batch, TimesAreTheirNanosecondsInLongBatchesToo) {
+  std::vector<int64_t> seconds(3000);
+  std::iota(seconds.begin(), seconds.end(), -1000);
+  Reference reference({3, 101, 1});
+  for (const int64_t second : seconds) reference.add(second * 1'000'000'000);
+  Filter filter = filter_of_shape({3, 101, 1});
+  filter.add(Keys::times(Family::kTimestamps, seconds, std::chrono::seconds(1)));
+  EXPECT_TRUE(reference.has_lines(filter.lines()));
 }
 
 TEST_P(Batch, NullsAreNeverAddedAndNeverPresent) {

@@ -18,6 +18,22 @@ TEST(InlineCalls, MatchTheSpecification) {
   }
 }
 
+template <class View, class Given>
+concept Asks = requires(View view, Given key) {
+  view.contains(key);
+};
+
+TEST(InlineCalls, TakeEachIntegerByItsOwnValue) {
+  Filter filter({.capacity = 100});
+  InlineAdder<int>(filter).add(int64_t{5'000'000'000});
+  filter.add(-1);
+  EXPECT_TRUE(filter.contains(5'000'000'000));
+  EXPECT_TRUE(InlineQuery<uint32_t>(filter).contains(-1));
+  static_assert(Asks<InlineQuery<int>, long> && Asks<InlineQuery<std::string_view>, std::string>);
+  static_assert(!Asks<InlineQuery<int>, double> && !Asks<InlineQuery<int>, std::string>);
+  static_assert(!std::constructible_from<InlineQuery<int>, Filter>);
+}
+
 TEST(InlineCalls, RefuseKeysThatCouldMiss) {
   Filter folding({.capacity = 10}, {.ignore_case = true});
   EXPECT_THROW(InlineAdder<std::string_view>{folding}, KeyKindError);

@@ -27,6 +27,11 @@ namespace bloomline {
 template <class T>
 concept InlineKey = (Number<T> && std::integral<T>) || std::same_as<T, std::string_view>;
 
+/// What a view for keys like `T` takes: any integer, by its own value, or else any string.
+template <class Given, class T>
+concept InlineKeyLike = Key<Given> && InlineKey<OneKey<Given>> && std::integral<OneKey<Given>>
+== std::integral<T>;
+
 /// Not for users: what `InlineAdder` needs of a filter.
 struct FilterAccess {
   static Line* admit(Filter& filter, KeyKind kind) {
@@ -35,10 +40,12 @@ struct FilterAccess {
     return lines;
   }
 
-  /// Tells the filter of several adds before they are made, and returns their number. That is so
-  /// small a share of its capacity that an overfill is still noticed in time.
-  [[gnu::noinline]] static uint32_t count_ahead(Filter& filter, const Options& options) {
-    const uint32_t adds = std::clamp<uint32_t>(filter.shape().line_count / 32, 1, 4096);
+  /// Tells the filter of up to `wanted` adds before they are made, and returns their number. That
+  /// is so small a share of its capacity that an overfill is still noticed in time.
+  [[gnu::noinline]] static uint32_t count_ahead(Filter& filter, uint32_t wanted,
+                                                const Options& options) {
+    const uint32_t adds =
+        std::clamp<uint32_t>(filter.shape().line_count / 32, 1, std::min(wanted, 4096U));
     filter.record_adds(adds, options);
     return adds;
   }
@@ -106,8 +113,10 @@ class InlineQuery {
       : lines_(filter.lines().data()), shape_(filter.shape()) {
     filter.storage().ledger().check(kind_of(T{}));
   }
+  explicit InlineQuery(const Filter&& filter) = delete;
 
-  [[nodiscard]] bool contains(T key) const {
+  template <InlineKeyLike<T> Given>
+  [[nodiscard]] bool contains(const Given& key) const {
     return InlineProbe::contains(lines_, shape_, spec::hash(key, shape_.seed));
   }
 
@@ -129,11 +138,14 @@ class InlineAdder {
         shape_(filter.shape()) {}
 
   /// Throws `OverfillError` as `Filter::add` does, with the key in.
-  void add(T key) {
+  template <InlineKeyLike<T> Given>
+  void add(const Given& key) {
     InlineProbe::add(lines_, shape_, spec::hash(key, shape_.seed));
     if (--counted_ahead_ == 0) [[unlikely]] {
       counted_ahead_ = 1;  // So that after an overfill, the next add throws too.
-      counted_ahead_ = FilterAccess::count_ahead(filter_, Options(options_));
+      // The count doubles, so that an adder which ends early has not told of many that never came.
+      counted_ahead_ = last_count_ =
+          FilterAccess::count_ahead(filter_, 2 * last_count_, Options(options_));
     }
   }
 
@@ -143,6 +155,7 @@ class InlineAdder {
   Line* lines_;
   Shape shape_;
   uint32_t counted_ahead_ = 1;
+  uint32_t last_count_ = 1;
 };
 
 }  // namespace with_avx512, with_dispatch
