@@ -109,7 +109,7 @@ bool is_utf8(std::string_view bytes) {
   if (is_ascii(bytes)) return true;
   constexpr size_t kStride = 16;  // Most text that is not ASCII still has long runs of it.
   while (!bytes.empty()) {
-    if (bytes.size() >= kStride && is_ascii({bytes.data(), kStride})) {
+    if (bytes.size() >= kStride && is_ascii(bytes.substr(0, kStride))) {
       bytes.remove_prefix(kStride);
       continue;
     }
