@@ -6,8 +6,8 @@ if(NOT EXISTS ${DUCKDB_INCLUDE_DIR}/duckdb_extension.h)
 endif()
 
 add_library(bloomline_duckdb MODULE
-  build.cc chunk_keys.cc contains.cc extension.cc filters.cc group.cc lone_state.cc settings.cc
-  vector.cc)
+  build.cc chunk_keys.cc collation.cc contains.cc extension.cc filters.cc group.cc lone_state.cc
+  scratch_database.cc settings.cc vector.cc)
 target_include_directories(bloomline_duckdb SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
 # The version of the API that we use, whatever that of the headers. The footer states it too.
 target_compile_definitions(bloomline_duckdb PRIVATE DUCKDB_EXTENSION_NAME=bloomline

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bindings/duckdb/chunk_keys.h"
+#include "bindings/duckdb/collation.h"
 #include "bindings/duckdb/functions.h"
 #include "bindings/duckdb/group.h"
 #include "bindings/duckdb/lone_state.h"
@@ -90,6 +91,7 @@ void initialise(duckdb_function_info /*info*/, duckdb_aggregate_state state) { n
 
 template <bool kHasOptions>
 void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate_state* handles) {
+  constexpr size_t kFirstKey = kHasOptions ? 1 : 0;
   const void* return_address = __builtin_return_address(0);
   guarded(info, duckdb_aggregate_function_set_error, [&] {
     std::span states(handles, duckdb_data_chunk_get_size(chunk));
@@ -99,8 +101,13 @@ void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate
       copies.assign(states.size(), handles[0]);
       states = copies;
     }
+    // A state that has a group shows that an earlier chunk of this call has passed the check.
+    // DuckDB gives an aggregate no way to read default_collation.
+    if (std::ranges::none_of(states, [](auto state) { return State::at(state).group; })) {
+      refuse_collations(chunk, kFirstKey, /*default_collation=*/"");
+    }
     add_rows(states, kHasOptions ? SettingsColumn(Vector::argument(chunk, 0)) : SettingsColumn(),
-             ChunkKeys(chunk, kHasOptions ? 1 : 0, State::at(states[0]).has_checked_labels));
+             ChunkKeys(chunk, kFirstKey, State::at(states[0]).has_checked_labels));
   });
 }
 

@@ -1,10 +1,12 @@
 // The scalar function bloomline_contains(filter, key...).
 #include <memory>
 #include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "bindings/duckdb/chunk_keys.h"
+#include "bindings/duckdb/collation.h"
 #include "bindings/duckdb/filters.h"
 #include "bindings/duckdb/functions.h"
 #include "bloomline/errors.h"
@@ -23,6 +25,8 @@ struct Overload {
 // What one thread keeps between the chunks of one call.
 struct State {
   QueryFilters filters;
+  std::string default_collation;
+  bool has_checked_collations = false;
   bool has_checked_labels = false;
 };
 
@@ -33,8 +37,9 @@ void start(duckdb_init_info info) {
     duckdb_client_context handle = nullptr;
     duckdb_scalar_function_init_get_client_context(info, &handle);
     const auto context = own(handle, duckdb_destroy_client_context);
-    duckdb_scalar_function_init_set_state(
-        info, new State{{overload->source, overload->shared, context.get()}}, destroy<State>);
+    auto* state = new State{{overload->source, overload->shared, context.get()},
+                            default_collation(context.get())};
+    duckdb_scalar_function_init_set_state(info, state, destroy<State>);
   });
 }
 
@@ -64,10 +69,12 @@ void probe_by_row(QueryFilters& filters, const Vector& sources, const ChunkKeys&
 
 void answer(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
   guarded(info, duckdb_scalar_function_set_error, [&] {
-    auto& [filters, has_checked_labels] =
-        *static_cast<State*>(duckdb_scalar_function_get_state(info));
+    State& state = *static_cast<State*>(duckdb_scalar_function_get_state(info));
+    if (!state.has_checked_collations) refuse_collations(chunk, 1, state.default_collation);
+    state.has_checked_collations = true;
+    QueryFilters& filters = state.filters;
     const Vector sources = Vector::argument(chunk, 0);
-    const ChunkKeys keys(chunk, 1, has_checked_labels);
+    const ChunkKeys keys(chunk, 1, state.has_checked_labels);
     if (!sources.is_constant()) return probe_by_row(filters, sources, keys, result);
     const std::string_view source = sources.string(0);
     probe(filters.use(filters.find(source), source), keys.all(),

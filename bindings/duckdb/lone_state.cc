@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "bindings/duckdb/api.h"
+#include "bindings/duckdb/scratch_database.h"
 #include "bloomline/errors.h"
 
 namespace bloomline::duckdb {
@@ -58,18 +58,11 @@ void require(bool holds) {
 }
 
 std::vector<uintptr_t> trace_callers() {
-  duckdb_config config_handle = nullptr;
-  require(duckdb_create_config(&config_handle) == DuckDBSuccess);
-  const auto config = own(config_handle, duckdb_destroy_config);
-  duckdb_set_config(config.get(), "threads", "1");
+  const ScratchDatabase database;
+  const auto connection = database.connect();
   // This optimizer turns some windows into a GROUP BY.
-  duckdb_set_config(config.get(), "disabled_optimizers", "window_self_join");
-  duckdb_database database_handle = nullptr;
-  require(duckdb_open_ext(nullptr, &database_handle, config.get(), nullptr) == DuckDBSuccess);
-  const auto database = own(database_handle, duckdb_close);
-  duckdb_connection connection_handle = nullptr;
-  require(duckdb_connect(database.get(), &connection_handle) == DuckDBSuccess);
-  const auto connection = own(connection_handle, duckdb_disconnect);
+  require(duckdb_query(connection.get(), "SET disabled_optimizers = 'window_self_join'", nullptr) ==
+          DuckDBSuccess);
 
   uintptr_t caller = 0;
   register_trace(connection.get(), caller);
@@ -90,9 +83,7 @@ std::vector<uintptr_t> trace_callers() {
 }
 
 const std::vector<uintptr_t>& lone_state_callers() {
-  static const std::vector callers = std::string_view(duckdb_library_version()).starts_with("v1.")
-                                         ? trace_callers()
-                                         : std::vector<uintptr_t>();
+  static const std::vector callers = is_duckdb_1() ? trace_callers() : std::vector<uintptr_t>();
   return callers;
 }
 
