@@ -89,7 +89,7 @@ def compare_probes(suite: Suite, spark: SparkSession, rows: int, key_type: str) 
     stream = java(spark, "_jvm").java.io.ByteArrayOutputStream()
     spark_filter(table(spark, present).select(their_key.alias("id")), present).writeTo(stream)
     literal = functions.lit(bytes(stream.toByteArray()))
-    # Those joins pass the filter as a subquery, which keeps its bytes out of the plan's text.
+    # Those joins pass the filter as a subquery, which is faster than a literal in the plan.
     subquery = spark.range(0, 1, 1, 1).select(literal.alias("filter")).localCheckpoint().scalar()
 
     def check(kept: int) -> dict[str, float]:
@@ -100,15 +100,18 @@ def compare_probes(suite: Suite, spark: SparkSession, rows: int, key_type: str) 
     def contender(name: str, role: Role, keep: Callable[[], DataFrame]) -> Contender:
         return Contender(name, role, lambda: keep().count(), check, EXECUTORS, REPEATS)
 
-    def theirs(saved_filter: Column) -> DataFrame:
-        return df.where(might_contain(spark, saved_filter, their_key))
+    def row_by_row() -> DataFrame:
+        bloomline.spark.register(spark, "is_present", ours)
+        return df.where("is_present(id) OR id = -1")  # No probe under OR is batched.
 
     contenders = [
         contender("where_present", "ours", lambda: bloomline.spark.where_present(df, key, ours)),
-        contender("might_contain, a subquery", "peer", lambda: theirs(subquery)),
+        contender(
+            "might_contain", "peer", lambda: df.where(might_contain(spark, subquery, their_key))
+        ),
     ]
     if key_type == "long":
-        contenders.append(contender("might_contain, a literal", "peer", lambda: theirs(literal)))
+        contenders.append(contender("our probe, row by row", "ours", row_by_row))
     suite.compare(f"spark probe, {key_type}", rows, contenders)
 
 

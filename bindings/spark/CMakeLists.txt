@@ -20,19 +20,24 @@ set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 set(headers ${CMAKE_CURRENT_BINARY_DIR}/include)
 set(jar ${PROJECT_BINARY_DIR}/bloomline-spark.jar)
 
-set(java_sources Bloomline Builder FilterFile FilterWriter KeyBatch KeyColumn MappedFilter
-  NativeLibrary PartialFilter Probe PythonBridge SqlFunction package-info)
+set(java_sources BatchingStrategy Bloomline Builder FilterFile FilterWriter KeyBatch KeyColumn
+  MappedFilter NativeLibrary PartialFilter PresentRows Probe PythonBridge Scala212Strategy
+  SqlFunction package-info)
 list(TRANSFORM java_sources REPLACE .+ ${CMAKE_CURRENT_SOURCE_DIR}/java/bloomline/spark/\\0.java)
+set(scala_source ${CMAKE_CURRENT_SOURCE_DIR}/java/bloomline/spark/BloomlineFilterExec.scala)
 set(jni_headers FilterWriter KeyColumn MappedFilter PartialFilter)
 list(TRANSFORM jni_headers REPLACE .+ ${headers}/bloomline_spark_\\0.h)
 file(GLOB class_path ${spark_jars}/*.jar)
 list(JOIN class_path : class_path)
 
-# Spark 3.5 still runs on Java 8.
-add_custom_command(OUTPUT ${jni_headers} DEPENDS ${java_sources}
+# Spark's jars hold Scala's compiler. Spark 3.5 still runs on Java 8.
+add_custom_command(OUTPUT ${jni_headers} DEPENDS ${java_sources} ${scala_source}
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${classes}
+  COMMAND ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -cp ${class_path} scala.tools.nsc.Main
+    -usejavacp -d ${classes} ${scala_source} ${java_sources}
   COMMAND ${Java_JAVAC_EXECUTABLE} --release 8 -Xlint:all,-options,-path,-classfile -proc:none
-    -cp ${class_path} -d ${classes} -h ${headers} ${java_sources}
+    -cp ${classes}:${class_path} -d ${classes} -h ${headers} ${java_sources}
   COMMENT "Compiling the Java classes for Spark" VERBATIM)
 
 # FindJNI would also demand the libraries of a desktop JDK.

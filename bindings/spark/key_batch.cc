@@ -34,7 +34,7 @@ Layout parse_layout(std::span<const int32_t> numbers) {
 }
 
 void check_layout(const Layout& layout, const KeyType& held) {
-  // One key of zeros and empty strings stands for all.
+  // The library judges types by a batch, so make one: a single key of zeros and empty strings.
   std::vector<int64_t> words;
   for (size_t i = 0; i < layout.size(); ++i) words.insert(words.end(), {0, ~int64_t{0}});
   const KeyBatch sample(layout, words, 1, 1, {});

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "bindings/spark/jvm.h"
 #include "bindings/spark/key_batch.h"
@@ -18,7 +19,7 @@ AnyFilter map_file(JNIEnv* env, jbyteArray path) {
   return map_any_filter(format::Reader(std::filesystem::path(copy_bytes(env, path))));
 }
 
-// Answers for one key at a time. Integers and plain text skip the set-up of a batch.
+// Answers for a batch, or for one key. One integer or plain text skips the set-up of a batch.
 class MappedFilter {
  public:
   MappedFilter(AnyFilter filter, Layout layout)
@@ -41,11 +42,15 @@ class MappedFilter {
     return contains(EncodedColumn(layout_[0], {&place, 1}, bytes).keys());
   }
 
+  void contains(const Keys& keys, Flags answers) const {
+    std::visit([&](const auto& any) { any.contains(keys, answers, {.threads = 1}); }, filter_);
+  }
+
+ private:
   [[nodiscard]] bool contains(const Keys& key) const {
     return std::visit([&](const auto& any) { return any.count(key, {.threads = 1}) > 0; }, filter_);
   }
 
- private:
   template <class T>
   [[nodiscard]] bool contains_plain(T key) const {
     return std::visit([&](const auto& any) { return any.contains(key); }, filter_);
@@ -87,13 +92,18 @@ jboolean Java_bloomline_spark_MappedFilter_containsBytes(JNIEnv* env, jobject /*
   });
 }
 
-jboolean Java_bloomline_spark_MappedFilter_containsRow(JNIEnv* env, jobject /*unused*/,
-                                                       jlong handle, jlongArray words,
-                                                       jbyteArray bytes, jint byte_count) {
-  return guarded(env, [&] {
+void Java_bloomline_spark_MappedFilter_containsBatch(JNIEnv* env, jobject /*unused*/, jlong handle,
+                                                     jlongArray words, jint capacity, jint size,
+                                                     jbyteArray bytes, jint byte_count,
+                                                     jbooleanArray is_present) {
+  guarded(env, [&] {
     const auto& filter = from_handle<MappedFilter>(handle);
-    const std::vector own_words = copy_longs(env, words, KeyBatch::word_count(filter.layout(), 1));
+    const Layout& layout = filter.layout();
+    const std::vector own_words = copy_longs(env, words, KeyBatch::word_count(layout, capacity));
     const std::string own_bytes = copy_bytes(env, bytes, byte_count);
-    return filter.contains(KeyBatch(filter.layout(), own_words, 1, 1, own_bytes).keys());
+    const KeyBatch batch(layout, own_words, capacity, size, own_bytes);
+    std::vector<jboolean> answers(size);
+    filter.contains(batch.keys(), answers);
+    env->SetBooleanArrayRegion(is_present, 0, size, answers.data());
   });
 }

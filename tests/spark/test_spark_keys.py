@@ -91,9 +91,11 @@ def check_against_python(spark, keys, rows, **options):
     alone = Filter.from_keys(keys[:-1], FPR, **options)
     built = build(df.where(df[number] < len(rows) - 1), columns, FPR, **options)
     assert built.to_bytes() == alone.to_bytes()
-    kept = [row[0] for row in where_present(df, columns, alone).select(number).collect()]
-    assert kept == alone.indices(keys).tolist()
-    assert kept and len(rows) - 1 not in kept
+    # A checkpoint is a scan, so most types are then probed in batches.
+    for source in df, df.localCheckpoint(eager=False):
+        kept = [row[0] for row in where_present(source, columns, alone).select(number).collect()]
+        assert kept == alone.indices(keys).tolist()
+        assert kept and len(rows) - 1 not in kept
 
 
 @pytest.mark.parametrize("name", CASES)

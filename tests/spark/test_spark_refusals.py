@@ -51,6 +51,9 @@ def test_padded_strings_are_refused_and_bounded_ones_are_not(spark):
     register(spark, "is_code", f)
     with pytest.raises(Exception, match="rtrim"):
         codes.where("is_code(padded)")
+    for derived in codes.select(F.col("padded").alias("key")), codes.distinct().toDF("key", "_"):
+        with pytest.raises(TypeError, match="rtrim"):
+            build(derived, "key")
     for key in "bounded", F.rtrim("padded"):
         assert where_present(codes, key, f).columns == codes.columns
 
@@ -81,6 +84,21 @@ def test_a_key_type_must_suit_the_columns(df):
 def test_a_bad_argument_is_named(df, argument):
     with pytest.raises(ValueError, match=argument):
         build(df, "id", **{argument: -1})
+
+
+def test_a_package_without_the_jar_says_how_to_get_it(df, spark, monkeypatch, tmp_path):
+    """tests/python/test_spark_install.py runs that command."""
+    monkeypatch.setattr(bloomline.spark, "__file__", str(tmp_path / "spark.py"))
+    f = bloomline.Filter(1)
+    for call, *arguments in (
+        (build, df, "id"),
+        (where_present, df, "id", f),
+        (register, spark, "f", f),
+    ):
+        with pytest.raises(
+            bloomline.Error, match=r"JDK.*BLOOMLINE_SPARK=1 pip install '.\[spark]'"
+        ):
+            call(*arguments)
 
 
 def test_only_a_filter_is_shipped(df):

@@ -1,7 +1,8 @@
-"""A filter as a SQL function, from Python and from Java."""
+"""A filter as a SQL function, from Python, Java and Scala."""
 
 import datetime as dt
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -90,3 +91,21 @@ def test_a_java_program_needs_only_the_jar(tmp_path, isolated):
     assert good.startswith("result: 100 rows, 100 cached, ")
     has_sessions = isolated and not pyspark.__version__.startswith("3.")
     assert (no_isolation if has_sessions else "100 streamed") in good
+
+
+@pytest.mark.slow
+def test_the_manuals_scala_runs_in_sparks_shell(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/spark.md").read_text()
+    (sample,) = re.findall(r"^```scala\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
+    Filter.from_keys(range(0, 100_000, 100), fpr=1e-9).save(tmp_path / "customers.bloom")
+    home = Path(pyspark.__file__).parent
+    options = ["--master", "local[1]", "--conf", "spark.ui.enabled=false", "--jars", jar_path()]
+    done = subprocess.run(
+        [home / "bin/spark-shell", *options],
+        input=sample,
+        cwd=tmp_path,
+        env=os.environ | {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"},
+        capture_output=True,
+        text=True,
+    )
+    assert "Long = 1000\n" in done.stdout, done.stdout + done.stderr

@@ -114,8 +114,9 @@ def jar_path() -> Path:
     path = Path(__file__).with_name("bloomline-spark.jar")
     if not path.exists():
         raise Error(
-            "this bloomline was built without its jar for Spark. Install a JDK, and then in the "
-            "source folder run: BLOOMLINE_SPARK=1 pip install '.[spark]'"
+            "this copy of Bloomline was built without its jar for Spark. Install a JDK (on Debian, "
+            "default-jdk-headless), and run this in Bloomline's source folder: "
+            "BLOOMLINE_SPARK=1 pip install '.[spark]'"
         )
     return path
 

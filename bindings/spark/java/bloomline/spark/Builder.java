@@ -21,9 +21,10 @@ import scala.Tuple3;
 /**
  * Builds one filter on many executors.
  *
- * <p>Each task fills a filter and cuts it into pieces. A shuffle brings together the pieces of each
- * place, and the executors unite them. The driver fetches the result a few parts at a time, into a
- * file. So no record, no task's result and no JVM's heap ever holds a whole filter.
+ * <p>Each task fills a filter and cuts it into numbered <i>pieces</i>. A shuffle brings together
+ * the pieces that have the same number, and the executors unite them. One task does that for a run
+ * of numbers, which is a <i>part</i>. The driver fetches a few parts at a time, into a file. So
+ * no record, no task's result and no JVM's heap ever holds a whole filter.
  *
  * <p>A piece is a tuple of three: the sum of the checksums of the filters that went into it, their
  * description, and the bits.
@@ -47,17 +48,17 @@ final class Builder {
     int pieceCount = pieceCount(PartialFilter.sizeOf(description));
     // Spark's public `Row` would cost an object for each key, and most of the time.
     JavaRDD<InternalRow> rows =
-        df.select(KeyColumn.prepare(keys, columns))
-            .coalesce(tasks)
-            .queryExecution()
-            .toRdd()
-            .toJavaRDD();
+        df.select(KeyColumn.prepare(keys, columns)).queryExecution().toRdd().toJavaRDD();
+    if (rows.getNumPartitions() > tasks) { // Otherwise this would only slow each row down.
+      rows = rows.coalesce(tasks);
+    }
     JavaRDD<Tuple3<Long, byte[], byte[]>> united =
         rows.mapPartitionsToPair(task -> fillAndCut(task, keys, description))
             .partitionBy(new Parts(pieceCount))
-            .mapPartitions(Builder::uniteByPlace);
+            .mapPartitions(Builder::uniteByNumber);
 
-    // With many filters to unite, the cluster should not wait for the driver's few parts at a time.
+    // Fetching unites only a few parts at a time, which would leave a large cluster idle. So with
+    // many filters and many parts, unite all the parts first, and keep them on disk.
     if (rows.getNumPartitions() <= PARTS_PER_JOB || united.getNumPartitions() <= PARTS_PER_JOB) {
       return fetch(united, pieceCount, path);
     }
@@ -108,7 +109,7 @@ final class Builder {
   }
 
   // One part of the whole filter, in order.
-  private static Iterator<Tuple3<Long, byte[], byte[]>> uniteByPlace(
+  private static Iterator<Tuple3<Long, byte[], byte[]>> uniteByNumber(
       Iterator<Tuple2<Integer, Tuple3<Long, byte[], byte[]>>> pieces) {
     Map<Integer, Tuple3<Long, byte[], byte[]>> part = new TreeMap<>();
     pieces.forEachRemaining(piece -> part.merge(piece._1(), piece._2(), Builder::unite));
@@ -126,8 +127,11 @@ final class Builder {
   }
 
   /**
-   * When an executor is lost, Spark runs its tasks again. If they then see other keys, pieces of
-   * the two runs would make a filter that holds the keys of neither. Their checksums tell.
+   * Writes the pieces to the file, and returns false if there are none.
+   *
+   * <p>When an executor is lost, Spark runs its tasks again. If they then see other keys, pieces
+   * of the two runs would make a filter that holds the keys of neither. Such pieces differ in their
+   * checksums, and are refused.
    */
   private static boolean fetch(
       JavaRDD<Tuple3<Long, byte[], byte[]>> united, int pieceCount, String path) {

@@ -72,7 +72,7 @@ final class KeyBatch {
     words[column * wordsPerColumn + capacity + size / 64] &= ~(1L << (size % 64));
   }
 
-  // Returns the word that locates the value.
+  // Appends the value to `bytes`. Returns a word with its offset in the high half, and its length.
   private long store(byte[] value) {
     int start = byteCount;
     byteCount = Math.addExact(start, value.length);

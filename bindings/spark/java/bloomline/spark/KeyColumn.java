@@ -104,6 +104,11 @@ final class KeyColumn implements Serializable {
     }
   }
 
+  /** Whether C++ has a short path for one such value. */
+  boolean isPlain() {
+    return encoding == INTEGERS || encoding == TEXT;
+  }
+
   /** Whether values become bytes, and not words. */
   boolean isBytes() {
     return encoding == TEXT || encoding == BINARY || encoding == DECIMALS;

@@ -67,9 +67,10 @@ final class MappedFilter {
     return containsBytes(handle, bytes, bytes.length);
   }
 
-  /** For a batch that has room for one key, and holds it. */
-  boolean contains(KeyBatch key) {
-    return containsRow(handle, key.words, key.bytes, key.byteCount);
+  /** Writes the answer for each of the batch's keys. */
+  void contains(KeyBatch keys, boolean[] isPresent) {
+    containsBatch(
+        handle, keys.words, keys.capacity, keys.size, keys.bytes, keys.byteCount, isPresent);
   }
 
   private static native void verify(byte[] path);
@@ -84,5 +85,12 @@ final class MappedFilter {
 
   private native boolean containsBytes(long handle, byte[] bytes, int byteCount);
 
-  private native boolean containsRow(long handle, long[] words, byte[] bytes, int byteCount);
+  private native void containsBatch(
+      long handle,
+      long[] words,
+      int capacity,
+      int size,
+      byte[] bytes,
+      int byteCount,
+      boolean[] isPresent);
 }

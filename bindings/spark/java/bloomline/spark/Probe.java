@@ -1,36 +1,72 @@
 package bloomline.spark;
 
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ScalaUDF;
+import org.apache.spark.sql.expressions.SparkUserDefinedFunction;
+import org.apache.spark.sql.expressions.UserDefinedFunction;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
 /**
- * The function that asks a filter for one row's key. Being an ordinary predicate, it joins Spark's
- * generated code, and the optimizer moves it below joins and drops the columns that are not read.
+ * The function that asks a filter for one row's key. To Spark it is an ordinary user-defined
+ * function, which may stand anywhere in a query. {@link BatchingStrategy} speeds up some calls.
  */
 final class Probe implements UDF1<Object, Boolean> {
   private static final long serialVersionUID = 1;
 
+  // A filter below this size mostly stays in the processor's cache.
+  private static final long LARGE_FILTER_BYTES = 4 << 20;
+
+  // On the driver: the probe inside each of the Scala functions that Spark has wrapped one in.
+  private static final Map<Object, Probe> WRAPPED =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  final KeyColumn[] columns;
+  final boolean isSlowRowByRow;
   private final String fileName;
-  private final KeyColumn[] keys;
   private transient MappedFilter filter;
 
   /** For the driver. Throws if such keys could silently miss. */
-  Probe(FilterFile file, KeyColumn[] keys) {
+  Probe(FilterFile file, KeyColumn[] columns) {
     this.fileName = file.path.getFileName().toString();
-    this.keys = keys;
+    this.columns = columns;
     // The driver is asked too, for constants and for small tables.
-    filter = MappedFilter.of(file.path, keys);
+    filter = MappedFilter.of(file.path, columns);
+    boolean isPlain = columns.length == 1 && columns[0].isPlain();
+    isSlowRowByRow = !isPlain || file.path.toFile().length() >= LARGE_FILTER_BYTES;
   }
 
-  /** Whether the columns' key may be present. Query plans show the call under this name. */
-  Column test(String name, List<Column> columns) {
-    Column[] prepared = KeyColumn.prepare(keys, columns);
-    Column key = keys.length == 1 ? prepared[0] : functions.struct(prepared);
-    return functions.udf(this, DataTypes.BooleanType).withName(name).asNonNullable().apply(key);
+  /** Whether the key in these columns may be present. Query plans show the call under this name. */
+  Column test(String name, List<Column> keyColumns) {
+    Column[] prepared = KeyColumn.prepare(columns, keyColumns);
+    Column key = columns.length == 1 ? prepared[0] : functions.struct(prepared);
+    UserDefinedFunction function = functions.udf(this, DataTypes.BooleanType);
+    WRAPPED.put(((SparkUserDefinedFunction) function).f(), this);
+    return function.withName(name).asNonNullable().apply(key);
+  }
+
+  /** The probe whose {@link #test} the expression is, or null. */
+  static Probe calledBy(Expression expression) {
+    return expression instanceof ScalaUDF ? WRAPPED.get(((ScalaUDF) expression).function()) : null;
+  }
+
+  /** The argument of such an expression: the key's one column, or a struct of its columns. */
+  static Expression keyOf(Expression call) {
+    return (Expression) call.containsChild().head(); // `children` is a Seq: see package-info.
+  }
+
+  MappedFilter filter() {
+    if (filter == null) {
+      filter = MappedFilter.of(FilterFile.fetched(fileName), columns);
+    }
+    return filter;
   }
 
   @Override
@@ -38,15 +74,14 @@ final class Probe implements UDF1<Object, Boolean> {
     if (key == null) {
       return false;
     }
-    if (filter == null) {
-      filter = MappedFilter.of(FilterFile.fetched(fileName), keys);
-    }
-    if (keys.length > 1) {
-      KeyBatch batch = new KeyBatch(keys, 1);
+    if (columns.length > 1) {
+      KeyBatch batch = new KeyBatch(columns, 1);
       batch.append((Row) key);
-      return filter.contains(batch);
+      boolean[] isPresent = new boolean[1];
+      filter().contains(batch, isPresent);
+      return isPresent[0];
     }
-    KeyColumn only = keys[0];
-    return only.isBytes() ? filter.contains(only.bytes(key)) : filter.contains(only.word(key));
+    KeyColumn only = columns[0];
+    return only.isBytes() ? filter().contains(only.bytes(key)) : filter().contains(only.word(key));
   }
 }

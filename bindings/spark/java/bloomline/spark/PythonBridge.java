@@ -30,6 +30,7 @@ public final class PythonBridge {
     FilterFile file = FilterFile.adopt(Paths.get(draft));
     Probe probe = new Probe(file, keys);
     file.ship(df.sparkSession());
+    BatchingStrategy.addTo(df.sparkSession());
     return df.where(probe.test("bloomline_contains", columns));
   }
 

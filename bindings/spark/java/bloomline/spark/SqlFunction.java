@@ -33,6 +33,7 @@ final class SqlFunction {
   @SuppressWarnings({"rawtypes", "unchecked"}) // The arguments come as a Seq: see package-info.
   static void register(SparkSession spark, String name, FilterFile file) {
     file.ship(spark);
+    BatchingStrategy.addTo(spark);
     Function1 makeCall = arguments -> call(spark, name, file, (Iterable<Expression>) arguments);
     spark.sessionState().functionRegistry().createOrReplaceTempFunction(name, makeCall, "java_udf");
   }

@@ -5,7 +5,9 @@
  * between machines. The library alone hashes, sizes, and decides which keys may meet.
  *
  * <p>One jar serves Spark 3.5 and 4.x, on Scala 2.12 and 2.13. So it is Java 8, and calls no method
- * whose signature has a Scala {@code Seq}, which is another class in each. It also throws and
- * returns none of its own classes from a task, since a Python driver's Spark cannot load them.
+ * whose signature has a Scala {@code Seq}, since that is a different class in each of the two.
+ *
+ * <p>A task returns and throws none of this package's classes. When Python starts the driver, Spark
+ * cannot load them there to read the task's result.
  */
 package bloomline.spark;
