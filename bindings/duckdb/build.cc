@@ -41,8 +41,9 @@ struct State {
   }
 };
 
-// Hashes the chunk once, and adds each key whose group has just the chunk's key type, as most have
-// after their first rows. Returns the other rows, which need a check against their own group.
+// Hashes the whole chunk at once, and adds each hash to its group if the group has exactly the
+// chunk's key type. Most groups do after their first rows. Returns the other rows, whose keys must
+// be checked against their own group's type.
 OwnedRows<Group> add_by_hash(const Keys& keys, std::span<Group* const> groups) {
   const Settings& settings = groups[0]->settings();
   std::optional<Batch> batch;

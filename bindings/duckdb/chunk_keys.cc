@@ -205,7 +205,8 @@ Keys ChunkKeys::uuids(const Vector& vector) {
   return Keys::fixed(words.data(), sizeof(duckdb_uhugeint), vector.size()).as_uuids();
 }
 
-// DuckDB gives the labels one by one, so this asks for all of them or for each row's: the fewer.
+// DuckDB gives the labels one by one, so this asks for all of them, or only for the label of each
+// row if there are fewer rows.
 Keys ChunkKeys::enums(const Vector& vector) {
   const auto label = [&](uint64_t number) {
     std::string text = own(duckdb_enum_dictionary_value(vector.type(), number)).get();

@@ -12,7 +12,7 @@ namespace bloomline::duckdb {
 namespace {
 
 // A query may scan a whole table of filters and need each just once. So a thread keeps only this
-// much of the filters that it has used once. A filter that is needed again stays to the end.
+// much of its "newcomers": the filters that it has used once. Others stay until the query ends.
 constexpr size_t kMostNewcomerBytes = size_t{64} << 20;
 
 void write_identity(std::string& identity, std::string_view start, uint64_t size) {
