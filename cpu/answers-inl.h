@@ -14,8 +14,8 @@
 #include <bit>
 #include <cstring>
 
+#include "bloomline/prefetch.h"
 #include "cpu/job.h"
-#include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -12,7 +12,7 @@
 
 #include <span>
 
-#include "cpu/prefetch.h"
+#include "bloomline/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();

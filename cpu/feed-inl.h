@@ -15,11 +15,11 @@
 #include <bit>
 #include <variant>
 
+#include "bloomline/prefetch.h"
 #include "cpu/answers-inl.h"
 #include "cpu/hash-inl.h"
 #include "cpu/job.h"
 #include "cpu/kernels.h"
-#include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -15,9 +15,9 @@
 #include <type_traits>
 #include <variant>
 
+#include "bloomline/prefetch.h"
 #include "cpu/hash_strings.h"
 #include "cpu/job.h"
-#include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 
 HWY_BEFORE_NAMESPACE();

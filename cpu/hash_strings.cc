@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cpu/prefetch.h"
+#include "bloomline/prefetch.h"
 
 #define XXH_INLINE_ALL  // A call into the shared library would cost as much as hashing a word.
 #include <xxhash.h>

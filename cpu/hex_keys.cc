@@ -7,9 +7,9 @@
 #include <cstring>
 #include <string_view>
 
+#include "bloomline/prefetch.h"
 #include "bloomline/simd.h"
 #include "bloomline/text.h"
-#include "cpu/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/hex_keys.cc"

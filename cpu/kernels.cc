@@ -10,9 +10,9 @@
 #include <type_traits>
 #include <variant>
 
+#include "bloomline/prefetch.h"
 #include "bloomline/simd.h"
 #include "cpu/hash_strings.h"
-#include "cpu/prefetch.h"
 #include "cpu/specialise.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -16,8 +16,8 @@
 #include <bit>
 #include <span>
 
+#include "bloomline/prefetch.h"
 #include "cpu/buckets.h"
-#include "cpu/prefetch.h"
 #include "cpu/probe-inl.h"
 #include "cpu/specialise.h"
 

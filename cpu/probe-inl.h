@@ -14,10 +14,10 @@
 #include <array>
 #include <bit>
 
+#include "bloomline/prefetch.h"
 #include "cpu/answers-inl.h"
 #include "cpu/feed-inl.h"
 #include "cpu/kernels.h"
-#include "cpu/prefetch.h"
 #include "cpu/spec-inl.h"
 #include "cpu/specialise.h"
 
@@ -181,14 +181,18 @@ HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned loo
        waiting.begin = block.keys.end) {
     run = feed.next(feed.stride());
     waiting.end += run.count;
-    block.cover({waiting.begin, std::min(waiting.begin + feed.stride(), waiting.end)},
-                feed.validity_source());
+    block.keys = {waiting.begin, std::min(waiting.begin + feed.stride(), waiting.end)};
+    if constexpr (kOperation != Operation::kContains)
+      block.cover(block.keys, feed.validity_source());
     if (run.content == Run::kIntegers) {
       // With several lines a key the branch does not show, so those shapes get no second loop.
       pipeline.template advance<kOperation, kLinesPerKey == 1>(run, block, preload);
     } else {
       pipeline.template advance<kOperation>(run, block, preload);
     }
+    // A query probes its nulls too. So it can look for NaT last, when the keys are in the cache.
+    if constexpr (kOperation == Operation::kContains)
+      block.cover(block.keys, feed.validity_source());
     if constexpr (kOperation != Operation::kAdd) yes += deliver(job, block, kAllLanes);
   }
   return yes;

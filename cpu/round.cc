@@ -1,10 +1,10 @@
 #include "cpu/round.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 
+#include "bloomline/spread_bits.h"
 #include "cpu/kernels.h"
 #include "cpu/plan.h"
 #include "cpu/strategies.h"
@@ -38,20 +38,6 @@ size_t count_blockwise(std::span<const Stage> stages, size_t key_count) {
 }
 
 uint8_t* bytes_of(uint64_t* words) { return reinterpret_cast<uint8_t*>(words); }
-
-// Writes each of the first `flags.size()` bits as a byte.
-void spread_bits(const uint8_t* bits, std::span<uint8_t> flags) {
-  static constexpr auto kSpread = [] {
-    std::array<uint64_t, 256> spread{};
-    for (size_t byte = 1; byte < spread.size(); ++byte) {
-      spread[byte] = spread[byte >> 1] << 8 | (byte & 1);
-    }
-    return spread;
-  }();
-  const size_t whole = flags.size() / 8;
-  for (size_t i = 0; i < whole; ++i) std::memcpy(&flags[8 * i], &kSpread[bits[i]], 8);
-  for (size_t i = 8 * whole; i < flags.size(); ++i) flags[i] = bits[whole] >> (i % 8) & 1;
-}
 
 }  // namespace
 

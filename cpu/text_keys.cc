@@ -4,9 +4,9 @@
 #include <span>
 #include <utility>
 
+#include "bloomline/prefetch.h"
 #include "bloomline/simd.h"
 #include "bloomline/text.h"
-#include "cpu/prefetch.h"
 
 #ifndef HWY_TARGET_INCLUDE  // Only once, not for each target.
 namespace bloomline::cpu {

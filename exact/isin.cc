@@ -33,8 +33,9 @@ void find_hits(const Input& queries, const Input& keys, Bitmap& hits, Crew& crew
 }
 
 void find_repeats(const Input& keys, Bitmap& repeats, Crew& crew) {
-  if (exact::has_many_distinct(keys, crew))
+  if (exact::has_many_distinct(keys, crew)) {
     return exact::find_repeats_by_slices(keys, repeats, crew);
+  }
   exact::Tables().insert(keys, exact::Keeping::kBorrowed, {&repeats, exact::kPresent}, crew);
 }
 
