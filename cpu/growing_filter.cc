@@ -27,16 +27,16 @@ uint64_t room_in(const Stage& last) {
 }
 
 // Does nothing if the chain can grow no further.
-void grow(const Growth& growth, std::vector<Stage>& stages) {
-  if (const std::optional<Parameters> next = cpu::plan_next_stage(growth, stages)) {
+void grow(const Growth& growth, std::vector<Stage>& stages, uint64_t least_keys = 0) {
+  if (const std::optional<Parameters> next = cpu::plan_next_stage(growth, stages, least_keys)) {
     stages.push_back({Storage(Ledger(*next))});
   }
 }
 
-std::vector<Stage> first_stage(const Growth& growth) {
+std::vector<Stage> first_stage(const Growth& growth, uint64_t least_keys = 0) {
   cpu::validate(growth);
   std::vector<Stage> stages;
-  grow(growth, stages);
+  grow(growth, stages, least_keys);
   return stages;
 }
 
@@ -48,6 +48,12 @@ GrowingFilter::GrowingFilter(const Growth& growth, const KeyOptions& key_options
 GrowingFilter::GrowingFilter(const Growth& growth, const KeyType& key_type,
                              std::vector<Stage> stages)
     : growth_(growth), ledger_(Parameters{}, key_type), stages_(std::move(stages)) {}
+
+void GrowingFilter::reserve(uint64_t keys) {
+  check_writable();
+  if (stages_.size() > 1 || stages_[0].keys > 0 || keys <= cpu::key_limit(stages_[0])) return;
+  stages_ = first_stage(growth_, keys);
+}
 
 void GrowingFilter::add(const Keys& keys, const Options& options) { insert(keys, {}, options); }
 

@@ -54,6 +54,13 @@ uint64_t capacity_of(const Shape& shape, double fpr) {
   return capacity;
 }
 
+// The size at which a filter with as many lines per key as `like` holds `keys` at that error rate.
+uint64_t bytes_for(uint64_t keys, const Shape& like, double fpr) {
+  if (keys == 0) return 0;
+  const double scale = static_cast<double>(keys) / std::max<uint64_t>(capacity_of(like, fpr), 1);
+  return static_cast<uint64_t>(std::min<double>(scale * size_in_bytes(like), kMostStageBytes));
+}
+
 }  // namespace
 
 Totals totals_of(std::span<const Stage> stages) {
@@ -77,14 +84,17 @@ void validate(const Growth& growth) {
   }
 }
 
-std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const Stage> stages) {
+std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const Stage> stages,
+                                          uint64_t least_keys) {
   const Totals held = totals_of(stages);
   const uint64_t max_bytes = growth.max_bytes.value_or(UINT64_MAX);
   if (stages.size() == kMostStages || !has_room_for_a_stage(max_bytes, held.bytes)) return {};
 
   const Shape fixed = choose_parameters({.capacity = kLeastKeysToPlanFor, .fpr = growth.fpr}).shape;
-  const uint64_t bytes = without_a_partial_page(
-      std::min({wanted_bytes(fixed, held), max_bytes - held.bytes, kMostStageBytes}));
+  const uint64_t wanted = std::max(wanted_bytes(fixed, held),
+                                   bytes_for(least_keys, fixed, (growth.fpr - held.fpr) * kShare));
+  const uint64_t bytes =
+      without_a_partial_page(std::min({wanted, max_bytes - held.bytes, kMostStageBytes}));
   const bool is_last = !has_room_for_a_stage(max_bytes, held.bytes + bytes);
   const double fpr = (growth.fpr - held.fpr) * (is_last ? kLastShare : kShare);
 

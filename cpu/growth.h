@@ -26,8 +26,10 @@ Totals totals_of(std::span<const Stage> stages);
 /// Throws `ArgumentError`, naming the field, unless a growing filter can have these values.
 void validate(const Growth& growth);
 
-/// The stage that follows these, or nothing if the chain can grow no further.
-std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const Stage> stages);
+/// The stage that follows these, or nothing if the chain can grow no further. As far as
+/// `max_bytes` allows, it holds at least about `least_keys`.
+std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const Stage> stages,
+                                          uint64_t least_keys = 0);
 
 /// The most that `Stage::keys` may be. It is below the stage's capacity because a new key that the
 /// stage mistakes for an old one fills it as any other does, but is not counted.

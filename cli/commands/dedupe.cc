@@ -23,6 +23,15 @@ uint64_t growth_limit(size_t free_bytes) {
   return free_bytes - std::clamp(free_bytes / 8, std::min(free_bytes / 2, 6 * kMiB), free_bytes);
 }
 
+// Every key is looked for in each earlier stage of the filter, so a large input skips the small
+// ones. Most of the memory stays free, for long records.
+uint64_t keys_to_reserve(const Input& input, uint64_t max_bytes) {
+  constexpr uint64_t kMostKeys = 10'000'000;
+  constexpr uint64_t kBytesPerKey = 32;
+  const uint64_t bytes = std::min(input.size().value_or(UINT64_MAX), max_bytes);
+  return std::min(bytes / kBytesPerKey, kMostKeys);
+}
+
 class Dedupe final : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -107,8 +116,9 @@ class Dedupe final : public Command {
       // By the first record, a decompressor has taken its memory.
       if (block.size() == 0) return;
       if (!seen) {
-        seen.emplace(Growth{.fpr = fpr_.value_or(kApproximateFpr),
-                            .max_bytes = growth_limit(budget.free_bytes())});
+        const uint64_t max_bytes = growth_limit(budget.free_bytes());
+        seen.emplace(Growth{.fpr = fpr_.value_or(kApproximateFpr), .max_bytes = max_bytes})
+            .reserve(keys_to_reserve(input, max_bytes));
       }
       seen->add_new(block.keys_that_repeat(), block.flags, {.threads = 1});
       budget.hold_filters(seen->size_bytes());

@@ -23,6 +23,23 @@ TEST(GrowingFilter, KeepsItsErrorRateAndItsMemoryBoundAsItGrows) {
   for (const double fpr : {0.1, 0.01, 1e-4}) sweep_sizes(fpr, 6'000'000);
 }
 
+TEST(GrowingFilter, ReservedKeysTakeOneStageAndMoreKeepTheErrorRate) {
+  GrowingFilter filter({.fpr = 0.01});
+  filter.reserve(300'000);
+  const std::vector<uint64_t> keys = random_keys(900'000);
+  filter.add(std::span(keys).first(280'000));
+  filter.reserve(5'000'000);
+  EXPECT_EQ(filter.stages().size(), 1);
+  filter.add(keys);
+  EXPECT_GT(filter.stages().size(), 1);
+  EXPECT_EQ(GrowingFilter::from_bytes(filter.to_bytes()).count(keys), keys.size());
+  EXPECT_LE(filter.count(random_keys(100'000, 2)), 1000);
+
+  GrowingFilter bounded({.max_bytes = 100'000});
+  bounded.reserve(UINT64_MAX);
+  EXPECT_LE(bounded.size_bytes(), 100'000);
+}
+
 TEST(GrowingFilter, WorksAtTheExtremesOfTheErrorRate) {
   const std::vector<uint64_t> keys = random_keys(2'000'000);
   for (const double fpr : {Growth::kLeastFpr, 0.99}) {

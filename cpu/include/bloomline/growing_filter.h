@@ -48,6 +48,11 @@ class GrowingFilter {
   /// An empty filter of up to 64 KiB. Throws `ArgumentError` for a value out of range.
   explicit GrowingFilter(const Growth& growth = {}, const KeyOptions& key_options = {});
 
+  /// Makes an empty filter's first stage large enough for about this many keys, within `max_bytes`.
+  /// They then take one probe each, and the memory is taken whether they come or not. It does
+  /// nothing to a filter that has keys. Throws `MemoryError`.
+  void reserve(uint64_t keys);
+
   void add(const Keys& keys, const Options& options = {});
 
   /// Adds the keys, flags those that were surely absent at their turn, and returns their number. A
