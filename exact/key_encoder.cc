@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "exact/parts.h"
 
@@ -26,33 +27,61 @@ bool suits(const Value& part, ColumnType type) {
   return type.family != Family::kNone && (part.form == Form::kSigned || part.form == Form::kWide);
 }
 
-// Goes column by column, so that no branch depends on a row where a column has one form.
-void join_parts(std::span<const std::unique_ptr<Values>> parts, Values& keys) {
-  const size_t count = parts[0]->size;
+bool are_signed(const Values& part) { return part.form_bits == Values::bit_of(Form::kSigned); }
+bool are_strings(const Values& part) { return part.form_bits % Values::bit_of(Form::kBytes) == 0; }
+
+// Goes column by column, so that no branch depends on a row where a column has one form. A null key
+// comes out empty.
+void join_parts(std::span<const std::unique_ptr<Values>> parts, Arena& arena,
+                std::span<std::string_view> keys) {
+  const size_t count = keys.size();
   std::array<size_t, Values::kMost> sizes;
-  std::fill_n(sizes.begin(), count, 0);
+  const auto words = std::ranges::count_if(parts, [](auto& part) { return are_signed(*part); });
+  std::fill_n(sizes.begin(), count, words * exact::kWordPartBytes);
   for (const auto& pointer : parts) {
     const Values& part = *pointer;
-    for (size_t i = 0; i < count; ++i) sizes[i] += exact::part_bytes(part[i]);
+    if (are_signed(part)) continue;
+    if (are_strings(part)) {
+      for (size_t i = 0; i < count; ++i) {
+        const size_t size = part.bytes[i].size();
+        sizes[i] += size < 0x80 ? 2 + size : exact::part_bytes(part[i]);
+      }
+    } else {
+      for (size_t i = 0; i < count; ++i) sizes[i] += exact::part_bytes(part[i]);
+    }
   }
 
   std::array<char*, Values::kMost> ends;
-  keys.fill({0, count}, [&](size_t i) {
-    ends[i] = keys.arena.take(sizes[i]);
+  char* next = arena.take(std::accumulate(sizes.begin(), sizes.begin() + count, size_t{0}));
+  for (size_t i = 0; i < count; next += sizes[i++]) {
+    ends[i] = next;
     const bool is_null = sizes[i] == parts.size();  // Only a null part takes just one byte.
-    return is_null ? Value() : Value::string(Form::kBytes, {ends[i], sizes[i]});
-  });
+    keys[i] = {next, is_null ? 0 : sizes[i]};
+  }
   for (const auto& pointer : parts) {
     const Values& part = *pointer;
-    for (size_t i = 0; i < count; ++i) ends[i] = exact::put_part(part[i], ends[i]);
+    if (are_signed(part)) {
+      for (size_t i = 0; i < count; ++i) {
+        ends[i] = exact::put_part({Form::kSigned, 0, part.words[i]}, ends[i]);
+      }
+    } else if (are_strings(part)) {
+      for (size_t i = 0; i < count; ++i) {
+        ends[i] = exact::put_part(Value::string(Form::kBytes, part.bytes[i]), ends[i]);
+      }
+    } else {
+      for (size_t i = 0; i < count; ++i) ends[i] = exact::put_part(part[i], ends[i]);
+    }
   }
+}
+
+bool is_one_string(const Batch& batch) {
+  return batch.columns().size() == 1 && exact::is_one_string(batch.type());
 }
 
 }  // namespace
 
 const Values& KeyEncoder::encode(const Batch& batch, Rows rows) {
-  const size_t columns = batch.columns().size();
-  if (columns == 1 && exact::is_one_string(batch.type())) {
+  if (is_one_string(batch)) {
     keys_.arena.clear();
     const char* const unused = keys_.arena.take(0);
     batch.read(0, rows, keys_);
@@ -60,12 +89,35 @@ const Values& KeyEncoder::encode(const Batch& batch, Rows rows) {
     return keys_;
   }
 
-  while (parts_.size() < columns) parts_.push_back(std::make_unique<Values>());
-  const std::span parts = std::span(parts_).first(columns);
-  for (size_t column = 0; column < columns; ++column) batch.read(column, rows, *parts[column]);
   is_borrowed_ = false;
-  join_parts(parts, keys_);
+  joined_bytes_.clear();
+  join_parts(read_parts(batch, rows), joined_bytes_, std::span(keys_.bytes, rows.count));
+  keys_.fill({0, rows.count}, [&](size_t i) {
+    return keys_.bytes[i].empty() ? Value() : Value::string(Form::kBytes, keys_.bytes[i]);
+  });
   return keys_;
+}
+
+void KeyEncoder::encode_all(const Batch& batch, Arena& arena, std::span<std::string_view> keys) {
+  for (size_t first = 0; first < keys.size(); first += Values::kMost) {
+    const Rows rows{first, std::min(Values::kMost, keys.size() - first)};
+    if (!is_one_string(batch)) {
+      join_parts(read_parts(batch, rows), arena, keys.subspan(first, rows.count));
+      continue;
+    }
+    const Values& run = encode(batch, rows);
+    for (size_t i = 0; i < run.size; ++i) {
+      const std::string_view key = run.forms[i] == Form::kNull ? "" : run.bytes[i];
+      keys[first + i] = is_borrowed_ ? key : arena.copy(key);
+    }
+  }
+}
+
+std::span<const std::unique_ptr<Values>> KeyEncoder::read_parts(const Batch& batch, Rows rows) {
+  const size_t columns = batch.columns().size();
+  while (parts_.size() < columns) parts_.push_back(std::make_unique<Values>());
+  for (size_t column = 0; column < columns; ++column) batch.read(column, rows, *parts_[column]);
+  return std::span(parts_).first(columns);
 }
 
 bool is_encoded_key(std::string_view key, const KeyType& type) {

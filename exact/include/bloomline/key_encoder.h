@@ -8,6 +8,7 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,8 +34,15 @@ class KeyEncoder {
   /// are.
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
 
+  /// Sets `keys` to those of a whole batch, with a null as the empty string. Their bytes lie in the
+  /// batch's own arrays or in `arena`.
+  void encode_all(const Batch& batch, Arena& arena, std::span<std::string_view> keys);
+
  private:
+  std::span<const std::unique_ptr<Values>> read_parts(const Batch& batch, Rows rows);
+
   Values keys_;
+  Arena joined_bytes_;
   std::vector<std::unique_ptr<Values>> parts_;
   bool is_borrowed_ = false;
 };
