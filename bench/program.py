@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +52,20 @@ def write_lines(name: str, ids: Ids, line: Callable[[int], bytes], header: bytes
             file.write(b"".join([line(number) + b"\n" for number in part.tolist()]))
 
 
-def count_lines(path: Path) -> int:
+def pieces_of(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        return sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 20), b""))
+        yield from iter(lambda: file.read(1 << 20), b"")
+
+
+def count_lines(path: Path) -> int:
+    return sum(piece.count(b"\n") for piece in pieces_of(path))
+
+
+def checksum_of(path: Path) -> int:
+    checksum = 0
+    for piece in pieces_of(path):
+        checksum = zlib.crc32(piece, checksum)
+    return checksum
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,9 +110,14 @@ def shell(
         with (FOLDER / "out").open("wb") as out:
             subprocess.run(measured, stdout=out, cwd=FOLDER, env=ENVIRONMENT, check=True)
 
+    # Reading the lines takes far longer than the run, so the same bytes are read only once.
+    verified: set[int] = set()
+
     def check(_: None) -> dict[str, float]:
-        if not has_lines(FOLDER / "out", lines):
+        checksum = checksum_of(FOLDER / "out")
+        if checksum not in verified and not has_lines(FOLDER / "out", lines):
             raise AssertionError(f"{name} printed {count_lines(FOLDER / 'out')} lines, not {lines}")
+        verified.add(checksum)
         (FOLDER / "out").unlink()
         return {"peak_bytes": int((FOLDER / "peak").read_text()) * 1024}
 
@@ -344,8 +361,14 @@ def build_raw(count: int) -> Sequence[Contender]:
 
 
 def start_up(count: int) -> Sequence[Contender]:
-    write_lines("lines", draw_ids(count, 0.1), url)
-    return [ours("dedupe lines", count - 1), shell("sort -u", "sort -u lines", count - 1)]
+    """A single run would be hidden by the start of the shell and of GNU time."""
+    write_lines("lines", draw_ids(10, 0.1), url)
+    runs = count // 10
+    loop = f"for run in $(seq {runs}); do {{}} lines; done"
+    return [
+        shell("bloomline dedupe", loop.format("bloomline dedupe"), 9 * runs, role="ours"),
+        shell("sort -u", loop.format("sort -u"), 9 * runs),
+    ]
 
 
 def make_urls(count: int) -> int:
@@ -376,7 +399,7 @@ def main() -> None:
         ("dedupe ten times as many such numbers", 10 * count, dedupe_twice_far_apart),
         ("ten daily loads with --seen", 2 * count, load_daily),
         ("build from raw 64-bit keys, then query them", count, build_raw),
-        ("dedupe 10 lines", 10, start_up),
+        ("dedupe 10 lines, 100 times", 1000, start_up),
     ]
     with SCRATCH:
         (FOLDER / "bloomline").symlink_to(PROGRAM)
