@@ -19,6 +19,7 @@ namespace {
 constexpr const char* kSummary =
     "Finds which of many keys are in a set, and which lines of a file are repeated.";
 constexpr const char* kDetails = R"(Examples:
+  bloomline match optout.txt export.csv --column email -v
   bloomline build keys.txt -o keys.bloom
   bloomline query keys.bloom queries.txt
   bloomline dedupe big.txt.gz --memory 256M -o distinct.txt

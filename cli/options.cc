@@ -22,6 +22,16 @@ bool are_positions(const std::vector<std::string>& columns) {
   });
 }
 
+Argument declare_separator(Arguments& arguments, const std::string& name,
+                           std::optional<char>& target, const std::string& help) {
+  const auto store = [&](const std::string& text) {
+    const bool is_tab = text == "tab" || text == "\\t";
+    target = is_tab ? '\t' : text[0];
+    return is_tab || (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos);
+  };
+  return arguments.parsed(name, "CHAR", "one character, or \"tab\"", store, help);
+}
+
 }  // namespace
 
 void InputArguments::declare(Arguments& arguments) {
@@ -55,15 +65,9 @@ void InputArguments::declare(Arguments& arguments) {
 }
 
 void InputArguments::declare_table_options(Arguments& arguments, const Argument& raw) {
-  const auto set_separator = [&](const std::string& text) {
-    const bool is_tab = text == "tab" || text == "\\t";
-    options_.separator = is_tab ? '\t' : text[0];
-    return is_tab || (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos);
-  };
   arguments.section("CSV and TSV");
-  arguments
-      .parsed("--separator", "CHAR", "one character, or \"tab\"", set_separator,
-              "Between fields (default: , ; | or tab, as in the header)")
+  declare_separator(arguments, "--separator", options_.separator,
+                    "Between fields (default: , ; | or tab, as in the header)")
       .excludes(raw);
   arguments
       .flag("--no-header", options_.no_header,
@@ -128,29 +132,50 @@ void KeyFileArguments::declare(Arguments& arguments, const Argument& key_files) 
           .repeated("--key-column", "NAME", columns_,
                     "The column of KEYS that has the keys (default: as --column)")
           .needs(key_files);
-  arguments.flag("--key-lines", are_lines_, "Each line of KEYS is a key, whatever it looks like")
+  const Argument lines =
+      arguments
+          .flag("--key-lines", are_lines_, "Each line of KEYS is a key, whatever it looks like")
+          .needs(key_files)
+          .excludes(column);
+  arguments.count("--key-header-row", header_row_, "As --header-row, for KEYS alone")
       .needs(key_files)
-      .excludes(column);
+      .excludes(lines);
+  declare_separator(arguments, "--key-separator", separator_, "As --separator, for KEYS alone")
+      .needs(key_files)
+      .excludes(lines);
+  arguments.text("--key-encoding", "NAME", encoding_, "As --encoding, for KEYS alone")
+      .needs(key_files);
 }
 
 void KeyFileArguments::settle(const std::vector<std::string>& paths, InputArguments& input,
                               const OutputArguments& output) {
   for (const std::string& path : paths) output.check_spares(path, input);
-  no_header_ = !columns_.empty() && are_positions(columns_) && input.share_no_header();
+  no_header_ =
+      !header_row_ && !columns_.empty() && are_positions(columns_) && input.share_no_header();
 }
 
 void KeyFileArguments::check_none_for_set(const std::string& path) const {
-  if (columns_.empty() && !are_lines_) return;
-  throw ArgumentError(
-      fmt::format("{} is a saved set, which has neither columns nor lines; leave out {}", path,
-                  are_lines_ ? "--key-lines" : "--key-column"));
+  const std::string_view given = first_given();
+  if (given.empty()) return;
+  throw ArgumentError(fmt::format(
+      "{} is a saved set, which has neither columns nor lines; leave out {}", path, given));
+}
+
+std::string_view KeyFileArguments::first_given() const {
+  if (!columns_.empty()) return "--key-column";
+  if (are_lines_) return "--key-lines";
+  if (header_row_) return "--key-header-row";
+  if (separator_) return "--key-separator";
+  return encoding_ ? "--key-encoding" : "";
 }
 
 InputOptions KeyFileArguments::options(InputOptions others) const {
   InputOptions options = std::move(others);
-  if (options.raw && (are_lines_ || !columns_.empty())) {
+  if (options.raw && !first_given().empty()) {
     throw ArgumentError("with --raw the keys are raw too, and have neither columns nor lines");
   }
+  options.key_file =
+      KeyFile{.may_have_other_separator = !separator_, .may_have_other_encoding = !encoding_};
   if (are_lines_) {
     if (options.columns.size() > 1)
       throw ArgumentError("a line is one column, so --key-lines cannot give a compound key");
@@ -168,8 +193,14 @@ InputOptions KeyFileArguments::options(InputOptions others) const {
     options.columns = columns_;
   } else if (!options.columns.empty()) {
     options.format.reset();
-    options.may_be_list = options.columns.size() == 1;
+    options.key_file->may_be_list = options.columns.size() == 1 && !header_row_ && !separator_;
   }
+  if (header_row_) {
+    options.header_row = header_row_;
+    options.no_header = false;
+  }
+  if (separator_) options.separator = separator_;
+  if (encoding_) options.encoding = encoding_;
   return options;
 }
 

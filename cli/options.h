@@ -63,15 +63,20 @@ class KeyFileArguments {
   void settle(const std::vector<std::string>& paths, InputArguments& input,
               const OutputArguments& output);
 
-  /// Throws if --key-column or --key-lines was given, which mean nothing for the set at `path`.
+  /// Throws if any of these options was given, since they mean nothing for the set at `path`.
   void check_none_for_set(const std::string& path) const;
 
   /// `others` are the options of the other input.
   [[nodiscard]] InputOptions options(InputOptions others) const;
 
  private:
+  [[nodiscard]] std::string_view first_given() const;
+
   std::vector<std::string> columns_;
   bool are_lines_ = false;
+  std::optional<uint64_t> header_row_;
+  std::optional<char> separator_;
+  std::optional<std::string> encoding_;
   bool no_header_ = false;  // Of a file whose `columns_` are given.
 };
 

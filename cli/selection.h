@@ -17,7 +17,8 @@ class Selection {
 
   [[nodiscard]] const OutputArguments& output() const { return output_; }
 
-  /// Has `flag` scan the input with a printer, and then completes the output.
+  /// Opens the output, calls `flag` with a printer for it, and then completes the output. `flag`
+  /// must scan the input with that printer, and set the flag of each record that matches.
   [[nodiscard]] Status print(const std::function<void(Printer&)>& flag) const;
 
  private:

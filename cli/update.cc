@@ -37,6 +37,12 @@ AnyFilter WriteLock::load(const std::string& path) const {
   return load_any_filter(is_ours ? read() : format::Reader(std::filesystem::path(path)));
 }
 
+void WriteLock::uncache() const {
+#ifdef POSIX_FADV_DONTNEED
+  posix_fadvise(file_.value().descriptor(), 0, 0, POSIX_FADV_DONTNEED);
+#endif
+}
+
 format::Reader WriteLock::read() const {
   const std::string path = file_.value().name();
   if (!is_locked_) {
@@ -45,8 +51,19 @@ format::Reader WriteLock::read() const {
         "change a copy on a local disk, or merge into a new file",
         path));
   }
-  lseek(file_->descriptor(), 0, SEEK_SET);
-  return format::Reader(File(dup(file_->descriptor()), path));
+  const auto read_on = [this, place = off_t{0}](std::span<std::byte> bytes) mutable {
+    size_t done = 0;
+    while (done < bytes.size()) {
+      const ssize_t count = pread(file_->descriptor(), &bytes[done], bytes.size() - done, place);
+      if (count == 0) break;
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw FileError("read", file_->name(), errno);
+      done += count;
+      place += count;
+    }
+    return done;
+  };
+  return {read_on, file_->size(), path};
 }
 
 void check_writable(const std::string& path) {

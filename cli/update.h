@@ -24,8 +24,12 @@ class WriteLock {
   /// system has no locks. Nothing is mapped: a mapped file that shrinks would kill the process.
   [[nodiscard]] AnyFilter load(const std::string& path) const;
 
-  /// The locked file itself, from its start, on the same terms.
+  /// The locked file itself, from its start, on the same terms. Each reader has its own place in
+  /// it, and must not outlive the lock.
   [[nodiscard]] format::Reader read() const;
+
+  /// Lets the system drop the locked file from its cache now, which replacing it would do later.
+  void uncache() const;
 
  private:
   std::optional<File> file_;

@@ -15,7 +15,8 @@ namespace bloomline {
 // The slots point at keys that lie end to end in chunks, each after its length and its value.
 class KeyTable::State {
  public:
-  State(size_t memory, size_t value_bytes) : limit_(memory), value_bytes_(value_bytes) {}
+  State(size_t memory, size_t value_bytes, unsigned threads)
+      : limit_(memory), value_bytes_(value_bytes), threads_(threads) {}
 
   // Inserts the first keys, as many as surely fit, or else finds them. Returns their number.
   size_t insert(std::span<const std::string_view> keys, const uint64_t* hashes, Place* places) {
@@ -72,7 +73,7 @@ class KeyTable::State {
         size_bytes() + Memory::footprint(lines * sizeof(Line)) > limit_ / 3) {
       return;
     }
-    exact::Crew crew({.threads = 1});
+    exact::Crew crew({.threads = threads_});
     table_.resize(lines, crew);
   }
 
@@ -160,7 +161,7 @@ class KeyTable::State {
       // The old lines, the new ones and a byte for each of those are all held for a moment.
       if (Memory::footprint(lines * sizeof(Line)) + Memory::footprint(lines) <= free_bytes ||
           must_fit) {
-        exact::Crew crew({.threads = 1});
+        exact::Crew crew({.threads = threads_});
         table_.resize(lines, crew);
         return true;
       }
@@ -184,6 +185,7 @@ class KeyTable::State {
   const exact::Probes& probes_ = exact::probes();
   size_t limit_;
   size_t value_bytes_;
+  unsigned threads_;
   exact::Table table_{exact::Slot::kString};
   std::vector<Chunk> chunks_;
   size_t chunk_bytes_ = 0;
@@ -191,8 +193,8 @@ class KeyTable::State {
   bool is_full_ = false;
 };
 
-KeyTable::KeyTable(size_t memory, size_t value_bytes)
-    : state_(std::make_unique<State>(memory, value_bytes)) {}
+KeyTable::KeyTable(size_t memory, size_t value_bytes, unsigned threads)
+    : state_(std::make_unique<State>(memory, value_bytes, threads)) {}
 KeyTable::KeyTable(KeyTable&& other) noexcept = default;
 KeyTable& KeyTable::operator=(KeyTable&& other) noexcept = default;
 KeyTable::~KeyTable() = default;

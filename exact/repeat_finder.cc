@@ -79,7 +79,9 @@ RepeatFinder::RepeatFinder(const Settings& settings)
   is_sliced_ =
       !settings.takes_outsiders && HashFilter::bytes_for(settings.keys) > settings_.memory * 3 / 2;
   if (!is_sliced_) {
-    seen_.emplace(settings.keys, settings_.memory);
+    // Outsiders may be many times the keys, and each that gets through by chance must be compared.
+    seen_.emplace(settings.takes_outsiders ? settings.keys * 3 / 2 : settings.keys,
+                  settings_.memory);
     return;
   }
   file_.emplace(settings.folder);
@@ -106,9 +108,13 @@ void RepeatFinder::add_outsiders(std::span<const uint64_t> hashes, std::span<uin
   seen_.value().flag(hashes, flags);
   std::array<uint64_t, kRun> hits;
   for_each_run(hashes.size(), [&](size_t first, size_t count) {
-    const std::span picked = pick(hashes.subspan(first, count), &flags[first], 1, hits);
+    // Where outsiders are many, few of them are hits.
+    const std::string_view run(reinterpret_cast<const char*>(&flags[first]), count);
+    size_t found = 0;
+    for (size_t i = run.find(1); i < count; i = run.find(1, i + 1))
+      hits[found++] = hashes[first + i];
     const std::lock_guard lock(suspecting_);
-    suspects_.value().add(picked);
+    suspects_.value().add(std::span(hits).first(found));
   });
 }
 

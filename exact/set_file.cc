@@ -23,12 +23,27 @@ size_t count_word_columns(const KeyType& type) {
 }
 
 // A quick check that most keys of such columns pass.
-bool is_signed_words(std::string_view key, size_t columns) {
-  if (columns == 0 || key.size() != columns * exact::kWordPartBytes) return false;
+bool are_signed_words(std::string_view key) {
   for (size_t at = 0; at < key.size(); at += exact::kWordPartBytes) {
     if (static_cast<Form>(key[at]) != Form::kSigned) return false;
   }
   return true;
+}
+
+// Returns the size of the note.
+uint64_t check_header(const format::Reader& reader) {
+  reader.expect(format::Content::kSet);
+  const Parameters& numbers = reader.header().parameters;
+  const uint64_t keys = numbers.capacity;
+  const uint64_t note_bytes = numbers.shape.seed;
+  if (note_bytes > kMostNoteBytes ||
+      numbers != exact::saved_set_header(reader.header().key_type, keys, note_bytes).parameters) {
+    reader.fail("is invalid: its header has numbers that no set has");
+  }
+  if (note_bytes > reader.body_bytes() || keys > reader.body_bytes() - note_bytes) {
+    reader.fail("is truncated: it is too short for its " + std::to_string(keys) + " keys");
+  }
+  return note_bytes;
 }
 
 }  // namespace
@@ -40,9 +55,18 @@ void SetWriter::append(std::string_view key) {
   if (buffer_.size() >= kWriteBytes) flush();
 }
 
-void SetWriter::append_saved(std::string_view bytes, size_t count) {
-  writer_.append(std::as_bytes(std::span(bytes)));
-  size_ += count;
+void SetWriter::append_all(format::Reader set) {
+  const uint64_t note_bytes = check_header(set);
+  std::vector<std::byte> buffer(std::max(kWriteBytes, kMostNoteBytes));
+  for (uint64_t left = set.body_bytes() - note_bytes; left > 0;) {
+    const std::span piece = std::span(buffer).first(std::min<uint64_t>(left, buffer.size()));
+    set.read(piece);
+    writer_.append(piece);
+    left -= piece.size();
+  }
+  set.read(std::span(buffer).first(note_bytes));
+  set.finish();
+  size_ += set.header().parameters.capacity;
 }
 
 void SetWriter::finish(const KeyType& key_type, std::string_view note) {
@@ -61,28 +85,16 @@ void SetWriter::flush() {
 }
 
 SetReader::SetReader(format::Reader reader, size_t buffer_bytes)
-    : reader_(std::move(reader)), buffer_bytes_(std::max<size_t>(buffer_bytes, 16)) {
-  reader_.expect(format::Content::kSet);
-  const Parameters& numbers = reader_.header().parameters;
-  const uint64_t note_bytes = numbers.shape.seed;
-  if (note_bytes > kMostNoteBytes ||
-      numbers != exact::saved_set_header(key_type(), size(), note_bytes).parameters) {
-    fail("is invalid: its header has numbers that no set has");
-  }
-  if (note_bytes > reader_.body_bytes() || size() > reader_.body_bytes() - note_bytes) {
-    fail("is truncated: it is too short for its " + std::to_string(size()) + " keys");
-  }
-  unread_bytes_ = reader_.body_bytes() - note_bytes;
-}
+    : reader_(std::move(reader)),
+      buffer_bytes_(std::max<size_t>(buffer_bytes, 16)),
+      unread_bytes_(reader_.body_bytes() - check_header(reader_)) {}
 
 std::span<const std::string_view> SetReader::next() {
-  keys_.clear();
   while (!is_finished_) {
-    split_keys();
-    if (!keys_.empty()) break;
+    if (const size_t count = split_keys(); count > 0) return std::span(keys_).first(count);
     unread_bytes_ > 0 ? refill() : finish();
   }
-  return keys_;
+  return {};
 }
 
 void SetReader::refill() {
@@ -96,28 +108,41 @@ void SetReader::refill() {
   unread_bytes_ -= count;
 }
 
-void SetReader::split_keys() {
-  const size_t most_keys = buffer_bytes_ / sizeof(std::string_view);
+// Puts the next whole keys of the buffer at the start of `keys_`, and returns their number.
+size_t SetReader::split_keys() {
+  std::string_view rest = std::string_view(buffer_).substr(split_bytes_);
+  const size_t most_keys = std::min(buffer_bytes_ / sizeof(std::string_view), rest.size());
+  keys_.resize(std::max(keys_.size(), most_keys));
+  const std::span keys = keys_;
   const size_t word_columns = count_word_columns(key_type());
+  const size_t word_bytes = word_columns * exact::kWordPartBytes;
+  const bool expects_words = word_columns > 0 && exact::length_bytes(word_bytes) == 1;
   missing_bytes_ = 0;
-  batch_start_ = split_bytes_;
-  while (keys_.size() < most_keys) {
-    std::string_view rest = std::string_view(buffer_).substr(split_bytes_);
-    const std::optional<size_t> length = exact::take_length(rest);
-    if (length ? *length > kMostKeyBytes : rest.size() >= exact::kMostLengthBytes) {
+  size_t count = 0;
+  for (; count < keys.size(); ++count) {
+    // Where the next key starts does not depend on a load here, so many keys are taken at once.
+    if (expects_words && rest.size() > word_bytes && rest[0] == static_cast<char>(word_bytes) &&
+        are_signed_words({rest.data() + 1, word_bytes})) {
+      keys[count] = {rest.data() + 1, word_bytes};
+      rest.remove_prefix(1 + word_bytes);
+      continue;
+    }
+    std::string_view after = rest;
+    const std::optional<size_t> length = exact::take_length(after);
+    if (length ? *length > kMostKeyBytes : after.size() >= exact::kMostLengthBytes) {
       refuse("a key's length is malformed");
     }
-    if (!length || *length > rest.size()) {
-      missing_bytes_ = length ? *length - rest.size() : 0;
+    if (!length || *length > after.size()) {
+      missing_bytes_ = length ? *length - after.size() : 0;
       break;
     }
-    keys_.push_back(rest.substr(0, *length));
-    if (!is_signed_words(keys_.back(), word_columns) && !is_encoded_key(keys_.back(), key_type())) {
-      refuse("a key does not suit the key type");
-    }
-    split_bytes_ = buffer_.size() - (rest.size() - *length);
+    keys[count] = after.substr(0, *length);
+    if (!is_encoded_key(keys[count], key_type())) refuse("a key does not suit the key type");
+    rest = after.substr(*length);
   }
-  keys_read_ += keys_.size();
+  split_bytes_ = buffer_.size() - rest.size();
+  keys_read_ += count;
+  return count;
 }
 
 void SetReader::finish() {

@@ -6,20 +6,27 @@
 #include <shared_mutex>
 #include <tuple>
 
-#include "bloomline/hashing.h"
+#include "bloomline/spec.h"
 #include "exact/crew.h"
 #include "exact/sieve_level.h"
 
+#define XXH_INLINE_ALL  // A call into the shared library would cost as much as hashing a word.
+#include <xxhash.h>
+
 namespace bloomline {
 
-void hash_encoded(std::span<const std::string_view> keys, unsigned depth,
-                  std::span<uint64_t> hashes) {
+[[gnu::flatten]] void hash_encoded(std::span<const std::string_view> keys, unsigned depth,
+                                   std::span<uint64_t> hashes) {
   static const uint64_t seed = [] {
     uint64_t random = 0;
     std::ignore = getentropy(&random, sizeof random);  // Any seed gives the same answers.
     return random;
   }();
-  hash_keys(keys, spec::mix(seed + depth), hashes);
+  // The keys were just read or made, so the prefetching of `hash_keys` would only cost time.
+  const uint64_t depth_seed = spec::mix(seed + depth);
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    hashes[i] = XXH3_64bits_withSeed(keys[i].data(), keys[i].size(), depth_seed);
+  }
 }
 
 struct Sieve::State {
@@ -46,9 +53,13 @@ void Sieve::list(HashedKeys keys, std::span<uint8_t> verdicts) {
 }
 
 void Sieve::compare(HashedKeys keys, std::span<uint8_t> verdicts) {
+  for (unsigned lane = 0; lane < state_->top.lane_count(); ++lane) compare(keys, verdicts, lane);
+}
+
+void Sieve::compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane) {
   const bool is_table_idle = state_->shared([&] {
-    state_->top.compare(keys, verdicts);
-    return state_->top.is_table_idle();
+    state_->top.compare(keys, verdicts, lane);
+    return state_->top.is_table_idle(lane);
   });
   if (is_table_idle) shrink(0);
 }
@@ -62,20 +73,8 @@ void Sieve::shrink(size_t table_bytes) {
   exact::with_memory_errors([&] { state_->top.shrink(table_bytes); });
 }
 
-size_t Sieve::table_size() const {
-  const exact::SieveLevel& top = state_->top;
-  return state_->shared([&] { return top.table() != nullptr ? top.table()->size() : 0; });
-}
-
-size_t Sieve::table_bytes() const {
-  const exact::SieveLevel& top = state_->top;
-  return state_->shared([&] { return top.table() != nullptr ? top.table()->size_bytes() : 0; });
-}
-
-bool Sieve::is_full() const {
-  const exact::SieveLevel& top = state_->top;
-  return state_->shared([&] { return top.table() == nullptr || top.table()->is_full(); });
-}
+size_t Sieve::table_bytes() const { return state_->top.totals().bytes; }
+bool Sieve::is_full() const { return state_->top.totals().is_full; }
 
 void Sieve::finish(size_t memory, const std::function<void(uint64_t, uint64_t)>& progress) {
   exact::with_memory_errors([&] { state_->top.finish(memory, progress); });

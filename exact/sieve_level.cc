@@ -37,8 +37,19 @@ size_t count_partitions(const Sieve::Settings& settings, std::optional<uint64_t>
   return std::clamp<size_t>(std::min(affordable, needed), 4, kMostPartitions);
 }
 
+// A table goes by the high half of a hash, and a partition by the bits just below that.
+size_t lane_of(uint64_t hash, size_t lanes) { return (hash & UINT16_MAX) * lanes >> 16; }
+
 size_t count_open(std::span<const uint8_t> verdicts) {
-  return std::ranges::count(verdicts, Sieve::kOpen);
+  uint32_t count = 0;  // Narrow, so that the loop takes many at a time. Only speed depends on it.
+  for (const uint8_t verdict : verdicts) count += verdict == Sieve::kOpen ? 1 : 0;
+  return count;
+}
+
+// The place of the first open verdict from `first` on, or the size if there is none.
+size_t next_open(std::span<const uint8_t> verdicts, size_t first) {
+  const std::string_view bytes(reinterpret_cast<const char*>(verdicts.data()), verdicts.size());
+  return std::min(bytes.find(Sieve::kOpen, first), bytes.size());
 }
 
 uint64_t load_count(const char* value) {
@@ -70,24 +81,41 @@ SieveLevel::SieveLevel(Goal goal, Sieve::Settings settings, unsigned depth,
       partition_count_(count_partitions(settings_, expected_bytes)),
       buffer_bytes_(std::min(kMostBufferBytes, settings_.buffer_bytes / kRouteShare *
                                                    (kRouteShare - 2) / partition_count_)),
-      table_(std::in_place, settings_.table_bytes, goal == Goal::kCounts ? sizeof(uint64_t) : 0),
+      lanes_(settings_.lanes),
       file_(settings_.folder),
       routes_(file_, settings_.buffer_bytes / kRouteShare) {
-  if (depth == 0) table_->reserve(settings_.expected_keys);
+  if (lanes_.empty() || (lanes_.size() > 1 && goal != Goal::kRepeats)) {
+    throw ArgumentError("a sieve has one lane, or for kRepeats one or more");
+  }
+  for (Lane& lane : lanes_) {
+    KeyTable& table =
+        lane.table.emplace(settings_.table_bytes / lanes_.size(),
+                           goal == Goal::kCounts ? sizeof(uint64_t) : 0, settings_.threads);
+    table.reserve(settings_.expected_keys / lanes_.size());
+    totals_.bytes += table.size_bytes();
+  }
 }
 
-// Replaces each open verdict by `judge(place)`.
+// Replaces each open verdict of the lane by `judge(place)`.
 template <class Judge>
-void SieveLevel::look_up(HashedKeys keys, std::span<uint8_t> verdicts, bool inserts,
+void SieveLevel::look_up(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane, bool inserts,
                          const Judge& judge) {
-  if (!table_) return;
+  if (!lanes_[lane].table) return;
+  KeyTable& table = *lanes_[lane].table;
   std::array<Place, kMostProbed> places;
   const auto search = [&](HashedKeys run) {
-    inserts ? table_->insert(run.keys, run.hashes, places)
-            : table_->find(run.keys, run.hashes, places);
+    if (!inserts) return table.find(run.keys, run.hashes, places);
+    const size_t keys_before = table.size();
+    const size_t bytes_before = table.size_bytes();
+    table.insert(run.keys, run.hashes, places);
+    totals_.keys += table.size() - keys_before;
+    totals_.bytes += table.size_bytes() - bytes_before;
+    if (table.is_full()) totals_.is_full = true;
   };
 
-  if (count_open(verdicts) == verdicts.size()) {
+  const size_t lanes = lanes_.size();
+  const size_t open = count_open(verdicts);
+  if (lanes == 1 && open == verdicts.size()) {
     for (size_t first = 0; first < keys.size(); first += kMostProbed) {
       const size_t count = std::min(kMostProbed, keys.size() - first);
       search({keys.keys.subspan(first, count), keys.hashes.subspan(first, count)});
@@ -96,15 +124,21 @@ void SieveLevel::look_up(HashedKeys keys, std::span<uint8_t> verdicts, bool inse
     return;
   }
 
+  const bool are_few_open = open < verdicts.size() / 16;
   std::array<size_t, kMostProbed> rows;
   std::array<std::string_view, kMostProbed> open_keys;
   std::array<uint64_t, kMostProbed> open_hashes;
   for (size_t row = 0; row < keys.size();) {
-    // Verdicts are too random to branch on.
+    // Verdicts are too random to branch on, unless long stretches can be skipped.
     size_t count = 0;
     for (; row < keys.size() && count < kMostProbed; ++row) {
+      if (are_few_open) {
+        row = next_open(verdicts, row);
+        if (row == keys.size()) break;
+      }
       rows[count] = row;
-      count += verdicts[row] == Sieve::kOpen ? 1 : 0;
+      const size_t is_ours = lanes == 1 || lane_of(keys.hashes[row], lanes) == lane ? 1 : 0;
+      count += is_ours & (verdicts[row] == Sieve::kOpen ? 1 : 0);
     }
     for (size_t i = 0; i < count; ++i) {
       open_keys[i] = keys.keys[rows[i]];
@@ -116,31 +150,38 @@ void SieveLevel::look_up(HashedKeys keys, std::span<uint8_t> verdicts, bool inse
 }
 
 void SieveLevel::list(HashedKeys keys, std::span<uint8_t> verdicts) {
-  look_up(keys, verdicts, true,
-          [](Place place) { return place.value == nullptr ? Sieve::kOpen : Sieve::kYes; });
-  if (table_ && !table_->is_full()) return;
+  for (unsigned lane = 0; lane < lane_count(); ++lane) {
+    look_up(keys, verdicts, lane, true,
+            [](Place place) { return place.value == nullptr ? Sieve::kOpen : Sieve::kYes; });
+  }
+  if (!totals_.is_full) return;
   for (size_t i = 0; i < keys.size(); ++i) {
     if (verdicts[i] == Sieve::kOpen) spill_listed(keys.keys[i], keys.hashes[i]);
   }
 }
 
-void SieveLevel::compare(HashedKeys keys, std::span<uint8_t> verdicts) {
+void SieveLevel::compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane) {
   switch (goal_) {
     case Goal::kRepeats: {
-      const size_t asked = table_ && table_->is_full() ? count_open(verdicts) : 0;
-      look_up(keys, verdicts, true, [](Place place) -> uint8_t {
+      const std::optional<KeyTable>& table = lanes_[lane].table;
+      const bool is_watched = table && table->is_full();
+      size_t asked = 0;
+      size_t missed = 0;
+      look_up(keys, verdicts, lane, true, [&](Place place) -> uint8_t {
+        ++asked;
+        missed += place.value == nullptr ? 1 : 0;
         return place.value == nullptr ? Sieve::kOpen : static_cast<uint8_t>(!place.is_new);
       });
-      if (asked > 0) watch_full_table(asked, count_open(verdicts));
+      if (is_watched && asked > 0) lanes_[lane].watch_full_table(asked, missed);
       return;
     }
     case Goal::kMembers:
-      return look_up(keys, verdicts, false,
+      return look_up(keys, verdicts, lane, false,
                      [miss = has_spilled_listed_ ? Sieve::kOpen : Sieve::kNo](Place place) {
                        return place.value == nullptr ? miss : Sieve::kYes;
                      });
     case Goal::kCounts:
-      return look_up(keys, verdicts, true, [](Place place) {
+      return look_up(keys, verdicts, lane, true, [](Place place) {
         if (place.value == nullptr) return Sieve::kOpen;
         const uint64_t count = load_count(place.value) + 1;
         std::memcpy(place.value, &count, sizeof count);
@@ -149,18 +190,18 @@ void SieveLevel::compare(HashedKeys keys, std::span<uint8_t> verdicts) {
   }
 }
 
-void SieveLevel::watch_full_table(size_t asked, size_t missed) {
+void SieveLevel::Lane::watch_full_table(size_t asked, size_t missed) {
   // A search that misses takes about this fraction of the time of spilling a key.
   constexpr uint64_t kSearchesPerSpill = 4;
-  lately_asked_ += asked;
-  lately_missed_ += missed;
-  if (lately_asked_ < table_.value().size() / 2) return;
-  is_table_idle_ = (lately_asked_ - lately_missed_) * kSearchesPerSpill < lately_asked_;
-  lately_asked_ = lately_missed_ = 0;
+  lately_asked += asked;
+  lately_missed += missed;
+  if (lately_asked < table.value().size() / 2) return;
+  is_idle = (lately_asked - lately_missed) * kSearchesPerSpill < lately_asked;
+  lately_asked = lately_missed = 0;
 }
 
 bool SieveLevel::defer(HashedKeys keys, std::span<uint8_t> verdicts) {
-  if (!verdicts.empty() && std::memchr(verdicts.data(), Sieve::kOpen, verdicts.size()) != nullptr) {
+  if (next_open(verdicts, 0) < verdicts.size()) {
     make_partitions();
     for (size_t i = 0; i < keys.size(); ++i) {
       if (verdicts[i] == Sieve::kOpen) verdicts[i] = spill_asked(keys.keys[i], keys.hashes[i]);
@@ -175,15 +216,27 @@ bool SieveLevel::defer(HashedKeys keys, std::span<uint8_t> verdicts) {
 
 // No key of the table has been spilled before, so it does not matter that they come late.
 void SieveLevel::shrink(size_t table_bytes) {
-  if (!table_) return;
-  table_->lower_limit(table_bytes);
-  if (table_->size_bytes() <= table_bytes) return;
-  table_->for_each([&](std::string_view key, const char* /*value*/) {
-    uint64_t hash = 0;
-    settings_.hash({&key, 1}, depth_, {&hash, 1});
-    spill_listed(key, hash);
-  });
-  table_.reset();
+  if (!lanes_[0].table) return;
+  bool fits = true;
+  for (Lane& lane : lanes_) {
+    lane.table.value().lower_limit(table_bytes / lanes_.size());
+    fits = fits && lane.table.value().size_bytes() <= table_bytes / lanes_.size();
+  }
+  if (fits) return;
+  for (const Lane& lane : lanes_) {
+    lane.table.value().for_each([&](std::string_view key, const char* /*value*/) {
+      uint64_t hash = 0;
+      settings_.hash({&key, 1}, depth_, {&hash, 1});
+      spill_listed(key, hash);
+    });
+  }
+  free_tables();
+}
+
+void SieveLevel::free_tables() {
+  for (Lane& lane : lanes_) lane.table.reset();
+  totals_.keys = totals_.bytes = 0;
+  totals_.is_full = true;
 }
 
 void SieveLevel::make_partitions() {
@@ -224,17 +277,17 @@ void SieveLevel::record_routes(std::span<const uint8_t> routes) {
 
 // The table has its keys in the order of their first turns, as the routes have.
 void SieveLevel::record_counts() {
-  table_.value().for_each([&](std::string_view /*key*/, const char* value) {
+  lanes_[0].table.value().for_each([&](std::string_view /*key*/, const char* value) {
     const uint64_t count = load_count(value);
     append_answers(std::span(&count, 1), answer_tapes_[0]);
   });
 }
 
 void SieveLevel::finish(size_t memory, const std::function<void(uint64_t, uint64_t)>& progress) {
-  if (deferred_batches_ == 0) return table_.reset();
+  if (deferred_batches_ == 0) return free_tables();
   answer_tapes_.emplace_back(file_, settings_.buffer_bytes / kRouteShare);
   if (goal_ == Goal::kCounts) record_counts();
-  table_.reset();
+  free_tables();
 
   uint64_t total_bytes = 0;
   size_t longest_key = 1;
@@ -266,7 +319,8 @@ void SieveLevel::answer_partition(size_t number, size_t memory) {
   Sieve::Settings settings = settings_;
   settings.table_bytes = memory - std::min(memory / 2, partition.longest_key());
   settings.buffer_bytes = std::max<size_t>(settings_.buffer_bytes / 2 / settings_.threads, 1024);
-  settings.threads = 1;
+  settings.threads = settings.lanes = 1;
+  settings.expected_keys = std::min<uint64_t>(keys_per_partition_, partition.keys());
   // It keeps its table even if that is idle, so each level settles some keys, whatever their
   // hashes.
   SieveLevel below(goal_, settings, depth_ + 1,
@@ -283,6 +337,7 @@ void SieveLevel::answer_partition(size_t number, size_t memory) {
     below.compare({run, hashes}, verdicts);
     if (!below.defer({run, hashes}, verdicts)) append_answers<uint8_t>(verdicts, answers);
   });
+  keys_per_partition_ = below.totals_.keys.load();
   below.finish(memory, {});
   while (below.deferred_batches_ > 0) append_answers(below.next_answers(), answers);
   answers.seal();

@@ -6,6 +6,7 @@
 // keys, so following the routes puts all answers back in order.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -28,23 +29,41 @@ class SieveLevel {
              std::optional<uint64_t> expected_bytes = std::nullopt);
 
   void list(HashedKeys keys, std::span<uint8_t> verdicts);
-  void compare(HashedKeys keys, std::span<uint8_t> verdicts);
+  void compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane = 0);
   bool defer(HashedKeys keys, std::span<uint8_t> verdicts);
   void shrink(size_t table_bytes);
   void finish(size_t memory, const std::function<void(uint64_t, uint64_t)>& progress);
   std::span<const uint64_t> next_answers();
 
-  /// Whether the table is full and has lately answered so few keys that searching it costs more
-  /// than spilling them would. Only the thread that calls `compare` may ask.
-  [[nodiscard]] bool is_table_idle() const { return is_table_idle_ && table_; }
+  /// Whether the lane's table is full and has lately answered so few keys that searching it costs
+  /// more than spilling them would. Only the thread that calls `compare` for it may ask.
+  [[nodiscard]] bool is_table_idle(unsigned lane) const {
+    return lanes_[lane].is_idle && lanes_[lane].table;
+  }
+  [[nodiscard]] unsigned lane_count() const { return settings_.lanes; }
 
-  /// Null once it has been spilled or freed.
-  [[nodiscard]] const KeyTable* table() const { return table_ ? &*table_ : nullptr; }
+  /// Of the tables of all lanes.
+  struct Totals {
+    std::atomic<size_t> keys = 0;
+    std::atomic<size_t> bytes = 0;
+    std::atomic<bool> is_full = false;
+  };
+  [[nodiscard]] const Totals& totals() const { return totals_; }
 
  private:
+  struct alignas(64) Lane {
+    std::optional<KeyTable> table;  // None once it has been spilled or freed.
+    uint64_t lately_asked = 0;
+    uint64_t lately_missed = 0;
+    bool is_idle = false;
+
+    void watch_full_table(size_t asked, size_t missed);
+  };
+
   template <class Judge>
-  void look_up(HashedKeys keys, std::span<uint8_t> verdicts, bool inserts, const Judge& judge);
-  void watch_full_table(size_t asked, size_t missed);
+  void look_up(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane, bool inserts,
+               const Judge& judge);
+  void free_tables();
   void make_partitions();
   [[nodiscard]] size_t partition_of(uint64_t hash) const;
   void spill_listed(std::string_view key, uint64_t hash);
@@ -58,11 +77,9 @@ class SieveLevel {
   unsigned depth_;
   size_t partition_count_;
   size_t buffer_bytes_;  // Of one partition.
-  std::optional<KeyTable> table_;
+  std::vector<Lane> lanes_;
+  Totals totals_;
   bool has_spilled_listed_ = false;
-  uint64_t lately_asked_ = 0;
-  uint64_t lately_missed_ = 0;
-  bool is_table_idle_ = false;
 
   SpillFile file_;
   std::vector<Partition> partitions_;  // Empty until a key spills.
@@ -74,6 +91,8 @@ class SieveLevel {
   std::vector<Tape::Reader> answer_readers_;
   std::optional<Tape::Reader> route_reader_;
   std::vector<uint64_t> answers_;
+  // The distinct keys of the partition that was answered last, and so about those of the next.
+  std::atomic<uint64_t> keys_per_partition_ = 0;
 };
 
 }  // namespace bloomline::exact

@@ -16,8 +16,8 @@ add_library(bloomline_records STATIC
   binary.cc decompress.cc file_names.cc input.cc read_ahead.cc returns.cc spool.cc stream.cc
   transcode.cc
   # Bytes to records, columns and keys.
-  block.cc header.cc heading.cc json_lines.cc keys.cc layout.cc line_ends.cc notation.cc
-  reader.cc scan.cc table.cc top_row.cc
+  block.cc delimiters.cc fields.cc header.cc heading.cc json_lines.cc keys.cc layout.cc
+  notation.cc reader.cc scan.cc table.cc top_row.cc
   # Records to files.
   compress.cc output.cc printer.cc
   sizes.cc text.cc)

@@ -63,7 +63,8 @@ void refuse_known_binary(Stream& stream, const std::string& name) {
   }
 }
 
-void refuse_other_binary(Stream& stream, const std::string& name) {
+void refuse_other_binary(Stream& stream, const std::string& name,
+                         const std::string& encoding_option) {
   if (stream.ahead().empty()) stream.fetch();
   const std::string_view start = stream.ahead();
   if (start.find('\0') == std::string_view::npos) return;
@@ -73,8 +74,8 @@ void refuse_other_binary(Stream& stream, const std::string& name) {
       std::ranges::none_of(start, is_odd_control) && is_utf8(start.substr(0, last_line_end))) {
     return;
   }
-  throw Error(name +
-              " has null bytes and is not text; --encoding UTF-16LE reads UTF-16 without a byte "
+  throw Error(name + " has null bytes and is not text; " + encoding_option +
+              " UTF-16LE reads UTF-16 without a byte "
               "order mark, --raw reads 64-bit keys, and --format lines reads any bytes as lines");
 }
 

@@ -13,6 +13,7 @@ namespace bloomline::records {
 void refuse_known_binary(Stream& stream, const std::string& name);
 
 /// Throws if the start of the stream is not text. A stray null byte in text is let through.
-void refuse_other_binary(Stream& stream, const std::string& name);
+void refuse_other_binary(Stream& stream, const std::string& name,
+                         const std::string& encoding_option);
 
 }  // namespace bloomline::records

@@ -5,7 +5,7 @@
 #include <bloomline/sieve.h>
 #include <fmt/core.h>
 
-#include "records/line_ends.h"
+#include "records/delimiters.h"
 
 namespace bloomline::records {
 

@@ -7,7 +7,7 @@
 
 #include "bloomline/records/sizes.h"
 #include "bloomline/records/text.h"
-#include "records/line_ends.h"
+#include "records/delimiters.h"
 #include "records/notation.h"
 #include "records/table.h"
 #include "records/top_row.h"
@@ -20,6 +20,8 @@ constexpr size_t kMostRowsAboveHeader = 1000;
 constexpr size_t kMostHeaderBytes = 256 * kKiB;
 // How many rows are looked at for a sign that a file is not what it was taken for.
 constexpr size_t kRowsToSample = 100;
+
+constexpr std::string_view kSeparators = ",\t;|";
 
 // A row, and where it is.
 struct Placed : TopRow {
@@ -89,7 +91,7 @@ constexpr auto kWait = Top::Patience::kWait;
 constexpr auto kTakeWhatCame = Top::Patience::kTakeWhatCame;
 
 RowSearch search_for(const InputOptions& options, Format format) {
-  RowSearch search{.separators = ",\t;|", .quoting = options.quoting};
+  RowSearch search{.separators = std::string(kSeparators), .quoting = options.quoting};
   if (format == Format::kTsv) {
     search.separators = options.format ? "\t" : "\t,;|";
     search.favours_first = true;
@@ -175,20 +177,43 @@ class Opener {
       if (other == first.dialect.separator || top_.search().favours_first) continue;
       const RowSearch search{{other}, false, options_.quoting};
       if (read_top_row(top_.text().substr(first.start), search).fields.size() < 2) continue;
-      fail(first,
-           fmt::format("either {:?} or {:?} may separate the fields; say which with --separator",
-                       first.dialect.separator, other));
+      fail(first, fmt::format("either {:?} or {:?} may separate the fields; say which with {}",
+                              first.dialect.separator, other, options_.option("separator")));
     }
+    if (options_.key_file && options_.key_file->may_have_other_separator) check_one_column(first);
     TableShape shape{.dialect = first.dialect, .width = first.fields.size()};
     for (const std::string& column : options_.columns) {
       const size_t position = position_in(column);
       if (position == 0) {
-        throw ArgumentError(fmt::format(
-            "with --no-header, a column is a position from 1 on, and {} is not", excerpt(column)));
+        throw ArgumentError(
+            fmt::format("with --no-header, a column is a position from 1 on, and {} is not",
+                        excerpt_of(column)));
       }
       shape.key_places.push_back(position - 1);
     }
     return {table(std::move(shape)), heading_of(Heading::Kind::kHeaderlessTable, first)};
+  }
+
+  // Read by the wrong separator, each row of a table is one long key, which would match nothing.
+  void check_one_column(const Placed& first) {
+    if (first.fields.size() != 1) return;
+    for (const char other : kSeparators) {
+      if (other == first.dialect.separator || !splits_every_row(other, first)) continue;
+      fail(first, fmt::format("the rows hold {0:?} and not {1:?}. Give --key-column N --no-header "
+                              "--key-separator '{2}' if the keys are column N, or --key-lines if "
+                              "they are whole lines",
+                              other, first.dialect.separator,
+                              other == '\t' ? "tab" : std::string(1, other)));
+    }
+  }
+
+  bool splits_every_row(char separator, const Placed& first) {
+    const RowSearch search{{separator}, false, options_.quoting};
+    for (std::optional row = first; row && row->number < first.number + kRowsToSample;
+         row = top_.filled_after(*row, kWait)) {
+      if (read_top_row(top_.text().substr(row->start), search).fields.size() < 2) return false;
+    }
+    return true;
   }
 
   Opening open_by_name() {
@@ -211,7 +236,8 @@ class Opener {
                                                   .search = top_.search(),
                                                   .filled = header.filled,
                                                   .row = header.number,
-                                                  .line = top_.line_of(header)}};
+                                                  .line = top_.line_of(header),
+                                                  .option = header_option()}};
     shape.header->may_be_title =
         !options_.header_row && (shape.width == 1 || header.filled < shape.width);
     std::string above(top_.text().substr(0, header.end()));
@@ -225,8 +251,9 @@ class Opener {
     std::optional row = top_.after({}, kWait);
     while (row && row->number < number) row = top_.after(*row, kWait);
     if (!row) {
-      throw Error(fmt::format("{} has no row {} in its first {}, the limit for a header", name_,
-                              number, format_size(kMostHeaderBytes)));
+      throw Error(fmt::format(
+          "{} has no row {} in its first {}, the limit for a header; give its header's row with {}",
+          name_, number, format_size(kMostHeaderBytes), header_option()));
     }
     check_width(*row);
     return *std::move(row);
@@ -276,8 +303,8 @@ class Opener {
       const size_t position = position_in(column);
       if (!has_columns(row) || position == 0 || position > row.fields.size()) continue;
       fail(row, fmt::format("the column {} may be a position or a name; give --no-header if this "
-                            "row is data, or --header-row {} if it is the header",
-                            column, row.number));
+                            "row is data, or {} {} if it is the header",
+                            column, header_option(), row.number));
     }
   }
 
@@ -288,7 +315,7 @@ class Opener {
       const std::vector places = places_of(column, header.fields);
       if (places.size() > 1) {
         fail(header, fmt::format("columns {} and {} are both named {}; rename one", places[0] + 1,
-                                 places[1] + 1, excerpt(column)));
+                                 places[1] + 1, excerpt_of(column)));
       }
       key_places.push_back(places[0]);
     }
@@ -303,8 +330,8 @@ class Opener {
     }
     if (has_columns(header)) {
       fail(header, fmt::format("this row may be the header or a title; if it is the header, give "
-                               "--header-row {}, and otherwise the header's own number",
-                               header.number));
+                               "{} {}, and otherwise the header's own number",
+                               header_option(), header.number));
     }
     const auto missing = std::ranges::find_if(options_.columns, [&](const std::string& column) {
       return places_of(column, header.fields).empty();
@@ -312,16 +339,20 @@ class Opener {
     // A row that holds the number 1 is no reason to think that `--column 1` names a column.
     if (position_in(*missing) > 0 && position_in(*missing) <= header.fields.size()) other.reset();
     std::string remedy =
-        other ? fmt::format("If the header is row {0}, give --header-row {0}", other->number)
-              : "If the header is another row, give --header-row N";
+        other
+            ? fmt::format("If the header is row {0}, give {1} {0}", other->number, header_option())
+            : fmt::format("If the header is another row, give {} N", header_option());
     remedy += ". If there is none, give --no-header, and the column's position from 1";
+    if (options_.key_file) remedy += ", as in --key-column 1";
     if (!is_utf8(top_.text().substr(header.start, header.bytes))) {
-      remedy += ". The header is not UTF-8; name its encoding with --encoding";
+      remedy += ". The header is not UTF-8; name its encoding with " + options_.option("encoding");
     }
     throw Error(fmt::format("{} has no column {}; its columns are {}. {}{}", name_,
-                            excerpt(*missing), list_of(header.fields), remedy,
+                            excerpt_of(*missing), list_of(header.fields), remedy,
                             key_file_remedy(options_)));
   }
+
+  [[nodiscard]] std::string header_option() const { return options_.option("header-row"); }
 
   [[noreturn]] void fail(const Placed& row, std::string_view problem) const {
     throw Error(fmt::format("{}, line {}: {}", name_, top_.line_of(row), problem));
@@ -342,7 +373,7 @@ Opening open_table(Stream& stream, const InputOptions& options, Format format,
 
 void check_is_list(Stream& stream, const InputOptions& options, const std::string& name) {
   RowSearch search = search_for(options, Format::kCsv);
-  search.separators += ",\t;|";
+  search.separators += kSeparators;
   Top top(stream, std::move(search));
   for (auto row = top.after({}, kWait); row && row->number <= kRowsToSample;
        row = top.after(*row, kWait)) {

@@ -12,11 +12,12 @@
 #include <array>
 #include <cerrno>
 
+#include "bloomline/records/scan.h"
 #include "records/binary.h"
 #include "records/decompress.h"
+#include "records/delimiters.h"
 #include "records/file_names.h"
 #include "records/layout.h"
-#include "records/line_ends.h"
 #include "records/returns.h"
 #include "records/transcode.h"
 
@@ -121,6 +122,19 @@ class SpoolSource final : public ByteSource {
   Stage& stage_;
 };
 
+// For a regular file. Standard input keeps its place from one open to the next, so that is
+// restored.
+Compression peek_compression(const File& file) {
+  constexpr size_t kTellingBytes = 16;
+  const off_t place = lseek(file.descriptor(), 0, SEEK_CUR);
+  std::array<char, kTellingBytes> start{};
+  const size_t count = file.read(std::as_writable_bytes(std::span(start)));
+  lseek(file.descriptor(), place, SEEK_SET);
+  Stream stream(nullptr);
+  stream.put_back({start.data(), count});
+  return compression_of(stream);
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(modernize-pass-by-value): an input is made once, and its limits are small.
@@ -184,37 +198,25 @@ std::optional<Heading> Input::peek_heading(size_t file) const {
 }
 
 void Input::make_repeatable(const Spool::Settings& settings) {
-  spool_ = std::make_unique<Spool>(settings);
-  Stage stage(*observer_, "Reading", size());
   for (size_t index = 0; index < parts_.size(); ++index) {
     Part& part = parts_[index];
-    if (!part.size) {
-      copy_to_spool(index, *open(index, stage, {}));
-      continue;
-    }
-    File file = open_file(paths_[index], name(index));
-    const Pinned pinned{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
-    auto stream = stream_of<FileSource>(std::move(file), pinned.version, stage);
-    if (compression_of(*stream) != Compression::kNone) {
-      copy_to_spool(index, *decode(index, std::move(stream), limits_));
-    } else {
-      part.place = pinned;
-    }
+    part.needs_copy = !part.size;
+    if (part.needs_copy) continue;
+    const File file = open_file(paths_[index], name(index));
+    part.place = Pinned{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
+    part.needs_copy = peek_compression(file) != Compression::kNone;
   }
+  auto spool = std::make_unique<Spool>(settings);
+  if (std::ranges::any_of(parts_, &Part::needs_copy)) copy_to(*spool);
+  spool_ = std::move(spool);
 }
 
 bool Input::is_plain() const {
-  Stage unseen(Observer::none(), "", 0);
   for (size_t index = 0; index < parts_.size(); ++index) {
-    if (!S_ISREG(status_of(paths_[index], name(index)).st_mode)) return false;
-    File file = open_file(paths_[index], name(index));
-    const int descriptor = file.descriptor();
-    const off_t start = lseek(descriptor, 0, SEEK_CUR);
-    const auto stream = stream_of<FileSource>(std::move(file), std::nullopt, unseen);
-    const Compression compression = compression_of(*stream);
-    lseek(descriptor, start,
-          SEEK_SET);  // Standard input keeps its place from one open to the next.
-    if (compression != Compression::kNone) return false;
+    if (!S_ISREG(status_of(paths_[index], name(index)).st_mode) ||
+        peek_compression(open_file(paths_[index], name(index))) != Compression::kNone) {
+      return false;
+    }
   }
   return true;
 }
@@ -249,24 +251,35 @@ size_t Input::read_sample(size_t file, uint64_t offset, std::span<char> sample) 
   return std::max<ssize_t>(0, pread(opened.descriptor(), sample.data(), sample.size(), offset));
 }
 
-void Input::copy_to_spool(size_t file, Stream& stream) {
-  const uint64_t start = spool_->size();
-  Buffer buffer;
-  buffer.resize(limits_.block_bytes);
+// It is a scan, so that one thread decompresses while another writes.
+void Input::copy_to(Spool& spool) {
+  std::vector<uint64_t> starts;
   uint64_t line = 1;
   size_t line_bytes = 0;
-  while (const size_t count = stream.read(buffer.span())) {
-    const std::string_view bytes(buffer.data(), count);
-    spool_->append(bytes);
-    if (options_.raw) continue;
+  const Step append = in_order([&](const Block& block) {
+    if (block.starts_file) {
+      starts.push_back(spool.size());
+      line = 1;
+      line_bytes = 0;
+    }
+    spool.append(block.text);
+    if (options_.raw) return;
     // A line that never ends must not get to fill the disk.
-    const size_t line_ends = count_line_ends(bytes);
+    const size_t size = block.text.size();
+    const size_t line_ends = count_line_ends(block.text);
     line += line_ends;
-    line_bytes = line_ends == 0 ? line_bytes + count : count - bytes.rfind('\n') - 1;
-    if (line_bytes > limits_.record_bytes) refuse_long_record(file, line);
+    line_bytes = line_ends == 0 ? line_bytes + size : size - block.text.rfind('\n') - 1;
+    if (line_bytes > limits_.record_bytes) refuse_long_record(block.file, line);
+  });
+  is_being_copied_ = true;
+  scan(*this, {.label = "Reading"}, {append});
+  is_being_copied_ = false;
+
+  starts.push_back(spool.size());
+  for (size_t file = 0; file < parts_.size(); ++file) {
+    if (!parts_[file].needs_copy) continue;
+    parts_[file] = {.size = starts[file + 1] - starts[file], .place = Copied{starts[file]}};
   }
-  parts_[file].place = Copied{start};
-  parts_[file].size = spool_->size() - start;
 }
 
 std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_token& stop) const {
@@ -276,6 +289,7 @@ std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_t
 std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_token& stop,
                                     const Limits& limits) const {
   const Part& part = parts_[file];
+  if (is_being_copied_ && !part.needs_copy) return std::make_unique<Stream>(nullptr);
   if (const auto* copied = std::get_if<Copied>(&part.place)) {
     return stream_of<SpoolSource>(*spool_, copied->start, *part.size, stage);
   }
@@ -297,8 +311,8 @@ std::unique_ptr<Stream> Input::decode(size_t file, std::unique_ptr<Stream> strea
   const bool takes_any_bytes = options_.format == Format::kLines;
   if (!takes_any_bytes) refuse_known_binary(*stream, name(file));
   if (options_.raw) return stream;
-  stream = to_utf8(std::move(stream), name(file), options_.encoding);
-  if (!takes_any_bytes) refuse_other_binary(*stream, name(file));
+  stream = to_utf8(std::move(stream), name(file), options_);
+  if (!takes_any_bytes) refuse_other_binary(*stream, name(file), options_.option("encoding"));
   return convert_lone_returns(std::move(stream), name(file), limits_.record_bytes);
 }
 
@@ -314,8 +328,7 @@ void Input::refuse_long_record(size_t file, uint64_t line) const {
 
 Compression compression_of_file(const std::string& path) {
   if (path == kStandardInput || !S_ISREG(status_of(path, path).st_mode)) return Compression::kNone;
-  Stage unseen(Observer::none(), "", 0);
-  return compression_of(*stream_of<FileSource>(File::open(path, O_RDONLY), std::nullopt, unseen));
+  return peek_compression(File::open(path, O_RDONLY));
 }
 
 void throw_changed(std::string_view name) {

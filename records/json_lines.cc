@@ -94,8 +94,8 @@ bool may_be_equal(std::string_view left, std::string_view right) {
 // Finds the columns' values in one record after another.
 class Finder {
  public:
-  Finder(std::span<const std::string> columns, const Block& block)
-      : columns_(columns), block_(block), finds_(columns.size()) {}
+  Finder(const InputOptions& options, const Block& block)
+      : options_(options), columns_(options.columns), block_(block), finds_(columns_.size()) {}
 
   void read(std::string_view record) try {
     record_ = record;
@@ -108,7 +108,8 @@ class Finder {
   } catch (const simdjson::simdjson_error& error) {
     if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
     block_.fail(record, error.error() == simdjson::UTF8_ERROR
-                            ? "the line is not UTF-8; name the file's encoding with --encoding"
+                            ? "the line is not UTF-8; name the file's encoding with " +
+                                  options_.option("encoding")
                             : fmt::format("the line is not one JSON object ({})", error.what()));
   }
 
@@ -204,15 +205,16 @@ class Finder {
     const std::string& name = columns_[std::countr_zero(columns)];
     block_.fail(record_, fmt::format("{} is an object or an array, and so not a key; a field of "
                                      "an object is named as in \"{}.id\"",
-                                     excerpt(name), name));
+                                     excerpt_of(name), name));
   }
 
   [[noreturn]] void refuse_escape(ColumnSet columns) const {
-    block_.fail(record_, excerpt(columns_[std::countr_zero(columns)]) +
+    block_.fail(record_, excerpt_of(columns_[std::countr_zero(columns)]) +
                              " has an escape that stands for no character, such as half a "
                              "surrogate pair (\\ud83d alone); correct or remove it");
   }
 
+  const InputOptions& options_;
   std::span<const std::string> columns_;
   const Block& block_;
   json::parser parser_;
@@ -233,7 +235,7 @@ class JsonLines final : public Layout {
     for (auto& column : block.columns) column.resize(block.records.size());
     block.unescaped.grow_to(block.text.size() * block.columns.size());
     char* free = block.unescaped.data();
-    Finder finder(options_.columns, block);
+    Finder finder(options_, block);
     for (size_t i = 0; i < block.records.size(); ++i) {
       finder.read(block.records[i]);
       for (size_t part = 0; part < block.columns.size(); ++part) {
@@ -256,7 +258,7 @@ class JsonLines final : public Layout {
   void finish() const override {
     if (is_settled() || !sampled_.test()) return;
     throw Error(fmt::format("no record of {} has a field {}; the fields found are {}{}", file_name_,
-                            excerpt(options_.columns[std::countr_one(found_.load())]),
+                            excerpt_of(options_.columns[std::countr_one(found_.load())]),
                             list_of(sample_), key_file_remedy(options_)));
   }
 

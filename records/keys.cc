@@ -4,6 +4,8 @@
 #include <bloomline/columns.h>
 #include <bloomline/errors.h>
 #include <bloomline/key_encoder.h>
+#include <fmt/core.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <deque>
@@ -16,6 +18,7 @@ namespace bloomline::records {
 // What a block keeps from one filling to the next, for keys that are not plain.
 struct KeyScratch {
   std::deque<ColumnBuffer> columns;
+  std::deque<std::vector<int64_t>> integers;  // For each column, while it has only digits.
   KeyEncoder encoder;
   Arena encoded_bytes;
 };
@@ -26,25 +29,26 @@ namespace {
 constexpr uint64_t kBlank = spec::kFloatTag;
 
 // Lines may be any bytes, but a table holds text, and "Zo\xeb" would silently miss "Zoë".
-void check_encoding(const Block& block) {
-  if (is_utf8(block.text)) return;
+void check_encoding(const Block& block, const InputOptions& options) {
+  if (simdjson::validate_utf8(block.text))
+    return;  // Over long text it is far faster than `is_utf8`.
   for (const auto& column : block.columns) {
     for (size_t i = 0; i < column.size(); ++i) {
       if (is_utf8(column[i])) continue;
-      block.fail(block.records[i], excerpt(column[i]) +
-                                       " is not UTF-8; name the file's encoding, as in "
-                                       "--encoding WINDOWS-1252");
+      block.fail(block.records[i],
+                 fmt::format("{} is not UTF-8; name the file's encoding, as in {} WINDOWS-1252",
+                             excerpt_of(column[i]), options.option("encoding")));
     }
   }
 }
 
 [[noreturn]] void refuse_number(std::string_view text, Notation notation, const Block& block,
                                 size_t i) {
-  block.fail(
-      block.records[i],
-      excerpt(text) + (notation == Notation::kInteger
-                           ? " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are"
-                           : " is not a number, as these keys are"));
+  block.fail(block.records[i],
+             excerpt_of(text) +
+                 (notation == Notation::kInteger
+                      ? " is not a decimal integer from -2^63 to 2^64 - 1, as these keys are"
+                      : " is not a number, as these keys are"));
 }
 
 [[gnu::always_inline]] inline Value number_in(std::string_view text, Notation notation,
@@ -115,7 +119,7 @@ void push_value(ColumnBuffer& values, std::string_view text, Notation notation, 
     const std::optional time = parse_time(text);
     if (!time)
       throw ArgumentError(
-          excerpt(text) +
+          excerpt_of(text) +
           " is not an ISO 8601 date or time, such as 2024-03-01 or 2024-03-01T12:30:05Z");
     values.push({time->family}, Value::time(time->nanoseconds, values.arena()));
   } catch (const MemoryError&) {
@@ -125,14 +129,25 @@ void push_value(ColumnBuffer& values, std::string_view text, Notation notation, 
   }
 }
 
+bool parse_all_digits(std::span<const std::string_view> texts, std::vector<int64_t>& integers) {
+  integers.resize(texts.size());
+  int64_t* next = integers.data();
+  for (const std::string_view text : texts) {
+    int64_t value = 0;
+    if (!parse_digits(text, value)) return false;
+    *next++ = value;
+  }
+  return true;
+}
+
 // Any keys, through the library's key model.
 class TypedKeys {
  public:
   TypedKeys(Block& block, const InputOptions& options)
       : block_(block), options_(options), validity_(block.columns.size()) {
     if (!block.scratch) block.scratch = std::make_shared<KeyScratch>();
-    while (block.scratch->columns.size() < block.columns.size())
-      block.scratch->columns.emplace_back();
+    block.scratch->columns.resize(block.columns.size());
+    block.scratch->integers.resize(block.columns.size());
     for (size_t column = 0; column < block.columns.size(); ++column)
       columns_.push_back(read(column));
   }
@@ -162,6 +177,8 @@ class TypedKeys {
   Keys read(size_t column) {
     const Notation notation = options_.notation(column);
     std::vector<std::string_view>& texts = block_.columns[column];
+    std::vector<int64_t>& integers = block_.scratch->integers[column];
+    if (notation == Notation::kInteger && parse_all_digits(texts, integers)) return integers;
     if (notation != Notation::kText || options_.key_type.text().trim)
       std::ranges::transform(texts, texts.begin(), trim);
     if (is_string(notation)) {
@@ -185,15 +202,7 @@ class TypedKeys {
     KeyScratch& scratch = *block_.scratch;
     scratch.encoded_bytes.clear();
     block_.encoded.resize(batch.size());
-    for (size_t first = 0; first < batch.size(); first += Values::kMost) {
-      const Values& keys =
-          scratch.encoder.encode(batch, {first, std::min(Values::kMost, batch.size() - first)});
-      for (size_t i = 0; i < keys.size; ++i) {
-        const std::string_view key = keys.forms[i] == Form::kNull ? "" : keys.bytes[i];
-        block_.encoded[first + i] =
-            scratch.encoder.is_borrowed() ? key : scratch.encoded_bytes.copy(key);
-      }
-    }
+    scratch.encoder.encode_all(batch, scratch.encoded_bytes, block_.encoded);
     block_.exact = block_.encoded;
   }
 
@@ -213,7 +222,7 @@ void make_keys(Block& block, const InputOptions& options, std::optional<uint64_t
     return seed ? hash_keys(block.numbers, *seed, block.hashes) : block.hash_exactly();
 
   block.blank_is_null = !options.columns.empty();
-  if (block.heading->is_table() && !options.any_encoding) check_encoding(block);
+  if (block.heading->is_table() && !options.any_encoding) check_encoding(block, options);
   if (block.size() == 0) {
     block.exact = {};
   } else if (!options.has_plain_keys()) {

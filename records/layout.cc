@@ -7,20 +7,37 @@
 #include <bit>
 
 #include "bloomline/records/text.h"
+#include "records/delimiters.h"
 #include "records/file_names.h"
 #include "records/header.h"
 #include "records/json_lines.h"
-#include "records/line_ends.h"
 
 namespace bloomline::records {
 namespace {
 
+// `split_records`, which also calls `take(i, record)`, and again for a record that had a mark.
+bool split(Block& block, const auto& take) {
+  const std::span<const uint32_t> ends = block.ends;
+  block.records.resize(ends.size());
+  const std::span records = block.records;
+  const char* text = block.text.data();
+  uint32_t start = 0;
+  bool may_have_marks = false;
+  for (size_t i = 0; i < ends.size(); start = ends[i++]) {
+    may_have_marks |= text[start] == kByteOrderMark[0];
+    const std::string_view record(text + start, ends[i] - start);
+    records[i] = record;
+    take(i, record);
+  }
+  for (size_t i = 0; may_have_marks && i < ends.size(); ++i) {
+    take(i, records[i] = without_marks(records[i]));
+  }
+  return may_have_marks;
+}
+
 class Lines final : public Layout {
  public:
-  void parse(Block& block) const override {
-    split_records(block);
-    take_records_as_keys(block);
-  }
+  void parse(Block& block) const override { split_whole_records(block); }
 };
 
 class RawKeys final : public Layout {
@@ -45,6 +62,17 @@ class RawKeys final : public Layout {
   }
 };
 
+// Bytes as they come, for a copy.
+class Bytes final : public Layout {
+ public:
+  Frame frame(std::string_view text, bool /*is_last*/, size_t /*most*/,
+              std::vector<uint32_t>& /*ends*/) const override {
+    return {.bytes = text.size(), .records = 1};
+  }
+
+  void parse(Block& /*block*/) const override {}
+};
+
 // What follows any white space at the start, as far as it has been fetched.
 std::string_view first_text(Stream& stream) {
   while (trim(stream.ahead()).empty() && stream.ahead().size() < kMiB && stream.fetch()) {
@@ -56,7 +84,7 @@ std::string_view first_text(Stream& stream) {
 std::optional<Format> stated_format(const InputOptions& options, std::string_view name) {
   if (options.format) return options.format;
   const std::optional named = format_named(name);
-  if (named || options.may_be_list) return named;
+  if (named || options.may_be_list()) return named;
   const bool has_table_option =
       options.separator || options.quoting || options.no_header || options.header_row;
   return has_table_option ? std::optional(Format::kCsv) : std::nullopt;
@@ -86,7 +114,7 @@ Opening open_json(std::string_view start, const InputOptions& options, const std
 
 Layout::Frame Layout::frame(std::string_view text, bool /*is_last*/, size_t most,
                             std::vector<uint32_t>& ends) const {
-  ends.resize(std::min(most, text.size()) + kLineEndsSlack);
+  ends.resize(std::min(most, text.size()) + kEndsSlack);
   ends.resize(find_line_ends(text, ends));
   return {.bytes = ends.empty() ? 0 : ends.back(), .records = ends.size(), .lines = ends.size()};
 }
@@ -98,6 +126,7 @@ std::string Layout::explain_rest(std::string_view /*rest*/) const {
 Opening open_layout(Stream& stream, const Input& input, size_t file) {
   const InputOptions& options = input.options();
   const std::string& name = input.name(file);
+  if (input.is_being_copied()) return {std::make_shared<Bytes>()};
   if (options.raw) return {std::make_shared<RawKeys>()};
   const bool has_mark = stream.starts_with(kByteOrderMark);
   while (stream.starts_with(kByteOrderMark)) stream.skip(kByteOrderMark.size());
@@ -114,7 +143,7 @@ Opening open_layout(Stream& stream, const Input& input, size_t file) {
   if (format ? format == Format::kJsonLines : start.starts_with('{') || is_json_array(start)) {
     return open_json(start, options, name);
   }
-  if (!format && options.may_be_list) {
+  if (!format && options.may_be_list()) {
     check_is_list(stream, options, name);
     return open_lines();
   }
@@ -125,30 +154,22 @@ Opening open_layout(Stream& stream, const Input& input, size_t file) {
 }
 
 bool split_records(Block& block) {
-  block.records.resize(block.ends.size());
-  const char* text = block.text.data();
-  std::string_view* record = block.records.data();
-  uint32_t start = 0;
-  bool may_have_marks = false;
-  for (const uint32_t end : block.ends) {
-    may_have_marks |= text[start] == kByteOrderMark[0];
-    *record++ = {text + start, end - start};
-    start = end;
-  }
-  if (may_have_marks) std::ranges::transform(block.records, block.records.begin(), without_marks);
-  return may_have_marks;
+  return split(block, [](size_t /*i*/, std::string_view /*record*/) {});
 }
 
-void take_records_as_keys(Block& block) {
+void split_whole_records(Block& block) {
   block.columns.resize(1);
-  block.columns[0].resize(block.records.size());
-  std::ranges::transform(block.records, block.columns[0].begin(), without_line_end);
+  block.columns[0].resize(block.ends.size());
+  split(block, [keys = block.columns[0].data()](size_t i, std::string_view record) {
+    keys[i] = without_line_end(record);
+  });
 }
 
 std::string_view key_file_remedy(const InputOptions& options) {
-  return options.may_be_list ? ". Give --key-column NAME if the keys are a column, or --key-lines "
-                               "if they are whole lines"
-                             : "";
+  return options.may_be_list()
+             ? ". Give --key-column NAME if the keys are a column, or --key-lines "
+               "if they are whole lines"
+             : "";
 }
 
 }  // namespace bloomline::records

@@ -56,8 +56,8 @@ Opening open_layout(Stream& stream, const Input& input, size_t file);
 /// of a line when it joins files. Returns false if there were none.
 bool split_records(Block& block);
 
-/// Makes the records, without their line ends, the block's one column.
-void take_records_as_keys(Block& block);
+/// The same, and makes the records, without their line ends, the block's one column.
+void split_whole_records(Block& block);
 
 /// What a message about a file's columns ends with, if that file may be a list of keys.
 std::string_view key_file_remedy(const InputOptions& options);

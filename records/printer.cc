@@ -53,10 +53,11 @@ void Printer::gather(Block& block) const {
     out += run.size();
   };
   const auto selected = static_cast<uint8_t>(select_);
-  const size_t size = block.size();
-  for (size_t i = 0; i < size; ++i) {
-    if (block.flags[i] != selected) continue;
-    const std::string_view record = block.record(i);
+  const std::span<const uint8_t> flags = block.flags;
+  const std::string_view* const records = block.is_raw() ? nullptr : block.records.data();
+  for (size_t i = 0; i < flags.size(); ++i) {
+    if (flags[i] != selected) continue;
+    const std::string_view record = records != nullptr ? records[i] : block.record(i);
     if (record.data() == run.data() + run.size()) {
       run = {run.data(), run.size() + record.size()};
     } else {

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "records/delimiters.h"
 #include "records/keys.h"
-#include "records/line_ends.h"
 
 namespace bloomline::records {
 namespace {

@@ -7,7 +7,8 @@
 #include <atomic>
 
 #include "bloomline/records/text.h"
-#include "records/line_ends.h"
+#include "records/delimiters.h"
+#include "records/fields.h"
 
 namespace bloomline::records {
 namespace {
@@ -44,6 +45,7 @@ class Table final : public Layout {
     const Frame lines = Layout::frame(text, is_last, most, ends);
     size_t quote = text.substr(0, lines.bytes).find('"');
     if (quote == kNone || shape_.dialect.quoting == Quoting::kNever) return lines;
+    if (are_lines_rows(text.substr(0, lines.bytes), shape_.dialect.separator)) return lines;
 
     size_t rows = 0;
     uint32_t start = 0;
@@ -64,24 +66,17 @@ class Table final : public Layout {
   }
 
   void parse(Block& block) const override {
-    const bool has_marks = split_records(block);
     if (shape_.key_places.empty()) return parse_whole_rows(block);
+    const bool has_marks = split_records(block);
     if (shape_.header && has_marks) drop_joined_headers(block);
     if (shape_.header && shape_.header->may_be_title) check_for_true_header(block);
     std::erase_if(block.records, [&](std::string_view record) { return is_empty(record); });
 
+    FieldFiller filler(shape_, block);
     std::vector<Field> key(shape_.key_places.size());
-    block.columns.resize(key.size());
-    for (auto& column : block.columns) column.resize(block.records.size());
-    block.unescaped.grow_to(block.text.size() * key.size());
-    char* free = block.unescaped.data();
-    for (size_t i = 0; i < block.records.size(); ++i) {
-      read_row(block.records[i], key, block);
-      for (size_t part = 0; part < key.size(); ++part) {
-        const Field& field = key[part];
-        block.columns[part][i] = field.has_doubled_quotes ? field.unescape(free) : field.text;
-        if (field.has_doubled_quotes) free += field.text.size();
-      }
+    for (const uint32_t row : filler.read_regular_rows()) {
+      read_row(block.records[row], key, block);
+      for (size_t part = 0; part < key.size(); ++part) filler.put(part, row, key[part]);
     }
   }
 
@@ -128,8 +123,9 @@ class Table final : public Layout {
   }
 
   void parse_whole_rows(Block& block) const {
-    take_records_as_keys(block);
+    split_whole_records(block);
     if (block.text.find('"') == kNone) return;
+    if (!is_quoting_in_doubt() && are_lines_rows(block.text, shape_.dialect.separator)) return;
     for (const std::string_view record : block.records) {
       if (record.find('"') != kNone) read_row(record, {}, block);
     }
@@ -154,9 +150,9 @@ class Table final : public Layout {
       const TopRow row = read_top_row(block.records[i], header.search);
       if (row.found == shape_.key_places.size() && row.filled > header.filled) {
         block.fail(block.records[i],
-                   fmt::format("this row may be the header, and row {} a title; say which is the "
-                               "header with --header-row {} or --header-row {}",
-                               header.row, header.row, header.row + below));
+                   fmt::format("this row may be the header, and row {0} a title; say which is the "
+                               "header with {1} {0} or {1} {2}",
+                               header.row, header.option, header.row + below));
       }
       below += count_line_ends(block.records[i]);
     }
@@ -207,11 +203,11 @@ class Table final : public Layout {
       found = settle_quoting(record, found, key, block);
     // A separator too many may have moved another field to the key's place.
     if (found.has_surplus && shape_.header) {
-      block.fail(
-          record,
-          fmt::format("the row has more fields than the header's {}; a field with {:?} in "
-                      "it needs quotes, and if row {} is not the header, give --header-row N",
-                      shape_.width, shape_.dialect.separator, shape_.header->row));
+      block.fail(record,
+                 fmt::format("the row has more fields than the header's {}; a field with {:?} in "
+                             "it needs quotes, and if row {} is not the header, give {} N",
+                             shape_.width, shape_.dialect.separator, shape_.header->row,
+                             shape_.header->option));
     }
     if (!found.is_complete) {
       block.fail(record,

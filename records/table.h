@@ -21,6 +21,7 @@ struct TableShape {
     size_t filled;
     size_t row;
     size_t line;
+    std::string option;  ///< The one by which the user names another row as the header.
     /// Whether it has empty fields or only one, and was not chosen by the user.
     bool may_be_title = false;
   };

@@ -1,7 +1,6 @@
 #include "bloomline/records/text.h"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <cctype>
@@ -11,10 +10,6 @@
 
 namespace bloomline::records {
 namespace {
-
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
 
 // Empty if `text` is not UTF-8. The user's own locale has no say in what a column is called.
 std::wstring lower_case(std::string_view text) {
@@ -32,8 +27,6 @@ std::wstring lower_case(std::string_view text) {
 
 }  // namespace
 
-bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
-
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
   if (is_ascii(left) || is_ascii(right)) {
     const auto lower = [](unsigned char byte) { return std::tolower(byte); };
@@ -43,16 +36,11 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return letters.empty() ? left == right : letters == lower_case(right);
 }
 
-std::string excerpt(std::string_view text) {
-  constexpr size_t kMostBytes = 60;
-  return fmt::format("{:?}{}", text.substr(0, kMostBytes), text.size() > kMostBytes ? "..." : "");
-}
-
 std::string list_of(std::span<const std::string> names) {
   constexpr size_t kMostNames = 50;
   std::string list;
   for (const std::string& name : names.first(std::min(names.size(), kMostNames))) {
-    list += (list.empty() ? "" : ", ") + excerpt(name);
+    list += (list.empty() ? "" : ", ") + excerpt_of(name);
   }
   if (names.size() > kMostNames) list += fmt::format(" and {} more", names.size() - kMostNames);
   return list.empty() ? "none" : list;

@@ -1,6 +1,7 @@
 #include "records/transcode.h"
 
 #include <bloomline/errors.h>
+#include <bloomline/text.h>
 #include <fmt/core.h>
 #include <iconv.h>
 
@@ -29,10 +30,12 @@ constexpr std::array kMarks{
 
 class Transcoder final : public ByteSource {
  public:
-  Transcoder(std::unique_ptr<Stream> stream, std::string name, std::string encoding)
+  Transcoder(std::unique_ptr<Stream> stream, std::string name, std::string encoding,
+             bool may_be_wrong)
       : stream_(std::move(stream)),
         name_(std::move(name)),
         encoding_(std::move(encoding)),
+        may_be_wrong_(may_be_wrong),
         converter_(iconv_open("UTF-8", encoding_.c_str())) {
     if (reinterpret_cast<intptr_t>(converter_) == -1) {
       throw Error(fmt::format("unknown encoding \"{}\"; `iconv -l` lists the names", encoding_));
@@ -59,7 +62,9 @@ class Transcoder final : public ByteSource {
     size_t out_left = converted_.size();
     const bool is_invalid =
         iconv(converter_, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ;
-    stream_->skip(stream_->ahead().size() - in_left);
+    const std::string_view taken = stream_->ahead().substr(0, stream_->ahead().size() - in_left);
+    if (may_be_wrong_) check_not_utf8(taken, {converted_.data(), out});
+    stream_->skip(taken.size());
 
     if (out == converted_.data() && (is_invalid || !stream_->fetch())) {
       if (in_left > 0) {
@@ -72,9 +77,21 @@ class Transcoder final : public ByteSource {
     line_ += std::ranges::count(ready_, '\n');
   }
 
+  // UTF-8 is valid in most other encodings too, but "Zoë" would become "ZoÃ«" and match nothing.
+  void check_not_utf8(std::string_view taken, std::string_view converted) const {
+    if (taken == converted) return;
+    if (const size_t end = taken.rfind('\n'); end < taken.size()) taken = taken.substr(0, end);
+    if (is_ascii(taken) || !is_utf8(taken)) return;
+    throw Error(fmt::format(
+        "{0} looks like UTF-8, and not like the {1} of --encoding; give --key-encoding UTF-8 if it "
+        "is, or --key-encoding {1}",
+        name_, encoding_));
+  }
+
   std::unique_ptr<Stream> stream_;
   std::string name_;
   std::string encoding_;
+  bool may_be_wrong_;
   iconv_t converter_;
   std::array<char, 128 * kKiB> converted_{};
   std::string_view ready_;
@@ -85,16 +102,17 @@ class Transcoder final : public ByteSource {
 }  // namespace
 
 std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::string& name,
-                                const std::optional<std::string>& encoding) {
-  const char* from = encoding ? encoding->c_str() : nullptr;
+                                const InputOptions& options) {
+  const char* from = options.encoding ? options.encoding->c_str() : nullptr;
+  bool may_be_wrong = options.key_file && options.key_file->may_have_other_encoding;
   for (const ByteOrderMark& mark : kMarks) {
     if (!stream->starts_with(mark.bytes)) continue;
-
     from = mark.encoding;
+    may_be_wrong = false;
     break;
   }
   if (from == nullptr) return stream;
-  return stream_of<Transcoder>(std::move(stream), name, from);
+  return stream_of<Transcoder>(std::move(stream), name, from, may_be_wrong);
 }
 
 }  // namespace bloomline::records

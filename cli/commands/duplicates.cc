@@ -36,7 +36,8 @@ const Registration<Duplicates> kDuplicates({
     .name = "duplicates",
     .summary = "Print each repeated key once, in order of first occurrence",
     .details =
-        R"(The keys and their counts are exact. An empty field is no key, and so never a repeat.
+        R"(The keys and their counts are exact. With --column, an empty field is no key, and
+so never a repeat. Without it, blank lines repeat like any others.
 
 Examples:
   bloomline duplicates big.txt

@@ -69,8 +69,8 @@ void describe(const Filter& filter, Description& description) {
     description.add_row("bits per key",
                         fmt::format("{:.2f}", 8.0 * filter.size_bytes() / filter.capacity()));
   }
-  description.add("lines", "line_count", filter.shape().line_count);
-  description.add("lines per key", "lines_per_key", filter.shape().lines_per_key);
+  description.add("cache lines", "line_count", filter.shape().line_count);
+  description.add("cache lines per key", "lines_per_key", filter.shape().lines_per_key);
   description.add("seed", "seed", filter.shape().seed);
 }
 

@@ -117,11 +117,12 @@ void Budget::raise(size_t& share, size_t bytes) {
   if (borrower_ != nullptr) borrower_->shrink(shared_bytes_ - taken_bytes());
 }
 
-Sieve::Settings Budget::sieve_settings() const {
+Sieve::Settings Budget::sieve_settings(size_t expected_keys) const {
   return {.table_bytes = free_bytes(),
           .buffer_bytes = spill_buffer_bytes_,
           .folder = temporary_folder(),
-          .threads = limits_.threads};
+          .threads = limits_.threads,
+          .expected_keys = expected_keys};
 }
 
 void Budget::check_temporary_folder(const Input& input) const {

@@ -50,7 +50,7 @@ class Budget {
   void release_window();
 
   /// Settings for a sieve whose table takes all that is free.
-  [[nodiscard]] Sieve::Settings sieve_settings() const;
+  [[nodiscard]] Sieve::Settings sieve_settings(size_t expected_keys = 0) const;
 
   /// While it lives, a sieve's table shrinks to what is free.
   class Loan {

@@ -12,19 +12,6 @@
 namespace bloomline::cli {
 namespace {
 
-// It only sizes a filter, so a wrong number costs no more than time.
-uint64_t expect_keys(Input& list, const Budget& budget) {
-  budget.check_temporary_folder(list);
-  if (list.is_plain()) {
-    list.make_repeatable(budget.spool());
-    return list.estimate_records();
-  }
-  constexpr uint64_t kKeysInAPipe = 10'000'000;
-  constexpr uint64_t kCompressedBytesPerKey = 4;
-  const std::optional bytes = list.size();
-  return bytes ? *bytes / kCompressedBytesPerKey : kKeysInAPipe;
-}
-
 HashFilter filter_for(uint64_t keys, Budget& budget) {
   HashFilter filter(keys, std::min(budget.free_bytes() / 4, budget.most_filter_bytes() / 2));
   budget.hold_filters(filter.size_bytes());
@@ -41,7 +28,7 @@ void check_in_filter(Block& block, const AnyFilter& filter) {
     if (block.is_raw()) {
       throw Error(fmt::format("{}: {} {}", block.file_name, block.numbers[i], kProblem));
     }
-    block.fail(block.records[i], fmt::format("{} {}", excerpt(block.key_text(i)), kProblem));
+    block.fail(block.records[i], fmt::format("{} {}", excerpt_of(block.key_text(i)), kProblem));
   }
 }
 
@@ -64,14 +51,32 @@ bool reads_standard_input(const Input& input) {
 
 }  // namespace
 
-KeyList::KeyList(uint64_t expected_keys, KeyType type, Budget& budget)
+// It only sizes the filter and the table, so a wrong number costs no more than time.
+struct KeyList::Size {
+  uint64_t keys;
+  bool is_guess = false;
+};
+
+KeyList::Size KeyList::size_of(Input& list, const Budget& budget) {
+  budget.check_temporary_folder(list);
+  if (list.is_plain()) {
+    list.make_repeatable(budget.spool());
+    return {list.estimate_records()};
+  }
+  constexpr uint64_t kKeysInAPipe = 10'000'000;
+  constexpr uint64_t kCompressedBytesPerKey = 4;
+  const std::optional bytes = list.size();
+  return {.keys = bytes ? *bytes / kCompressedBytesPerKey : kKeysInAPipe, .is_guess = true};
+}
+
+KeyList::KeyList(Size size, KeyType type, Budget& budget)
     : budget_(budget),
       type_(std::move(type)),
-      filter_(filter_for(expected_keys, budget)),
-      sieve_(Sieve::Goal::kMembers, budget.sieve_settings()) {}
+      filter_(filter_for(size.keys, budget)),
+      sieve_(Sieve::Goal::kMembers, budget.sieve_settings(size.is_guess ? 0 : size.keys)) {}
 
 KeyList::KeyList(Input& list, Budget& budget, const AnyFilter* filter)
-    : KeyList(expect_keys(list, budget), list.options().key_type, budget) {
+    : KeyList(size_of(list, budget), list.options().key_type, budget) {
   Pass pass = exact_pass("Reading the keys");
   if (filter != nullptr) pass.seed = seed_of(*filter);
   const Step open = in_parallel([&](Block& block) {
@@ -84,6 +89,7 @@ KeyList::KeyList(Input& list, Budget& budget, const AnyFilter* filter)
   });
   const Step take = in_order([&](Block& block) {
     type_ = combine_with(type_, block);
+    if (list.file_count() == 1) marks_.note(block);
     add(keys_of(block), block.flags);
   });
   const Budget::Loan loan(budget, sieve_);
@@ -91,7 +97,8 @@ KeyList::KeyList(Input& list, Budget& budget, const AnyFilter* filter)
   budget.release_window();
 }
 
-KeyList::KeyList(SetReader set, Budget& budget) : KeyList(set.size(), set.key_type(), budget) {
+KeyList::KeyList(SetReader set, Budget& budget)
+    : KeyList(Size{set.size()}, set.key_type(), budget) {
   Progress progress("Reading the keys", set.size());
   std::vector<uint64_t> hashes;
   std::vector<uint8_t> verdicts;
@@ -118,7 +125,11 @@ void KeyList::flag_members(Input& input, Printer& printer) {
     open_flagged(block, BlankLines::kAreNoKeys);
     sieve_.compare(keys_of(block), block.flags);
   });
-  sift_and_print(input, "Matching", {{compare}}, sieve_, budget_, printer);
+  RowMarks marks;
+  const Step check_marks = in_order([&](const Block& block) {
+    if (marks.note(block)) RowMarks::check(marks_, marks);
+  });
+  sift_and_print(input, "Matching", {{compare, check_marks}}, sieve_, budget_, printer);
 }
 
 void check_lists(const Input& list, const Input& input) {

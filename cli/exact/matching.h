@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/exact/budget.h"
+#include "cli/exact/row_marks.h"
 #include "cli/records.h"
 
 namespace bloomline::cli {
@@ -27,7 +28,10 @@ class KeyList {
   void flag_members(Input& input, Printer& printer);
 
  private:
-  KeyList(uint64_t expected_keys, KeyType type, Budget& budget);
+  struct Size;
+
+  static Size size_of(Input& list, const Budget& budget);
+  KeyList(Size size, KeyType type, Budget& budget);
 
   void add(HashedKeys keys, std::span<uint8_t> verdicts);
 
@@ -35,6 +39,7 @@ class KeyList {
   KeyType type_;
   HashFilter filter_;  // An absent key seldom gets past it, to a cache miss or to the disk.
   Sieve sieve_;
+  RowMarks marks_;
 };
 
 inline uint64_t seed_of(const AnyFilter& filter) {

@@ -13,6 +13,11 @@ namespace {
 // A smaller table costs too little to give up, and its keys are too few for a forecast.
 constexpr size_t kTrialBytes = 4 * kMiB;
 
+// With a lane each, several threads search the table at once. Every lane looks at every hash, and
+// must have room for the longest record.
+constexpr unsigned kMostLanes = 4;
+constexpr size_t kLeastLaneBytes = 2 * kMaxRecordBytes;
+
 // Ends the pass that keeps every key, at the first block that it will not print.
 struct TrialFailed {
   uint64_t block;
@@ -22,34 +27,50 @@ Step compare_in_order(Sieve& sieve) {
   return in_order([&sieve](Block& block) { sieve.compare(keys_of(block), block.flags); });
 }
 
+// Among the first `records` of a block that the sieve has answered.
+size_t count_new_keys(const Block& block, size_t records) {
+  size_t count = std::ranges::count(std::span(block.flags).first(records), Sieve::kNo);
+  for (size_t i = 0; !block.validity.empty() && i < records; ++i)
+    count -= has_key(block, i) ? 0 : 1;
+  return count;
+}
+
 // Keeps every key in the sieve. If the input is repeatable, that is only a trial, which may throw
 // `TrialFailed`.
 void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
-  Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings());
-  const Step open_all = in_parallel([](Block& block) {
+  Sieve::Settings settings = budget.sieve_settings();
+  settings.lanes = std::clamp<size_t>(settings.table_bytes / kLeastLaneBytes, 1,
+                                      std::min(settings.threads, kMostLanes));
+  Sieve sieve(Sieve::Goal::kRepeats, settings);
+  std::vector steps{in_parallel([](Block& block) {
     std::ranges::fill(block.flags, 1);
     open_flagged(block, BlankLines::kAreKeys);
-  });
+  })};
+  for (unsigned lane = 0; lane < settings.lanes; ++lane) {
+    steps.push_back(
+        in_order([&, lane](Block& block) { sieve.compare(keys_of(block), block.flags, lane); }));
+  }
 
   bool is_on_trial = input.is_repeatable();
   Forecast forecast;
+  uint64_t keys = 0;  // So far. The table may have those of later blocks too.
   std::optional<uint64_t> all_records;
-  const Step compare = in_order([&](Block& block) {
-    sieve.compare(keys_of(block), block.flags);
+  steps.push_back(in_order([&](const Block& block) {
     if (!is_on_trial) return;
-    const bool is_full = sieve.is_full();
+    // The records past the one that found the table full would pass for repeats.
+    const size_t answered = std::ranges::find(block.flags, Sieve::kOpen) - block.flags.begin();
+    const bool is_full = answered < block.size();
     is_on_trial = !is_full;
+    keys += count_new_keys(block, answered);
     // The column may be misspelt, which is an error only at the end. A pass that prints nothing
     // tells.
-    if (block.size() > 0 && sieve.table_size() == 0) throw TrialFailed{block.index};
-    // The records past the one that found the table full would pass for repeats.
-    const auto answered = std::ranges::find(block.flags, Sieve::kOpen) - block.flags.begin();
-    if (!forecast.update(block.first_number + answered, sieve.table_size(), is_full)) return;
+    if (block.size() > 0 && keys == 0) throw TrialFailed{block.index};
+    if (!forecast.update(block.first_number + answered, keys, is_full)) return;
     if (!is_full && sieve.table_bytes() < kTrialBytes) return;
     if (!all_records) all_records = input.estimate_records();
     if (!forecast.favours_table(*all_records)) throw TrialFailed{block.index};
-  });
-  sift_and_print(input, "Reading", {{open_all, compare}}, sieve, budget, printer);
+  }));
+  sift_and_print(input, "Reading", {steps}, sieve, budget, printer);
 }
 
 // Whether a table of all keys would be a good part of the input's size, to judge by its start. It
@@ -95,12 +116,6 @@ RepeatFinder::Settings finder_settings(const Input& input, const Budget& budget)
           .threads = budget.limits().threads};
 }
 
-Sieve sieve_for_suspects(Sieve::Goal goal, const RepeatFinder& finder, const Budget& budget) {
-  Sieve::Settings settings = budget.sieve_settings();
-  settings.expected_keys = finder.suspected_keys();
-  return {goal, settings};
-}
-
 ScanResult find_suspects(const Input& input, RepeatFinder& finder, Budget& budget) {
   budget.hold_filters(finder.size_bytes());
   const ScanResult result = scan(input, exact_pass("Looking for repeats"),
@@ -136,7 +151,7 @@ void flag_repeats(Input& input, Budget& budget, Printer& printer) {
 
   RepeatFinder finder(finder_settings(input, budget));
   const ScanResult first = find_suspects(input, finder, budget);
-  Sieve sieve = sieve_for_suspects(Sieve::Goal::kRepeats, finder, budget);
+  Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings(finder.suspected_keys()));
   const Sifting sifting{.compare = compare_suspects(finder, sieve), .first_block = first_unprinted};
   check_unchanged(input, first,
                   sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
@@ -148,7 +163,7 @@ void print_repeated_keys(Input& input, Budget& budget, Output& output, bool with
   RepeatFinder finder(finder_settings(input, budget));
   const ScanResult first = find_suspects(input, finder, budget);
 
-  Sieve sieve = sieve_for_suspects(Sieve::Goal::kCounts, finder, budget);
+  Sieve sieve(Sieve::Goal::kCounts, budget.sieve_settings(finder.suspected_keys()));
   std::vector steps = compare_suspects(finder, sieve);
   steps.push_back(in_order([&](Block& block) { sieve.defer(keys_of(block), block.flags); }));
   check_unchanged(input, first, scan(input, exact_pass("Counting"), steps));

@@ -1,11 +1,10 @@
-// The state may be far larger than the input, so it never goes into a table. It is read once, past
-// a filter of the input's keys, and only the few keys that the filter lets through are compared.
+// The state may be far larger than the input, so it never goes into a table. It is read past a
+// filter of the input's keys, and only the few keys that the filter lets through are compared.
 
 #include "cli/exact/seen.h"
 
 #include <bloomline/errors.h>
 #include <bloomline/key_encoder.h>
-#include <bloomline/parallel.h>
 #include <bloomline/set_file.h>
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,8 +13,8 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <functional>
 #include <future>
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -73,9 +72,10 @@ class Turn {
     lock_.emplace(path);
   }
 
-  [[nodiscard]] std::optional<SetReader> read_state() const {
-    if (!lock_) return std::nullopt;
-    return SetReader(lock_->read(), kReadBytes);
+  [[nodiscard]] bool has_state() const { return lock_.has_value(); }
+  [[nodiscard]] format::Reader read_state() const { return lock_.value().read(); }
+  void uncache_state() const {
+    if (lock_) lock_->uncache();
   }
 
  private:
@@ -95,45 +95,27 @@ KeyType combine_with_state(const KeyType& held, const KeyType& given, const std:
       path, to_string(held), to_string(given)));
 }
 
-// Copies the keys, and lists those that the input may have. While one thread reads, the other
-// writes.
-void pass_on(SetReader& old, SetWriter& next, RepeatFinder& finder, Sieve& sieve,
-             unsigned threads) {
+// Lists the old keys that the input may have too.
+void list_shared_keys(SetReader& old, RepeatFinder& finder, Sieve& sieve) {
   Progress progress("Reading the keys seen", old.size());
-  std::mutex reading;
-  std::mutex writing;
-  bool has_failed = false;
-  run_workers(std::min(threads, 2U), [&] {
-    std::string bytes;
-    std::vector<std::string_view> keys;
-    std::vector<uint64_t> hashes;
-    std::vector<uint8_t> flags;
-    for (;;) {
-      {
-        const std::lock_guard lock(reading);
-        if (std::exchange(has_failed, true))
-          return;  // A reader that has thrown must not be used again.
-        const std::span batch = old.next();
-        has_failed = false;
-        if (batch.empty()) return;
-        const std::string_view saved = old.saved_bytes();
-        bytes = saved;
-        keys.resize(batch.size());
-        std::ranges::transform(batch, keys.begin(), [&](std::string_view key) {
-          return std::string_view(bytes.data() + (key.data() - saved.data()), key.size());
-        });
-      }
-      hashes.resize(keys.size());
-      flags.resize(keys.size());
-      hash_encoded(keys, 0, hashes);
-      finder.add_outsiders(hashes, flags);
-      open_flagged(flags);
-      const std::lock_guard lock(writing);
-      sieve.list({keys, hashes}, flags);
-      next.append_saved(bytes, keys.size());
-      progress.advance(keys.size());
-    }
-  });
+  std::vector<uint64_t> hashes;
+  std::vector<uint8_t> flags;
+  for (std::span<const std::string_view> keys; !(keys = old.next()).empty();) {
+    hashes.resize(keys.size());
+    flags.resize(keys.size());
+    hash_encoded(keys, 0, hashes);
+    finder.add_outsiders(hashes, flags);
+    open_flagged(flags);
+    sieve.list({keys, hashes}, flags);
+    progress.advance(keys.size());
+  }
+}
+
+// Starts a task on a thread of its own, or with a limit of one thread, leaves it for `get`.
+std::future<void> start(const std::function<void()>& task, const Budget& budget) {
+  const bool may_run_beside = budget.limits().threads > 1;
+  return std::async(
+      may_run_beside ? std::launch::async | std::launch::deferred : std::launch::deferred, task);
 }
 
 void add_new_keys(const Block& block, const KeyType& type, SetWriter& next) {
@@ -178,7 +160,8 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   budget.release_window();
   printer.prepare(input);
   const Turn turn(state_path);
-  std::optional<SetReader> old = turn.read_state();
+  std::optional<SetReader> old;
+  if (turn.has_state()) old.emplace(turn.read_state(), kReadBytes);
   KeyType type = input.options().key_type;
   if (old) combine_with_state(old->key_type(), type, state_path);
 
@@ -202,14 +185,19 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   Sieve sieve(Sieve::Goal::kRepeats, budget.sieve_settings());
   AtomicFile state(state_path);
   SetWriter next(state.file(), type);
-  if (old) pass_on(*old, next, finder, sieve, budget.limits().threads);
+  if (old) {
+    // Each thread reads the state for itself, so that neither waits for the other.
+    std::future copied = start([&] { next.append_all(turn.read_state()); }, budget);
+    list_shared_keys(*old, finder, sieve);
+    state.file().sync();  // The copy takes longer, and its start can go to the disk meanwhile.
+    copied.get();
+  }
   const std::string note = old ? old->note() : "";
   if (old && old->size() > 0 && !seen.is_same_key) run.check_columns(note, state_path);
   run.check_against(note, state_path);
   finder.finish();
-  // The old keys go to the disk while the input is compared.
-  std::future old_keys_synced =
-      std::async(std::launch::async | std::launch::deferred, [&] { state.file().sync(); });
+  // The rest of the old keys go to the disk while the input is compared.
+  std::future old_keys_synced = start([&] { state.file().sync(); }, budget);
 
   HeaderKeeper header(place);
   const Step settle = in_order([&](Block& block) {
@@ -224,16 +212,24 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
                   sift_and_print(input, "Comparing", sifting, sieve, budget, printer));
   run.check_not_emptying(note, state_path);
 
+  std::future output_synced = start(
+      [&] {
+        if (!place.path) File(dup(STDOUT_FILENO), "standard output").sync();
+      },
+      budget);
+  // Freeing the old state's pages takes as long as the disk does, so that is done meanwhile.
+  std::future uncached = start([&] { turn.uncache_state(); }, budget);
   // The state is on the disk first, so that a full disk shows before the output is replaced.
   next.finish(type, run.added_to(note));
   old_keys_synced.get();
   state.file().sync();
+  output_synced.get();
   destination.commit();
   // An output that is written in place, as -o /dev/stdout is, has not been synced by its commit.
-  if (!place.path) File(dup(STDOUT_FILENO), "standard output").sync();
   if (place.path && fs::is_symlink(*place.path) && fs::is_regular_file(*place.path)) {
     File::open(*place.path, O_WRONLY | O_APPEND).sync();
   }
+  uncached.get();
   state.commit();
 }
 

@@ -31,7 +31,7 @@ void open_flagged(std::span<uint8_t> flags);
 void open_flagged(Block& block, BlankLines blank_lines);
 
 struct Sifting {
-  /// They leave the sieve's compared verdicts in a block's flags.
+  /// The steps that call `Sieve::compare`, with a block's flags as the verdicts.
   std::vector<Step> compare;
   /// They get each block, with its keys and its final flags, before the printer does. The input
   /// must be repeatable if there are any.
@@ -40,8 +40,9 @@ struct Sifting {
   uint64_t first_block = 0;
 };
 
-/// Has `printer` take the sieve's answers as its flags: in the same pass while they come at once,
-/// and after it from there on. Returns the result of that pass.
+/// Reads the input, asks the sieve about each record, and prints those that `printer` selects by
+/// the answer. Once the sieve spills, its answers come late, so the remaining records are printed
+/// afterwards, from a second pass or from a `Backlog`. Returns the result of the first pass.
 ScanResult sift_and_print(const Input& input, std::string_view label, const Sifting& sifting,
                           Sieve& sieve, Budget& budget, Printer& printer);
 

@@ -45,7 +45,7 @@ InputOptions options_for(uint8_t choice) {
     case 'h':
       return {.columns = {"key"}, .header_row = 2};
     case 'l':
-      return {.columns = {"key"}, .may_be_list = true};
+      return {.columns = {"key"}, .key_file = KeyFile{.may_be_list = true}};
     case 'e':
       return {.encoding = "SHIFT_JIS"};
     case 'r':

@@ -1,9 +1,12 @@
 // The reader, with blocks so small that every record and field meets a border.
 #include <algorithm>
+#include <array>
 #include <random>
 #include <string>
 
-#include "records/line_ends.h"
+#include "records/delimiters.h"
+#include "records/notation.h"
+#include "records/row.h"
 #include "tests/cli/transcript.h"
 #include "tests/support/fixtures.h"
 
@@ -49,7 +52,7 @@ TEST_F(Reading, FindsLineEndsAtEveryLengthAndDensity) {
       for (size_t i = 0; i < text.size(); ++i) {
         if (text[i] == '\n') expected.push_back(i + 1);
       }
-      std::vector<uint32_t> ends(text.size() + kLineEndsSlack);
+      std::vector<uint32_t> ends(text.size() + kEndsSlack);
       ends.resize(find_line_ends(text, ends));
       ASSERT_EQ(ends, expected);
       ASSERT_EQ(count_line_ends(text), expected.size());
@@ -81,6 +84,55 @@ TEST_F(Reading, GetsBackAnyFieldsThatWereQuoted) {
   std::string printed = result.header;
   for (const std::string& record : result.records) printed += record;
   EXPECT_EQ(printed, table);
+}
+
+TEST_F(Reading, FindsFieldsAtOnceWhereAWalkFindsThem) {
+  int accepted = 0;
+  for (int round = 0; round < 4000; ++round) {
+    // Sound rows that cross the chunks' borders, with one stray byte in every other table.
+    std::string text;
+    for (int field = 0; field < 20; ++field) {
+      const std::string value = random_text("ab,\n\r", 9);
+      text += value.size() % 2 == 0 ? '"' + value + (value.size() == 4 ? R"(""")" : "\"")
+                                    : random_text("ab", 9);
+      text += std::array{",", ",", "\n", "\r\n"}[random_text("a", 3).size()];
+    }
+    if (round % 2 == 1) text.insert(round % text.size(), random_text("\"\rx", 1));
+    text += "\n";
+
+    std::vector<uint32_t> ends(text.size() + kEndsSlack);
+    const std::optional count = find_field_ends(text, ',', true, ends);
+    ASSERT_TRUE(count || round % 2 == 1) << text;
+    if (!count) continue;
+    ++accepted;
+    std::vector<uint32_t> row_ends;
+    size_t fields = 0;
+    for (size_t start = 0; start < text.size(); start = row_ends.back()) {
+      Row row(std::string_view(text).substr(start), {});
+      size_t width = 0;
+      for (; row.state() == Row::State::kMoreFields; ++width) row.next();
+      if (row.state() == Row::State::kIncomplete) break;  // The reader frames no such row.
+      ASSERT_EQ(row.state(), Row::State::kComplete) << text;
+      row_ends.push_back(row.end() - text.data());
+      fields += width;
+      ASSERT_EQ(ends[fields - 1], row_ends.back()) << text;
+    }
+    ASSERT_EQ(are_lines_rows(text, ','), row_ends.size() == count_line_ends(text)) << text;
+  }
+  EXPECT_GT(accepted, 2000);
+  EXPECT_LT(accepted, 3900);
+}
+
+TEST_F(Reading, TakesDigitsOfEveryLengthAndNothingElse) {
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text = random_text("0123456789", 19);
+    int64_t value = 0;
+    ASSERT_EQ(parse_digits(text, value), !text.empty() && text.size() < 19) << text;
+    if (text.empty() || text.size() == 19) continue;
+    ASSERT_EQ(value, std::stoll(text));
+    const char other = text[round % text.size()] = static_cast<char>(round / 19);
+    ASSERT_EQ(parse_digits(text, value), other >= '0' && other <= '9') << text;
+  }
 }
 
 TEST_F(Reading, SettlesTheQuotingOfTsvWhereverTheBlocksEnd) {

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import lzma
 import random
+import re
 import struct
 from pathlib import Path
 
@@ -121,6 +122,19 @@ class TestTemporaryFiles:
         write("many", range(1, 2_000_001)), write("one", ["x"])
         found, written = bloomline.spills("dedupe", *order, "-m", "16M")
         assert (found, written) == (b"".join(Path(name).read_bytes() for name in order), 0)
+
+    @pytest.mark.parametrize("times", [1.1, 3], ids=["few repeats", "many"])
+    def test_large_compressed_lines_are_read_once(self, bloomline, write, times):
+        lines = [b"%040d\r\n" % (n * 7919 % 200_000) for n in range(round(200_000 * times))]
+        write("a.gz", gzip.compress(b"\xef\xbb\xbf" + b"".join(lines[:1000]) + b"\nend", 0))
+        write("b.gz", gzip.compress(b"", 0))
+        write("c.gz", gzip.compress(b"".join(lines[1000:]) + b"\nend\n", 0))
+        trace = ["strace", "-ff", "-y", "--seccomp-bpf", "--output=trace", "--trace=read", "-s0"]
+        found = bloomline("dedupe", "a.gz", "b.gz", "c.gz", "-m", "1G", prefix=trace)
+        assert found == b"".join([*lines[:1000], b"\nend\n", *lines[1000:200_000]])
+        calls = "".join(path.read_text() for path in Path().glob("trace.*"))
+        read = sum(map(int, re.findall(r"c\.gz>.*= (\d+)$", calls, re.MULTILINE)))
+        assert 1 <= read / Path("c.gz").stat().st_size < 1.5
 
     def test_compressed_documents_with_short_keys_are_not_copied(self, bloomline, write):
         content = b"".join(b'{"id": %d, "text": "%s"}\n' % (n, b"x" * 999) for n in range(20_000))

@@ -129,3 +129,103 @@ def test_a_set_has_neither_columns_nor_lines(bloomline, option):
     bloomline("dedupe", "--seen", "s", stdin=b"a\n")
     assert f"leave out {option[0]}" in bloomline.fails("match", "s", *option)
     assert bloomline("match", "s", stdin=b"a\nb\n") == b"a\n"
+
+
+def follow(message, option):
+    """The option and its value, as the message gives them."""
+    found = re.search(rf"{option} '?([^\s']+?)[.,']?(\s|$)", message)
+    assert found, message
+    return [option, found[1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "separator"),
+    [
+        ("q.csv", b"a@x.org,Ann\nc@x.org,Cy\n", ";"),
+        ("q.csv", b"a@x.org\tAnn\n", ":"),
+        ("q.tsv", b"a@x.org;Ann\n\nc@x.org;Cy", "\t"),
+    ],
+)
+@pytest.mark.parametrize("column", [[], ["--key-column", "1"]])
+def test_a_table_with_another_separator_is_no_list(bloomline, write, name, keys, separator, column):
+    rows = f"a@x.org{separator}1\nb@x.org{separator}2\n".encode()
+    options = ["--separator", separator, "--no-header", "--column", "1"]
+    command = ["match", write(name, keys), write("x", rows), *options]
+    message = bloomline.fails(*command, *column, "-v")
+    assert "--key-column N" in message
+    remedy = ["--key-column", "1", *follow(message, "--key-separator")]
+    assert bloomline(*command, *remedy) == rows.splitlines(True)[0]
+    assert "--key-lines" in message
+    assert bloomline(*command, "--key-lines", "-v") == rows
+
+
+def test_a_comma_in_some_keys_is_no_separator(bloomline, write):
+    keys = write("q.csv", ["Doe, J.", "Roe"])
+    options = ["--separator", ";", "--no-header", "--column", "1"]
+    assert bloomline("match", keys, *options, stdin=b"Doe, J.;1\nDoe;2\n") == b"Doe, J.;1\n"
+
+
+def test_the_keys_may_have_any_separator(bloomline, write, against):
+    command = [*against(write("q.txt", ["a@x.org:17"])), "--column", "email", *BY_POSITION]
+    assert bloomline(*command, "--key-separator", ":", stdin=TABLE) == ANN
+
+
+@pytest.mark.parametrize(
+    ("keys", "column"),
+    [
+        (b"Made,today\nname,address\nAnn,a@x.org\n", "address"),
+        (b"1,name\na@x.org,Ann\n", "1"),
+    ],
+)
+def test_the_remedy_for_the_keys_header_leaves_the_input_alone(bloomline, write, keys, column):
+    command = ["match", write("q.csv", keys), "--column", "email", "--key-column", column]
+    remedy = follow(bloomline.fails(*command, stdin=TABLE), "--key-header-row")
+    assert bloomline(*command, *remedy, stdin=TABLE) == ANN
+
+
+def test_the_keys_may_lack_the_titles_of_the_input(bloomline, write, against):
+    titles = b"Made,today\n"
+    command = [*against(write("q.csv", ANN)), write("x.csv", titles + TABLE), "--column", "email"]
+    command += ["--header-row", "2"]
+    remedy = follow(bloomline.fails(*command), "--key-header-row")
+    assert bloomline(*command, *remedy) == titles + ANN
+
+
+@pytest.mark.parametrize("old", ["q.csv", "x.csv"])
+def test_each_side_has_its_own_encoding(bloomline, write, old):
+    text = "name\nZoë\n"
+    for name in ["q.csv", "x.csv"]:
+        write(name, text.encode("cp1252" if name == old else "utf-8"))
+    command = ["match", "q.csv", "x.csv", "--column", "name"]
+    if old == "x.csv":
+        command += follow(bloomline.fails(*command), "--encoding")
+    remedy = follow(bloomline.fails(*command), "--key-encoding")
+    assert bloomline(*command, *remedy) == text.encode()
+
+
+@pytest.mark.parametrize(
+    ("keys", "records", "remedy", "found"),
+    [
+        ("list", "table.csv", ["--column", "email"], ANN),
+        ("table.csv", "list", ["--key-column", "email"], b"a@x.org\n"),
+        ("quoted.csv", "list", ["--key-column", "email"], b"a@x.org\n"),
+    ],
+)
+def test_whole_rows_cannot_meet_a_list_of_fields(bloomline, write, keys, records, remedy, found):
+    write("list", ["a@x.org"]), write("table.csv", TABLE)
+    write("quoted.csv", b'"email"\n"a@x.org"\n')
+    message = bloomline.fails("match", keys, records, "-v")
+    assert f"{remedy[0]} NAME" in message
+    assert bloomline("match", keys, records, *remedy) == found
+    assert "--format lines" in message
+    assert bloomline("match", keys, records, "--format", "lines", status=1) == b""
+
+
+def test_whole_rows_meet_a_list_of_rows(bloomline, write):
+    found = bloomline("match", write("list", ["1,a@x.org"]), write("x.csv", TABLE))
+    assert found == b"1,a@x.org\n"
+
+
+def test_a_separator_in_a_few_lines_makes_no_table(bloomline, write):
+    urls = write("urls.csv", ["x.org/a;b", "x.org/c", "x.org/d"])
+    assert bloomline("match", write("list", ["x.org/c"]), urls) == b"x.org/c\n"

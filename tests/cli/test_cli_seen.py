@@ -225,7 +225,7 @@ class TestFailures:
         assert snapshot() == before
 
     def test_standard_output_is_synced_before_the_state_is_replaced(self, bloomline):
-        prefix = ["strace", "--output=trace", "--trace=fsync,/^rename", "--decode-fds=path"]
+        prefix = ["strace", "-f", "--output=trace", "--trace=fsync,/^rename", "--decode-fds=path"]
         with Path("out").open("wb") as out:
             bloomline("dedupe", *SEEN, stdin=b"a\n", stdout=out, prefix=prefix)
         trace = Path("trace").read_text()

@@ -99,6 +99,21 @@ TEST(SetFile, KeysAndTheNoteStreamThroughABufferOfAnySize) {
   EXPECT_TRUE(Set::load(folder / "set") == Set::from_keys(keys));
 }
 
+TEST(SetFile, AllKeysOfAnotherSetAreCopiedWithoutItsNote) {
+  const ScratchFolder folder;
+  const std::string long_key(600'000, 'x');
+  write_set(folder / "old", kText, {"a", long_key}, "a note");
+  AtomicFile file(folder / "new");
+  SetWriter writer(file.file(), kText);
+  writer.append("b");
+  writer.append_all(format::Reader(folder / "old"));
+  writer.finish(kText);
+  file.commit();
+  SetReader reader{format::Reader(folder / "new")};
+  EXPECT_TRUE(read_keys(reader) == (std::multiset<std::string>{"a", "b", long_key}));
+  EXPECT_EQ(reader.note(), "");
+}
+
 TEST(SetFile, EveryChangedBitAndEveryChangedLengthIsRefused) {
   for (const char* name : {"set-compound.keys", "set-text.keys"}) {
     const std::string good = read_file(sample(name));

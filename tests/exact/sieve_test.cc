@@ -45,8 +45,8 @@ struct Conditions {
 
 class SieveTest : public testing::TestWithParam<Conditions> {
  protected:
-  Sieve sieve_for(Goal goal) {
-    return {goal, {GetParam().table_bytes, 32 << 10, folder_.path(), 3, GetParam().hash}};
+  Sieve sieve_for(Goal goal, unsigned lanes = 1) {
+    return {goal, {GetParam().table_bytes, 32 << 10, folder_.path(), 3, GetParam().hash, 0, lanes}};
   }
 
   // Calls `visit(keys, verdicts)` for batches of many sizes, the empty one too.
@@ -108,9 +108,11 @@ TEST_P(SieveTest, RepeatsAreTheKeysThatWereListedOrCameBefore) {
   Answers64 expected;
   for (const std::string& key : keys_) expected.push_back(seen.insert(key).second ? 0 : 1);
   for (const bool shrinks : {false, true}) {
-    Sieve sieve = sieve_for(Goal::kRepeats);
-    list(sieve);
-    EXPECT_TRUE(ask(sieve, shrinks) == expected) << shrinks;
+    for (const unsigned lanes : {1, 3}) {
+      Sieve sieve = sieve_for(Goal::kRepeats, lanes);
+      list(sieve);
+      EXPECT_TRUE(ask(sieve, shrinks) == expected) << shrinks << " in lanes: " << lanes;
+    }
   }
 }
 

@@ -25,7 +25,8 @@ class KeyTable {
   };
 
   /// It takes at most `memory` bytes, even while it grows, unless its first key alone needs more.
-  explicit KeyTable(size_t memory, size_t value_bytes = 0);
+  /// Up to `threads` threads move its slots when it grows.
+  explicit KeyTable(size_t memory, size_t value_bytes = 0, unsigned threads = 1);
   KeyTable(KeyTable&& other) noexcept;
   KeyTable& operator=(KeyTable&& other) noexcept;
   ~KeyTable();

@@ -28,8 +28,9 @@ class SetWriter {
   /// Keys may come in any order, but each only once.
   void append(std::string_view key);
 
-  /// The same for `count` keys as `SetReader::saved_bytes` gives them.
-  void append_saved(std::string_view bytes, size_t count);
+  /// The same for all keys of another saved set, which are copied without a look. Throws
+  /// `FormatError` if that file is damaged.
+  void append_all(format::Reader set);
 
   /// Completes the file. Throws `ArgumentError` for a note of over `kMostNoteBytes`.
   void finish(const KeyType& key_type, std::string_view note = {});
@@ -56,11 +57,6 @@ class SetReader {
   /// The next keys, which are good until the next call. There are none only at the end.
   std::span<const std::string_view> next();
 
-  /// The part of the file in which those keys lie.
-  [[nodiscard]] std::string_view saved_bytes() const {
-    return std::string_view(buffer_).substr(batch_start_, split_bytes_ - batch_start_);
-  }
-
   /// The writer's note, once `next` has returned no keys.
   [[nodiscard]] const std::string& note() const { return note_; }
 
@@ -69,7 +65,7 @@ class SetReader {
 
  private:
   void refill();
-  void split_keys();
+  size_t split_keys();
   void finish();
   [[noreturn]] void refuse(std::string_view problem);
 
@@ -77,7 +73,6 @@ class SetReader {
   size_t buffer_bytes_;
   std::string buffer_;
   size_t split_bytes_ = 0;      // Those at the start of `buffer_` that were given out as keys.
-  size_t batch_start_ = 0;      // Where the last batch of them starts.
   uint64_t missing_bytes_ = 0;  // What the next key lacks.
   uint64_t unread_bytes_;       // Of the keys, without the note.
   uint64_t keys_read_ = 0;

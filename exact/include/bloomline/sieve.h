@@ -60,11 +60,14 @@ class Sieve {
     /// For the buffers of all partitions together. It is taken only once keys spill.
     size_t buffer_bytes = 0;
     std::filesystem::path folder;  ///< For temporary files.
-    unsigned threads = 1;          ///< For `finish`.
+    unsigned threads = 1;          ///< For `finish`, and to move a table that grows.
     /// Gives the hashes that the caller passes at depth 0. Tests make it worse.
     decltype(&hash_encoded) hash = hash_encoded;
     /// About how many distinct keys will come, if that is known. It spares the table its growing.
     size_t expected_keys = 0;
+    /// For `kRepeats` only: the keys are dealt by their hashes to this many tables, which share
+    /// `table_bytes`. So that many threads can `compare` at once, each in its own lane.
+    unsigned lanes = 1;
   };
 
   Sieve(Goal goal, const Settings& settings);
@@ -79,6 +82,8 @@ class Sieve {
   /// and their keys are ignored. For `kMembers` any number of threads may call this at once.
   /// Otherwise batches must come one at a time and in order, though `defer` may lag behind.
   void compare(HashedKeys keys, std::span<uint8_t> verdicts);
+  /// The same for the keys of one lane. Each lane must get the batches one at a time and in order.
+  void compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane);
 
   /// Takes the compared batches, one at a time and in order. Returns false if the verdicts are the
   /// answers. From the first batch for which they are not, it returns true for all, and their
@@ -89,10 +94,9 @@ class Sieve {
   /// this at any time before `finish`, though not for `kCounts`.
   void shrink(size_t table_bytes);
 
-  /// The keys in the table, and the memory that it takes. Not while keys are being added.
-  [[nodiscard]] size_t table_size() const;
+  /// The memory that the table takes. Any thread may ask.
   [[nodiscard]] size_t table_bytes() const;
-  /// Whether no further key can enter the table.
+  /// Whether some key has found no room in the table.
   [[nodiscard]] bool is_full() const;
 
   /// Frees the table, and works out the deferred answers in `memory` bytes beside the buffers, or

@@ -67,6 +67,8 @@ class Input {
   /// other file throws from now on if it has changed.
   void make_repeatable(const Spool::Settings& settings);
   [[nodiscard]] bool is_repeatable() const { return spool_ != nullptr; }
+  /// Whether the present pass is the one that makes that copy, and so wants bytes and not records.
+  [[nodiscard]] bool is_being_copied() const { return is_being_copied_; }
 
   /// Whether `make_repeatable` would copy nothing much: no file is a pipe or is compressed.
   [[nodiscard]] bool is_plain() const;
@@ -93,12 +95,13 @@ class Input {
   struct Part {
     std::optional<uint64_t> size;
     std::variant<std::monostate, Pinned, Copied> place;
+    bool needs_copy = false;
   };
 
   std::unique_ptr<Stream> decode(size_t file, std::unique_ptr<Stream> stream,
                                  const Limits& limits) const;
   size_t read_sample(size_t file, uint64_t offset, std::span<char> sample) const;
-  void copy_to_spool(size_t file, Stream& stream);
+  void copy_to(Spool& spool);
 
   InputOptions options_;
   Limits limits_;
@@ -106,6 +109,7 @@ class Input {
   std::vector<std::string> paths_;
   std::vector<Part> parts_;  // One for each path.
   std::unique_ptr<Spool> spool_;
+  bool is_being_copied_ = false;
 };
 
 /// Throws the error for an input that is not what it was in an earlier pass.

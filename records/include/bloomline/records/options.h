@@ -23,6 +23,15 @@ enum class Quoting {
 /// What the text of a key stands for.
 enum class Notation { kText, kInteger, kFloat, kIntegerOrFloat, kDecimal, kTime, kHex, kUuid };
 
+/// What is in doubt about a file of keys, because its options were given for the other input.
+struct KeyFile {
+  /// It is a list of lines, in spite of `columns`, unless its name or first character says
+  /// otherwise.
+  bool may_be_list = false;
+  bool may_have_other_separator = false;
+  bool may_have_other_encoding = false;
+};
+
 struct InputOptions {
   /// The most `columns`.
   static constexpr size_t kMostColumns = 64;
@@ -39,9 +48,8 @@ struct InputOptions {
   bool no_header = false;
   /// Counted from 1. By default, the first row that is neither blank nor a title.
   std::optional<uint64_t> header_row = std::nullopt;
-  /// For a file of keys to look for: it is a list of lines, in spite of `columns`, unless its name
-  /// or its first character says otherwise.
-  bool may_be_list = false;
+  /// Set for the KEYS of `match` and `query --exact`, which are read beside another input.
+  std::optional<KeyFile> key_file = std::nullopt;
 
   /// The encoding of text without a byte order mark, as iconv names it.
   std::optional<std::string> encoding = std::nullopt;
@@ -55,6 +63,11 @@ struct InputOptions {
   /// Little-endian 64-bit integers, in place of text.
   bool raw = false;
 
+  /// For a message: the option that sets `name` for these files, as in "--key-header-row".
+  [[nodiscard]] std::string option(const char* name) const {
+    return std::string(key_file ? "--key-" : "--") + name;
+  }
+  [[nodiscard]] bool may_be_list() const { return key_file && key_file->may_be_list; }
   [[nodiscard]] Notation notation(size_t column) const {
     return column < notations.size() ? notations[column] : Notation::kText;
   }

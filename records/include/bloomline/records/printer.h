@@ -24,7 +24,8 @@ class Printer {
   /// Scans `input` with these steps, then prints the blocks that they did not skip.
   ScanResult scan(const Input& input, const Pass& pass, std::vector<Step> steps);
 
-  /// Has the destination check the input. `scan` does so too, but may come after long work.
+  /// Throws if this input cannot be written to the destination, as when two headers differ. `scan`
+  /// checks that too, so call this only to fail before long work.
   void prepare(const Input& input);
 
   /// Of the records so far: all, those selected, and those that `Keyless` decided on.

@@ -1,5 +1,7 @@
-// Small operations on users' text.
+// Small operations on users' text, beyond those of bloomline/text.h.
 #pragma once
+
+#include <bloomline/text.h>
 
 #include <span>
 #include <string>
@@ -22,8 +24,6 @@ inline std::string_view without_marks(std::string_view text) {
   return text;
 }
 
-bool is_utf8(std::string_view text);
-
 /// Without the white space at either end.
 inline std::string_view trim(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
@@ -34,9 +34,6 @@ inline std::string_view trim(std::string_view text) {
 
 /// Whether two names in UTF-8 differ at most in letter case.
 bool equal_ignoring_case(std::string_view left, std::string_view right);
-
-/// For a message: in quotes, cut short, and with control characters escaped.
-std::string excerpt(std::string_view text);
 
 /// The excerpts of the first few dozen names, with commas between, or "none".
 std::string list_of(std::span<const std::string> names);
