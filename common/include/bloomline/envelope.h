@@ -32,7 +32,7 @@ std::string_view to_string(Content content);
 struct Header {
   Content content = Content::kFilter;
   KeyType key_type = {};
-  /// A filter's. Each other content gives these five numbers meanings of its own, and checks them.
+  /// A filter's parameters. A growing filter or a set keeps other numbers here, and checks them.
   Parameters parameters = {};
 };
 
@@ -59,10 +59,10 @@ class Writer {
   Writer(const File& file, const KeyType& key_type);
   ~Writer();
 
-  /// Each call is one write, so pass large pieces.
+  /// Nothing is buffered, so pass large pieces.
   void append(std::span<const std::byte> bytes);
 
-  /// Writes the header, whose key type, if it is compound, must be the constructor's.
+  /// Writes the header. A compound key type must be the one that the constructor was given.
   void finish(const Header& header);
 
  private:
@@ -92,7 +92,7 @@ class Reader {
   [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] uint64_t body_bytes() const { return size_ - body_offset_; }
 
-  /// Throws unless the file has this content, and says what it has.
+  /// Throws unless the file has this content. The message says what it has instead.
   void expect(Content content) const;
   /// Throws unless the body has this size. Call it before allocating by the header's numbers.
   void expect_body_bytes(uint64_t bytes) const;
@@ -103,8 +103,8 @@ class Reader {
   /// Verifies the checksum, once all of the body has been read.
   void finish();
 
-  /// In place of any further `read` and of `finish`: maps a whole file, whose last `body_bytes()`
-  /// are the body, and verifies it.
+  /// Maps the whole file and verifies its checksum. The body is its last `body_bytes()` bytes. Call
+  /// this in place of `read` and `finish`.
   [[nodiscard]] std::shared_ptr<const Memory> map();
 
   /// Throws `FormatError` with the file's name and then `problem`, as in "is invalid: ...".

@@ -1,4 +1,4 @@
-// The seam between Bloomline and the system's file calls.
+// Reading, writing and replacing files, with every system call checked.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +32,7 @@ class File {
   /// Fills `buffer`, or as much of it as the file has left, and returns that number of bytes.
   [[nodiscard]] size_t read(std::span<std::byte> buffer) const;
   void write(std::span<const std::byte> bytes) const;
-  /// Waits until the content is on the disk, on file systems that can tell.
+  /// Waits until the content is on the disk. Does nothing on a file system without `fsync`.
   void sync() const;
 
  private:

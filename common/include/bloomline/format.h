@@ -1,4 +1,4 @@
-// The saved form of a filter: an envelope whose body is the lines. docs/spec.md has the layout.
+// Saving and loading a filter. The file's body is its cache lines; docs/spec.md has the layout.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +21,8 @@ void save(const Storage& storage, const std::filesystem::path& path);
 /// Writes what `save` would to `bytes`, whose size must be `saved_size`.
 void write(const Storage& storage, std::span<std::byte> bytes);
 
-// These verify every byte, and throw `FormatError` with the cause. Nothing is allocated for the
-// lines until the header is found sound and the size matches it.
+// These verify every byte, and throw `FormatError` with the cause. They allocate the filter only
+// after checking the header, and the file's size against it.
 Storage load(Reader reader);
 Storage map(Reader reader);
 

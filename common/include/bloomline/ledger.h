@@ -1,4 +1,4 @@
-// What a filter knows besides its lines, and the rules that follow from it. Both backends keep one.
+// A filter's parameters, key type and count of adds, and the checks of types and of overfilling.
 #pragma once
 
 #include <concepts>
@@ -15,7 +15,7 @@ class Ledger {
  public:
   /// For an empty filter. Throws `ArgumentError` for parameters that no filter can have.
   explicit Ledger(const Parameters& parameters, const KeyType& key_type = {});
-  /// For lines that come from elsewhere, and whose fill is therefore unknown.
+  /// For a filter whose bits were loaded or copied, so that the number of its keys is unknown.
   static Ledger of_unknown_fill(const Parameters& parameters, const KeyType& key_type);
 
   [[nodiscard]] const Parameters& parameters() const { return parameters_; }
@@ -23,7 +23,7 @@ class Ledger {
   [[nodiscard]] const KeyType& key_type() const { return key_type_; }
   [[nodiscard]] KeyKind kind() const { return key_type_.kind(); }
 
-  /// `key_type().takes_as_is(plain_kind)`, in one instruction.
+  /// Whether such keys can be looked up with no further check: `KeyType::takes_as_is`, cached.
   [[nodiscard]] bool queries_as_is(KeyKind plain_kind) const {
     return (queried_as_is_ >> static_cast<unsigned>(plain_kind) & 1) != 0;
   }
@@ -32,12 +32,12 @@ class Ledger {
     return (added_as_is_ >> static_cast<unsigned>(plain_kind) & 1) != 0;
   }
 
-  /// Call before a query by plain hashes. Throws `KeyKindError` if such keys could silently miss.
+  /// Call before querying plain numbers or strings. Throws `KeyKindError` if their type is refused.
   void check(KeyKind plain_kind) const {
     if (!queries_as_is(plain_kind)) combine(key_type_, plain_kind);
   }
 
-  /// Call before an add: as `check`, and notes the kind.
+  /// Call before an add. Checks as `check` does, and records the kind in the key type.
   void admit(KeyKind plain_kind) {
     if (!adds_as_is(plain_kind)) set_key_type(combine(key_type_, plain_kind));
   }
@@ -64,8 +64,8 @@ class Ledger {
     check_fill();
   }
 
-  /// The first half of `record_adds`, for a caller that counts bits later. Returns whether the
-  /// filter may now be overfilled, so that `record_fill` is due.
+  /// Only counts the adds, for a caller that cannot count the set bits at once. Returns true if the
+  /// filter may now be overfilled. The caller must then count the bits, and call `record_fill`.
   bool count_adds(uint64_t count) {
     const bool is_fill_due = count > adds_until_measure_;
     adds_until_measure_ = is_fill_due ? 0 : adds_until_measure_ - count;

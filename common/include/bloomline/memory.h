@@ -1,4 +1,4 @@
-// Memory for lines and for scratch space.
+// Memory for filters and for scratch space.
 #pragma once
 
 #include <cstddef>
@@ -23,8 +23,8 @@ class Memory {
   /// The room that a block of `bytes` takes up once all of it is touched.
   static size_t footprint(size_t bytes);
 
-  /// For a new block that will be read before it is written: takes up its room now, since some
-  /// kernels answer that order by splitting the huge page.
+  /// Makes the system provide all the pages now. Call it for a new block that will be read before
+  /// it is written: on some kernels, a read followed by a write splits a huge page.
   void claim_pages();
 
   /// Lets the system take back any page until it is next written. Such a page then reads as zeros.
@@ -45,8 +45,8 @@ class Memory {
   size_t size_ = 0;
 };
 
-/// Asks for huge pages in memory that came from elsewhere and is yet to be touched. Where the
-/// system has none, small pages work too.
+/// Asks for huge pages for a block that came from another allocator and is still untouched. It is
+/// only a hint: where the system has none, small pages work too.
 void prefer_huge_pages(void* start, size_t bytes);
 
 }  // namespace bloomline

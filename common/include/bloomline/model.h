@@ -23,7 +23,7 @@ struct Fill {
 
 Fill estimate_fill(const Shape& shape, uint64_t bits_set);
 
-/// A number of set bits that `keys` distinct keys all but never exceed (under once in 10^11).
+/// An upper bound on the bits that `keys` distinct keys set. It is exceeded under once in 10^11.
 uint64_t most_bits_set(const Shape& shape, double keys);
 
 }  // namespace bloomline

@@ -1,4 +1,4 @@
-// From what the user needs to the shape that provides it.
+// Choosing a filter's shape for a capacity, an error rate and a memory budget.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ struct Sizing {
   uint64_t seed = 0;
 };
 
-/// A shape, and the promise that it keeps.
+/// A shape, with the capacity and the error rate that it was chosen for.
 struct Parameters {
   Shape shape;
   uint64_t capacity = 0;
@@ -35,7 +35,7 @@ struct Parameters {
 };
 
 /// Works out a filter's parameters, without allocating it. Throws `ArgumentError` for a value out
-/// of range, or a need that no filter (they end at 256 GiB) can meet.
+/// of range, or if even the largest filter, of 256 GiB, would not do.
 Parameters choose_parameters(const Sizing& sizing);
 
 /// Throws `ArgumentError`, naming the field, unless a filter can have these parameters.

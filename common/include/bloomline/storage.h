@@ -10,16 +10,16 @@
 
 namespace bloomline {
 
-/// A ledger and its lines: what files hold, and what backends hand to each other.
+/// A filter's cache lines and its `Ledger`: what a file holds, and what is copied to a GPU.
 class Storage {
  public:
   struct ToOverwrite {};
 
   /// With all bits clear. Throws `MemoryError`.
   explicit Storage(const Ledger& ledger);
-  /// The same, but quicker for a caller that goes on to write every line in order.
+  /// The same, but quicker if the caller then overwrites all the cache lines in order.
   Storage(const Ledger& ledger, ToOverwrite /*unused*/);
-  /// Read-only, with its lines from `first` on in a mapped file, which other filters may share.
+  /// Read-only. The cache lines start at `first`, in a mapped file that other filters may share.
   Storage(const Ledger& ledger, std::shared_ptr<const Memory> mapped_file, const Line* first);
 
   /// A copy is always writable.
