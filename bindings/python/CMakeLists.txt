@@ -6,7 +6,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(bloomline_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  answers.cc arrow_input.cc errors.cc exact.cc feed.cc filter_class.cc growing_filter_class.cc
+  answers.cc arrow_input.cc chunk.cc errors.cc exact.cc feed.cc filter_class.cc
+  growing_filter_class.cc
   input.cc key_options.cc lock.cc module.cc nan_queue.cc numpy_input.cc numpy_strings.cc
   object_input.cc object_rows.cc object_values.cc shared_dictionary.cc time_unit.cc)
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)

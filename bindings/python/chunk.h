@@ -24,4 +24,8 @@ Chunk make_chunk(Owned owned, const View& view) {
   return {owner, &owner->keys};
 }
 
+/// A chunk with its own copy of the values. A stream may refill its array for the next batch, so a
+/// batch that has to wait is copied.
+Chunk copy_of(const Keys& keys);
+
 }  // namespace bloomline::python

@@ -78,7 +78,7 @@ void Feed::take(const Portion& portion) {
         is_kept || (target_.flags_new_keys && (keys.any_valid() || nan_count_ > 0));
     if (target_.seed && can_wait && has_only_nans(batch.type())) {
       nan_count_ += keys.size();
-      return nans_.push_back(portion.chunk);
+      return nans_.push_back(mode_ == Mode::kStream ? copy_of(keys) : portion.chunk);
     }
     note_type(batch.type());
     gather_nans();

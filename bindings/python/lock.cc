@@ -23,7 +23,10 @@ thread_local bool is_in_signal_handler = false;
 }  // namespace
 
 const std::function<void()> kCheckInterrupt = [] {
-  if (gettid() != getpid()) return;  // Only the main thread runs handlers.
+#ifdef __linux__
+  // Only the main thread runs handlers, so the others need not wait for the GIL.
+  if (std::cmp_not_equal(PyThread_get_thread_native_id(), getpid())) return;
+#endif
   const nb::gil_scoped_acquire acquired;
   const bool was_in_handler = std::exchange(is_in_signal_handler, true);
   const int status = PyErr_CheckSignals();

@@ -55,8 +55,9 @@ void NanQueue::put(const Chunk& chunk) {
   if (waiting_.empty() && !waits_for_end_ && !is_in_doubt(batch)) {
     consume_(batch.keys());
   } else {
-    waiting_.push_back(chunk);
-    if (!waits_for_end_ && !has_nan_column(type_)) finish();
+    const bool ends_doubt = !waits_for_end_ && !has_nan_column(type_);
+    waiting_.push_back(ends_doubt ? chunk : copy_of(*chunk));
+    if (ends_doubt) finish();
   }
   if (use_ == Batch::Use::kAdd && is_settled(type_)) is_needed_ = false;  // The set now knows.
 }

@@ -19,6 +19,11 @@ bool SharedDictionary::hash(const Chunk& chunk, uint64_t seed, std::span<uint64_
   // The hash of a null value is unspecified, and the next chunk may have other nulls.
   if (dictionary == nullptr || dictionary->values->has_validity()) return false;
   const Keys& strings = *dictionary->values;
+  // Other values may lie in a NumPy array, which a stream can refill between its batches.
+  if (!std::holds_alternative<PackedStrings<uint32_t>>(strings.data()) &&
+      !std::holds_alternative<PackedStrings<uint64_t>>(strings.data())) {
+    return false;
+  }
   if (!first_ || !strings.is_same_view(*std::get<Dictionary>(first_->data()).values)) {
     *this = {};
     first_ = chunk;

@@ -41,7 +41,7 @@ REMEDIES = [
     ),
     (1, {"a": np.array([1])}, "pyarrow.table(keys)", pa.table),
     ("a", {"a": np.array([1])}, "keys.keys()", dict.keys),
-    ([(1, 2)], {"a": [1], "b": [2]}, "pyarrow.table(keys) for all", pa.table),
+    ([(1, 2)], {"a": np.array([1]), "b": np.array([2])}, "pyarrow.table(keys) for all", pa.table),
     (
         dt.date(2020, 1, 1),
         pd.Series([pd.Period("2020-01")]),

@@ -113,3 +113,31 @@ def test_calls_keep_no_reference_to_their_input():
     for call in f.add, f.contains, f.indices, Filter.from_keys:
         list(map(call, inputs))
     assert list(map(sys.getrefcount, inputs)) == before
+
+
+def refilled(batches, wrap=np.asarray):
+    """The batches, each in turn in the same array."""
+    array = np.empty(len(batches[0]))
+    for batch in batches:
+        array[:] = batch
+        yield wrap(array)
+
+
+def test_a_batch_of_nans_that_waits_keeps_its_values_when_the_array_is_refilled():
+    batches = [[np.nan] * 3, [1, 2, 3], [4, 5, 3]]
+    repeats = [False, True, True] + [False] * 5 + [True]
+    assert bloomline.duplicated(refilled(batches)).tolist() == repeats
+    assert bloomline.isin(refilled(batches), [np.nan, 9]).tolist() == [True] * 3 + [False] * 6
+    for seen in bloomline.Set(), Filter(1000, 1e-9):
+        assert (~seen.add_new(refilled(batches))).tolist() == repeats
+        assert np.nan in seen
+    assert np.nan in Filter.from_keys(refilled(batches), fpr=1e-9)
+
+
+def test_a_dictionary_of_numbers_may_be_refilled_between_batches():
+    def encoded(array):
+        return pa.DictionaryArray.from_arrays(pa.array([0, 1, 2, 3]), pa.array(array))
+
+    f = Filter(1000, 1e-9)
+    f.add(refilled(np.arange(24.0).reshape(6, 4), encoded))
+    assert f.count(np.arange(24.0)) == 24

@@ -166,8 +166,8 @@ def _from_other(keys: Any) -> Source:
         return Source(Form.ONE_KEY, keys)
     if isinstance(keys, Mapping) and _is_table(keys):
         raise TypeError(
-            "a dict of arrays or lists could be a table or a collection of names; pass one "
-            "column, or pyarrow.table(keys) for all, or keys.keys() for the names"
+            "a dict of arrays could be a table or a collection of names; pass one column, or "
+            "pyarrow.table(keys) for all, or keys.keys() for the names"
         )
     is_collection = isinstance(keys, Sequence | Set | Mapping | ValuesView)
     return Source(Form.ITEMS, keys, is_collection and not isinstance(keys, range))
@@ -175,9 +175,6 @@ def _from_other(keys: Any) -> Source:
 
 def _is_table(mapping: Mapping[Any, Any]) -> bool:
     name, column = next(iter(mapping.items()), (None, None))
-    if isinstance(name, str) and isinstance(column, list) and column:
-        # Lists of several lengths are no table, and may well be groups under their names.
-        return all(isinstance(of, list) and len(of) == len(column) for of in mapping.values())
     return isinstance(name, str) and is_array(column)
 
 
