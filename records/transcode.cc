@@ -80,7 +80,8 @@ class Transcoder final : public ByteSource {
   // UTF-8 is valid in most other encodings too, but "Zoë" would become "ZoÃ«" and match nothing.
   void check_not_utf8(std::string_view taken, std::string_view converted) const {
     if (taken == converted) return;
-    if (const size_t end = taken.rfind('\n'); end < taken.size()) taken = taken.substr(0, end);
+    // The block may end within a character.
+    for (int cut = 0; cut < 3 && !is_utf8(taken); ++cut) taken.remove_suffix(1);
     if (is_ascii(taken) || !is_utf8(taken)) return;
     throw Error(fmt::format(
         "{0} looks like UTF-8, and not like the {1} of --encoding; give --key-encoding UTF-8 if it "

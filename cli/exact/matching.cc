@@ -87,9 +87,10 @@ KeyList::KeyList(Input& list, Budget& budget, const AnyFilter* filter)
     std::ranges::fill(block.flags, 1);
     open_flagged(block, BlankLines::kAreNoKeys);
   });
+  RowMarks marks;
   const Step take = in_order([&](Block& block) {
     type_ = combine_with(type_, block);
-    if (list.file_count() == 1) marks_.note(block);
+    if (marks.note(block)) marks_.push_back(marks);
     add(keys_of(block), block.flags);
   });
   const Budget::Loan loan(budget, sieve_);
@@ -100,9 +101,11 @@ KeyList::KeyList(Input& list, Budget& budget, const AnyFilter* filter)
 KeyList::KeyList(SetReader set, Budget& budget)
     : KeyList(Size{set.size()}, set.key_type(), budget) {
   Progress progress("Reading the keys", set.size());
+  const bool is_text = type_.kind() == KeyKind::kBytes;
   std::vector<uint64_t> hashes;
   std::vector<uint8_t> verdicts;
   for (std::span<const std::string_view> keys; !(keys = set.next()).empty();) {
+    if (is_text && marks_.empty()) marks_.emplace_back("the saved set", keys);
     hashes.resize(keys.size());
     hash_encoded(keys, 0, hashes);
     verdicts.assign(keys.size(), Sieve::kOpen);

@@ -39,7 +39,7 @@ class KeyList {
   KeyType type_;
   HashFilter filter_;  // An absent key seldom gets past it, to a cache miss or to the disk.
   Sieve sieve_;
-  RowMarks marks_;
+  std::vector<RowMarks> marks_;
 };
 
 inline uint64_t seed_of(const AnyFilter& filter) {

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace bloomline::cli {
 namespace {
@@ -17,35 +19,58 @@ std::optional<char> mark_of(const Block& block) {
   return marked > block.size() / 2 ? std::optional(mark) : std::nullopt;
 }
 
+std::bitset<256> usual_bytes_of(std::span<const std::string_view> records) {
+  std::array<size_t, 256> records_with{};
+  size_t count = 0;
+  size_t bytes_read = 0;
+  for (const std::string_view record : records) {
+    if (bytes_read > 16 * kKiB) break;
+    if (trim(record).empty()) continue;
+    std::bitset<256> seen;
+    for (const unsigned char byte : record) {
+      records_with.at(byte) += seen[byte] ? 0 : 1;
+      seen.set(byte);
+    }
+    ++count;
+    bytes_read += record.size();
+  }
+  std::bitset<256> usual;
+  for (size_t byte = 0; byte < usual.size(); ++byte)
+    usual[byte] = 2 * records_with.at(byte) >= count;
+  return usual;
+}
+
 }  // namespace
+
+RowMarks::RowMarks(std::string name, std::span<const std::string_view> keys)
+    : file_name_(std::move(name)), usual_bytes_(usual_bytes_of(keys)) {}
 
 bool RowMarks::note(const Block& block) {
   is_due_ = is_due_ || block.starts_file;
   if (!is_due_ || block.is_raw() || block.blank_is_null || trim(block.text).empty()) return false;
-  is_due_ = false;
-  file_name_ = block.file_name;
+  *this = RowMarks(std::string(block.file_name), block.records);
   mark_ = mark_of(block);
-  bytes_.reset();
-  for (const unsigned char byte : block.text.substr(0, 16 * kKiB)) bytes_.set(byte);
-  if (mark_) bytes_.set(static_cast<unsigned char>(*mark_));
+  if (mark_) usual_bytes_.set(static_cast<unsigned char>(*mark_));
   return true;
 }
 
 bool RowMarks::is_foreign_to(const RowMarks& other) const {
-  return mark_ && other.bytes_.any() && !other.bytes_.test(static_cast<unsigned char>(*mark_));
+  return mark_ && !other.usual_bytes_.test(static_cast<unsigned char>(*mark_));
 }
 
-void RowMarks::check(const RowMarks& keys, const RowMarks& input) {
-  const auto check_side = [](const RowMarks& table, const RowMarks& other, const char* option) {
-    if (!table.is_foreign_to(other)) return;
-    throw Error(
-        fmt::format("the keys of {} are whole rows with {:?} in them, which the first lines of {} "
-                    "lack. Give {} "
-                    "NAME if the keys are a column, or --format lines to compare whole lines",
-                    table.file_name_, table.mark_.value(), other.file_name_, option));
+void RowMarks::check(std::span<const RowMarks> key_files, const RowMarks& input) {
+  const auto could_match = [&](const RowMarks& keys) {
+    return !input.is_foreign_to(keys) && !keys.is_foreign_to(input);
   };
-  check_side(input, keys, "--column");
-  check_side(keys, input, "--key-column");
+  if (key_files.empty() || std::ranges::any_of(key_files, could_match)) return;
+  const bool input_is_table = input.is_foreign_to(key_files[0]);
+  const RowMarks& table = input_is_table ? input : key_files[0];
+  const RowMarks& other = input_is_table ? key_files[0] : input;
+  throw Error(fmt::format(
+      "the keys of {} are whole rows with {:?} in them, which most of the first lines of {} lack. "
+      "Give {} NAME if the keys are a column, or --format lines to compare whole lines",
+      table.file_name_, table.mark_.value_or('"'), other.file_name_,
+      input_is_table ? "--column" : "--key-column"));
 }
 
 }  // namespace bloomline::cli

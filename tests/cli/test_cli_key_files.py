@@ -221,6 +221,26 @@ def test_whole_rows_cannot_meet_a_list_of_fields(bloomline, write, keys, records
     assert bloomline("match", keys, records, "--format", "lines", status=1) == b""
 
 
+def test_a_forgotten_column_is_noticed_in_a_saved_set_and_in_untidy_lists(bloomline, write):
+    write("list", ["a@x.org", "z@x.org", "Smith, J"]), write("table.csv", TABLE)
+    bloomline("dedupe", "list", "--seen", "list.keys")
+    bloomline("build", "list", "-o", "list.bloom")
+    for command in (
+        ["match", "list"],
+        ["match", "list.keys"],
+        ["query", "list.bloom", "--exact", "list", "--exact", "list"],
+    ):
+        assert "--column NAME" in bloomline.fails(*command, "table.csv", "-v")
+    assert bloomline("match", "list.keys", "table.csv", "--column", "email") == ANN
+
+
+def test_utf8_keys_are_noticed_on_a_last_line_without_an_end(bloomline, write):
+    write("list", "ann\nZoë".encode()), write("x.csv", b"name,n\nZo\xeb,1\n")
+    command = ["match", "list", "x.csv", "--column", "name", "--encoding", "WINDOWS-1252"]
+    assert "--key-encoding UTF-8" in bloomline.fails(*command)
+    assert bloomline(*command, "--key-encoding", "UTF-8", "-c") == b"1\n"
+
+
 def test_whole_rows_meet_a_list_of_rows(bloomline, write):
     found = bloomline("match", write("list", ["1,a@x.org"]), write("x.csv", TABLE))
     assert found == b"1,a@x.org\n"
