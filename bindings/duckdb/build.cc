@@ -1,6 +1,8 @@
 // The aggregates bloomline_build(key...) and bloomline_build_with(options, key...).
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,16 +24,38 @@ namespace {
 // An aggregate has a form for each number of arguments. A STRUCT can hold more columns.
 constexpr size_t kMostKeyArguments = 8;
 
-// What DuckDB keeps for a group. It moves these as plain bytes.
+// The slow check for collations, which waits until the filters are wanted. DuckDB does not say
+// which call an update belongs to, and a window makes an update with only new states for every 16
+// rows. States that meet in a callback are of one call, so a check that one has passed does for
+// them all.
+struct CollationCheck {
+  CollationCheck(duckdb_data_chunk chunk, size_t first_key) : types(chunk, first_key) {}
+
+  TextTypes types;
+  std::atomic<bool> has_passed = false;
+};
+using SharedCheck = std::shared_ptr<CollationCheck>;
+
+// What DuckDB keeps for a group. It moves these as plain bytes, which none of the members minds.
 struct State {
-  Group* group = nullptr;  // Owned. It is null until the first row.
+  std::unique_ptr<Group> group;  // It is null until the first row.
+  SharedCheck check;             // It is there if the group is.
+  std::exception_ptr error;
   bool has_checked_labels = false;
 
   static State& at(duckdb_aggregate_state handle) { return *reinterpret_cast<State*>(handle); }
 
-  Group& group_with(const Settings& settings) {
+  // Keeps an error for `finish` to raise. If a thread fails while DuckDB 1.5 prepares a moving
+  // window, the other threads wait for it for ever.
+  void fail(const std::exception_ptr& reason) {
+    if (!error) error = reason;
+    group.reset();
+  }
+
+  Group& group_with(const Settings& settings, const SharedCheck& check_of_call) {
     if (group == nullptr) {
-      group = new Group(settings);
+      group = std::make_unique<Group>(settings);
+      check = check_of_call;
     } else if (group->settings() != settings) {
       throw ArgumentError(
           "the options of bloomline_build_with differ between the rows of one group; make them "
@@ -69,19 +93,47 @@ OwnedRows<Group> add_by_hash(const Keys& keys, std::span<Group* const> groups) {
 }
 
 void add_rows(std::span<const duckdb_aggregate_state> states, const SettingsColumn& settings,
-              const ChunkKeys& keys) {
+              const ChunkKeys& keys, const SharedCheck& check) {
   const Settings first = settings.at(0);
   const bool is_constant = settings.is_constant();
   if (is_constant && std::ranges::equal(states.first(states.size() - 1), states.subspan(1))) {
-    return State::at(states[0]).group_with(first).add(keys.all());
+    return State::at(states[0]).group_with(first, check).add(keys.all());
   }
   std::vector<Group*> groups(states.size());
   for (size_t row = 0; row < states.size(); ++row) {
     State& state = State::at(states[row]);
-    groups[row] = is_constant ? &state.group_with(first) : &state.group_with(settings.at(row));
+    groups[row] =
+        is_constant ? &state.group_with(first, check) : &state.group_with(settings.at(row), check);
   }
   keys.for_each_owner(add_by_hash(keys.all(), groups),
                       [](Group& group, const Keys& picked, auto /*rows*/) { group.add(picked); });
+}
+
+SharedCheck check_for(std::span<const duckdb_aggregate_state> states, duckdb_data_chunk chunk,
+                      size_t first_key) {
+  for (duckdb_aggregate_state handle : states) {
+    if (const SharedCheck& check = State::at(handle).check) return check;
+  }
+  return std::make_shared<CollationCheck>(chunk, first_key);
+}
+
+// Throws unless each of the states may become a filter.
+void refuse_faults(std::span<const duckdb_aggregate_state> states) {
+  std::vector<CollationCheck*> waiting;
+  bool has_passed = false;
+  for (duckdb_aggregate_state handle : states) {
+    const State& state = State::at(handle);
+    if (state.error) std::rethrow_exception(state.error);
+    if (!state.check) continue;
+    if (state.check->has_passed) {
+      has_passed = true;
+    } else {
+      waiting.push_back(state.check.get());
+    }
+  }
+  // DuckDB gives an aggregate no way to read default_collation.
+  if (!has_passed && !waiting.empty()) waiting[0]->types.refuse_collations("");
+  for (CollationCheck* check : waiting) check->has_passed = true;
 }
 
 // The callbacks, in the order of a state's life.
@@ -102,32 +154,41 @@ void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate
       copies.assign(states.size(), handles[0]);
       states = copies;
     }
-    // A state that has a group shows that an earlier chunk of this call has passed the check.
-    // DuckDB gives an aggregate no way to read default_collation.
-    if (std::ranges::none_of(states, [](auto state) { return State::at(state).group; })) {
-      refuse_collations(chunk, kFirstKey, /*default_collation=*/"");
+    try {
+      State& first = State::at(states[0]);
+      if (first.error) std::rethrow_exception(first.error);  // The query will fail, so do no more.
+      add_rows(states, kHasOptions ? SettingsColumn(Vector::argument(chunk, 0)) : SettingsColumn(),
+               ChunkKeys(chunk, kFirstKey, first.has_checked_labels),
+               check_for(states, chunk, kFirstKey));
+    } catch (...) {
+      // Any of the groups may have lost rows.
+      for (duckdb_aggregate_state state : states) State::at(state).fail(std::current_exception());
     }
-    add_rows(states, kHasOptions ? SettingsColumn(Vector::argument(chunk, 0)) : SettingsColumn(),
-             ChunkKeys(chunk, kFirstKey, State::at(states[0]).has_checked_labels));
   });
 }
 
-void merge(duckdb_function_info info, duckdb_aggregate_state* sources,
-           duckdb_aggregate_state* targets, idx_t count) {
-  guarded(info, duckdb_aggregate_function_set_error, [&] {
-    for (size_t i = 0; i < count; ++i) {
-      const Group* source = State::at(sources[i]).group;
-      if (source != nullptr) State::at(targets[i]).group_with(source->settings()).merge(*source);
+void merge(duckdb_function_info /*info*/, duckdb_aggregate_state* sources,
+           duckdb_aggregate_state* targets, idx_t count) noexcept {
+  for (size_t i = 0; i < count; ++i) {
+    const State& source = State::at(sources[i]);
+    State& target = State::at(targets[i]);
+    if (source.error) target.fail(source.error);
+    if (target.error || !source.group) continue;
+    try {
+      target.group_with(source.group->settings(), source.check).merge(*source.group);
+    } catch (...) {
+      target.fail(std::current_exception());
     }
-  });
+  }
 }
 
 void finish(duckdb_function_info info, duckdb_aggregate_state* states, duckdb_vector result,
             idx_t count, idx_t first_row) {
   guarded(info, duckdb_aggregate_function_set_error, [&] {
+    refuse_faults({states, count});
     for (size_t i = 0; i < count; ++i) {
       // No rows give an empty filter. With a null, NOT bloomline_contains(...) would keep no row.
-      const Group* group = State::at(states[i]).group;
+      const Group* group = State::at(states[i]).group.get();
       const Filter filter = group != nullptr ? group->build() : Group(Settings()).build();
       const size_t size = format::saved_size(filter.storage().ledger());
       const Memory bytes(size);
@@ -138,9 +199,7 @@ void finish(duckdb_function_info info, duckdb_aggregate_state* states, duckdb_ve
 }
 
 void destroy_states(duckdb_aggregate_state* states, idx_t count) noexcept {
-  for (duckdb_aggregate_state handle : std::span(states, count)) {
-    delete std::exchange(State::at(handle).group, nullptr);
-  }
+  for (duckdb_aggregate_state handle : std::span(states, count)) State::at(handle) = State();
 }
 
 template <bool kHasOptions>

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "bindings/duckdb/scratch_database.h"
-#include "bindings/duckdb/vector.h"
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
 
@@ -58,15 +57,9 @@ bool compares_bytes(std::string collation) {
   return collation.empty() || collation == "binary" || collation == "c" || collation == "posix";
 }
 
-void refuse_collation(const Vector& vector, size_t argument, std::string_view by_default) {
-  if (vector.id() == DUCKDB_TYPE_STRUCT) {
-    for (size_t i = 0; i < vector.field_count(); ++i) {
-      refuse_collation(vector.field(i), argument, by_default);
-    }
-  }
-  // An ENUM has no collation, but DuckDB applies the default one when it meets other text.
-  if (vector.id() != DUCKDB_TYPE_VARCHAR && vector.id() != DUCKDB_TYPE_ENUM) return;
-  const std::string of_type = vector.id() == DUCKDB_TYPE_VARCHAR ? collation_of(vector.type()) : "";
+void refuse_collation(duckdb_logical_type type, size_t argument, std::string_view by_default) {
+  const bool is_varchar = duckdb_get_type_id(type) == DUCKDB_TYPE_VARCHAR;
+  const std::string of_type = is_varchar ? collation_of(type) : "";
   const std::string collation(of_type.empty() ? by_default : of_type);
   if (compares_bytes(collation)) return;
   throw KeyKindError(message(
@@ -85,11 +78,25 @@ std::string default_collation(duckdb_client_context context) {
   return setting ? own(duckdb_get_varchar(setting.get())).get() : "";
 }
 
-void refuse_collations(duckdb_data_chunk chunk, size_t first_argument,
-                       std::string_view default_collation) {
+TextTypes::TextTypes(duckdb_data_chunk chunk, size_t first_argument) {
   const size_t count = duckdb_data_chunk_get_column_count(chunk);
   for (size_t number = first_argument; number < count; ++number) {
-    refuse_collation(Vector::argument(chunk, number), number, default_collation);
+    add(Vector::argument(chunk, number), number);
+  }
+}
+
+void TextTypes::add(Vector vector, size_t argument) {
+  if (vector.id() == DUCKDB_TYPE_STRUCT) {
+    for (size_t i = 0; i < vector.field_count(); ++i) add(vector.field(i), argument);
+  } else if (vector.id() == DUCKDB_TYPE_VARCHAR || vector.id() == DUCKDB_TYPE_ENUM) {
+    // An ENUM has no collation, but DuckDB applies the default one when it meets other text.
+    types_.emplace_back(argument, std::move(vector).take_type());
+  }
+}
+
+void TextTypes::refuse_collations(std::string_view default_collation) const {
+  for (const auto& [argument, type] : types_) {
+    refuse_collation(type.get(), argument, default_collation);
   }
 }
 

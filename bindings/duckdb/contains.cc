@@ -70,7 +70,9 @@ void probe_by_row(QueryFilters& filters, const Vector& sources, const ChunkKeys&
 void answer(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
   guarded(info, duckdb_scalar_function_set_error, [&] {
     State& state = *static_cast<State*>(duckdb_scalar_function_get_state(info));
-    if (!state.has_checked_collations) refuse_collations(chunk, 1, state.default_collation);
+    if (!state.has_checked_collations) {
+      TextTypes(chunk, 1).refuse_collations(state.default_collation);
+    }
     state.has_checked_collations = true;
     QueryFilters& filters = state.filters;
     const Vector sources = Vector::argument(chunk, 0);

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "bindings/duckdb/api.h"
 
@@ -25,6 +26,8 @@ class Vector {
 
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] duckdb_logical_type type() const { return type_.get(); }
+  /// The type, for use after the chunk is gone.
+  [[nodiscard]] Type take_type() && { return std::move(type_); }
   [[nodiscard]] duckdb_type id() const { return id_; }
   /// As `id()`, but for a DECIMAL or an ENUM, the type of the integers that stand for it.
   [[nodiscard]] duckdb_type stored_id() const;

@@ -1,5 +1,8 @@
 """bloomline_build and bloomline_build_with give Python's bytes, however DuckDB runs them."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -99,6 +102,27 @@ def test_moving_windows(db, frame, before, order, capacity):
         FROM range(2500) ORDER BY range""").fetchall()
     for i in range(0, 2500, 99):
         assert built[i] == (saved(np.arange(max(0, i - before), i + 1), capacity),)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("bloomline_build(IF(i = 150000, DATE 'infinity', DATE '2000-01-01'))", "infinite date"),
+        ("bloomline_build(DISTINCT IF(i = 150000, DATE 'infinity', NULL))", "infinite date"),
+        ("bloomline_build_with({seed: i // 160000}, i)", "differ between the rows"),
+        ("bloomline_build(i::VARCHAR COLLATE NOCASE)", "collation nocase"),
+    ],
+)
+def test_a_refusal_in_a_moving_window_does_not_hang(call, message):
+    """In DuckDB 1.5, threads that prepare a window wait for ever for one that has failed."""
+    program = "import bloomline.duckdb, sys\n"
+    program += "bloomline.duckdb.connect(config={'threads': 4}).execute(sys.argv[1]).fetchall()"
+    query = f"""
+        CREATE TABLE t AS SELECT range AS i FROM range(300000);
+        SELECT max(f) FROM (SELECT {call} OVER (ORDER BY i ROWS 100 PRECEDING) AS f FROM t)"""
+    command = [sys.executable, "-c", program, query]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert message.lower() in done.stderr.lower()
 
 
 def test_a_window_that_streams(db):

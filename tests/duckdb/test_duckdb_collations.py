@@ -47,6 +47,15 @@ def test_a_grouped_build_is_refused_too(refused, one):
     assert "ANN" in Filter.from_bytes(one(query.format("encode(nocase)")))
 
 
+@pytest.mark.parametrize("call", ["({}) OVER (ORDER BY i ROWS 100 PRECEDING)", "({})"])
+def test_a_call_that_has_passed_does_not_excuse_the_one_beside_it(db, refused, call):
+    db.execute("CREATE TABLE crowd AS SELECT range AS i, plain, nocase FROM people, range(5000)")
+    plain, nocase = (f"bloomline_build{call.format(key)}" for key in ("plain", "nocase"))
+    rest = "FROM crowd" if "OVER" in call else "FROM crowd GROUP BY i"
+    assert "ANN" in Filter.from_bytes(db.sql(f"SELECT {plain} {rest}").fetchall()[-1][0])
+    refused(f"SELECT {plain}, {nocase} {rest} LIMIT 1", match="argument 1 is text under")
+
+
 def test_the_remedy_finds_what_the_join_does(one):
     built = one("SELECT bloomline_build_with({ignore_case: true}, encode(nocase)) FROM people")
     assert one("SELECT count(*) FROM people JOIN (SELECT 'aNn' AS k) ON nocase = k") == 1
