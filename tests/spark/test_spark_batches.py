@@ -1,5 +1,7 @@
 """The rows of a scan are probed in batches, which changes nothing but the speed."""
 
+import uuid
+
 import numpy as np
 import pytest
 from pyspark.sql import functions as F
@@ -81,6 +83,25 @@ def test_the_terms_of_a_condition_keep_their_order(spark):
     )
     assert ids_of(kept) == [3, 9]
     assert plan_of(kept).count("BloomlineFilter") == 2
+
+
+def test_a_null_check_guards_the_terms_before_it_as_it_does_without_batches(spark):
+    register(spark, "is_third", THIRDS)
+    rows = spark.range(13).selectExpr("id", "IF(id % 2 = 0, id, NULL) AS even").localCheckpoint()
+    condition = "coalesce(even, raise_error('unguarded')) >= 0 AND {} AND even IS NOT NULL"
+    assert ids_of(rows.where(condition.format("id % 3 = 0"))) == [0, 6, 12]
+    kept = rows.where(condition.format("is_third(id)"))
+    assert ids_of(kept) == [0, 6, 12]
+    assert "BloomlineFilter" in plan_of(kept)
+
+
+def test_a_batch_reads_ahead_of_a_limit(spark):
+    register(spark, "is_known", large_filter([uuid.UUID(int=0)]))
+    key = f"IF(id = 0, '{uuid.UUID(int=0)}', 'oak') AS key"
+    rows = spark.range(0, 9, 1, 1).selectExpr(key).localCheckpoint()
+    with pytest.raises(Exception, match="is not a UUID"):
+        rows.where("is_known(key)").first()
+    assert rows.where("length(key) = 36 AND is_known(key)").count() == 1
 
 
 def test_a_probe_that_is_negated_or_optional_keeps_its_meaning(spark):

@@ -27,6 +27,20 @@ def test_a_function_takes_any_expression_of_a_fitting_type(spark):
     assert spark.sql(grouped).collect() == [(0,)]
 
 
+def test_two_calls_with_equal_arguments_are_one_expression(spark):
+    register(spark, "is_third", Filter.from_keys([0, 3, 6], 1e-9))
+    grouped = "SELECT is_third(id), count(*) FROM range(9) GROUP BY is_third(id)"
+    assert sorted(spark.sql(grouped).collect()) == [(False, 6), (True, 3)]
+
+    # A call that was accepted does not let a padded string through, though the types look alike.
+    register(spark, "is_tree", Filter.from_keys(["ash"]))
+    trees = spark.sql("SELECT 'ash' AS name")
+    assert trees.where("is_tree(name)").collect() == [("ash",)]
+    padded = trees.withMetadata("name", {"__CHAR_VARCHAR_TYPE_STRING": "char(5)"})
+    with pytest.raises(Exception, match="pads such strings"):
+        padded.where("is_tree(name)")
+
+
 def test_a_compound_key_is_several_arguments_and_a_name_can_be_registered_again(spark):
     visits = GrowingFilter(fpr=1e-9, ignore_case=True)
     query = "SELECT id FROM range(5) WHERE visited(concat('U', id), date '2024-01-01' + int(id))"

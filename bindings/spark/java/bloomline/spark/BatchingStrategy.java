@@ -2,11 +2,14 @@ package bloomline.spark;
 
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
@@ -107,6 +110,9 @@ final class BatchingStrategy extends SparkStrategy implements Scala212Strategy {
       return plan;
     }
     List<Expression> terms = termsOf(((FilterExec) plan).condition());
+    // Within one filter, Spark checks a column for null before any term that reads it, wherever the
+    // check is written. Functions that cannot take a null rely on that.
+    terms.sort(Comparator.comparing(term -> !isNullCheck(term)));
     SparkPlan rows = ((FilterExec) plan).child();
     for (int probe = firstProbe(terms); probe >= 0; probe = firstProbe(terms)) {
       rows = new BloomlineFilterExec(terms.get(probe), where(terms.subList(0, probe), rows));
@@ -115,6 +121,10 @@ final class BatchingStrategy extends SparkStrategy implements Scala212Strategy {
     SparkPlan batched = where(terms, rows);
     batched.copyTagsFrom(plan); // Adaptive execution finds the logical plan by a tag.
     return batched;
+  }
+
+  private static boolean isNullCheck(Expression term) {
+    return term instanceof IsNotNull && ((IsNotNull) term).child() instanceof Attribute;
   }
 
   private static boolean isNarrow(StructType schema) {

@@ -1,5 +1,6 @@
 package bloomline.spark;
 
+import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -25,12 +26,15 @@ final class Probe implements UDF1<Object, Boolean> {
   private static final long LARGE_FILTER_BYTES = 4 << 20;
 
   // On the driver: the probe inside each of the Scala functions that Spark has wrapped one in.
-  private static final Map<Object, Probe> WRAPPED =
+  // The two refer to each other, so an entry that held its probe strongly would never go.
+  private static final Map<Object, WeakReference<Probe>> WRAPPED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   final KeyColumn[] columns;
   final boolean isSlowRowByRow;
   private final String fileName;
+  // Made once, since Spark takes two calls as equal only if they have the same function object.
+  private final transient UserDefinedFunction function;
   private transient MappedFilter filter;
 
   /** For the driver. Throws if such keys could silently miss. */
@@ -41,20 +45,22 @@ final class Probe implements UDF1<Object, Boolean> {
     filter = MappedFilter.of(file.path, columns);
     boolean isPlain = columns.length == 1 && columns[0].isPlain();
     isSlowRowByRow = !isPlain || file.path.toFile().length() >= LARGE_FILTER_BYTES;
+    function = functions.udf(this, DataTypes.BooleanType);
+    WRAPPED.put(((SparkUserDefinedFunction) function).f(), new WeakReference<>(this));
   }
 
   /** Whether the key in these columns may be present. Query plans show the call under this name. */
   Column test(String name, List<Column> keyColumns) {
     Column[] prepared = KeyColumn.prepare(columns, keyColumns);
     Column key = columns.length == 1 ? prepared[0] : functions.struct(prepared);
-    UserDefinedFunction function = functions.udf(this, DataTypes.BooleanType);
-    WRAPPED.put(((SparkUserDefinedFunction) function).f(), this);
     return function.withName(name).asNonNullable().apply(key);
   }
 
   /** The probe whose {@link #test} the expression is, or null. */
   static Probe calledBy(Expression expression) {
-    return expression instanceof ScalaUDF ? WRAPPED.get(((ScalaUDF) expression).function()) : null;
+    WeakReference<Probe> probe =
+        expression instanceof ScalaUDF ? WRAPPED.get(((ScalaUDF) expression).function()) : null;
+    return probe != null ? probe.get() : null;
   }
 
   /** The argument of such an expression: the key's one column, or a struct of its columns. */

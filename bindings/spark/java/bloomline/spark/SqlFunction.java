@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -24,24 +25,34 @@ import scala.collection.Iterator;
  * A filter as a function in SQL.
  *
  * <p>A function from {@code spark.udf().register} never learns the types of its arguments, so it
- * could not refuse a collation under which keys would be missed. This one is made anew for each
- * call in a query, from the types of that call.
+ * could not refuse a collation under which keys would be missed. This one checks the types of
+ * each call in a query.
  */
 final class SqlFunction {
-  private SqlFunction() {}
+  private final SparkSession spark;
+  private final String name;
+  private final FilterFile file;
+  // Calls with equal types share a probe. GROUP BY, for one, needs Spark to see them as equal.
+  private final Map<StructType, Probe> probes = new ConcurrentHashMap<>();
+
+  private SqlFunction(SparkSession spark, String name, FilterFile file) {
+    this.spark = spark;
+    this.name = name;
+    this.file = file;
+  }
 
   @SuppressWarnings({"rawtypes", "unchecked"}) // The arguments come as a Seq: see package-info.
   static void register(SparkSession spark, String name, FilterFile file) {
     file.ship(spark);
     BatchingStrategy.addTo(spark);
-    Function1 makeCall = arguments -> call(spark, name, file, (Iterable<Expression>) arguments);
+    SqlFunction function = new SqlFunction(spark, name, file);
+    Function1 makeCall = arguments -> function.call((Iterable<Expression>) arguments);
     spark.sessionState().functionRegistry().createOrReplaceTempFunction(name, makeCall, "java_udf");
   }
 
   // Spark 3 and 4 share no way to turn a column into an expression, but for a query's plan. So this
   // plans the test on an empty table of the arguments' types, and puts them in for its columns.
-  private static Expression call(
-      SparkSession spark, String name, FilterFile file, Iterable<Expression> arguments) {
+  private Expression call(Iterable<Expression> arguments) {
     List<KeyColumn> keys = new ArrayList<>();
     List<Column> columns = new ArrayList<>();
     Map<String, Expression> argumentOf = new HashMap<>();
@@ -54,7 +65,9 @@ final class SqlFunction {
       argumentOf.put(column, argument);
       schema = schema.add(column, argument.dataType());
     }
-    Column test = new Probe(file, keys.toArray(new KeyColumn[0])).test(name, columns);
+    KeyColumn[] checked = keys.toArray(new KeyColumn[0]);
+    Probe probe = probes.computeIfAbsent(schema, types -> new Probe(file, checked));
+    Column test = probe.test(name, columns);
     Dataset<Row> table = spark.createDataFrame(Collections.<Row>emptyList(), schema);
     Filter plan = (Filter) table.where(test).queryExecution().analyzed();
     return substitute(plan.condition(), argumentOf);
