@@ -69,7 +69,7 @@ def test_pip_installs_the_last_commit_without_nvcc(root, git_url, tmp_path, monk
     monkeypatch.setenv("BLOOMLINE_SPARK", "1")
     environment = tmp_path / "venv"
     run(sys.executable, "-m", "venv", environment)
-    run(environment / "bin/pip", "install", f"bloomline[duckdb,spark] @ {git_url}", cwd=tmp_path)
+    run(environment / "bin/pip", "install", git_url, "duckdb", "pyspark", cwd=tmp_path)
     run_main_jobs(environment, "duckdb", "spark")
 
     program = "import bloomline.cuda; bloomline.cuda.DeviceFilter(10)"
