@@ -1,7 +1,7 @@
 #include "cli/backend.h"
 
 #include <bloomline/errors.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <type_traits>
 #include <utility>

@@ -2,7 +2,7 @@
 
 #include <bloomline/errors.h>
 #include <bloomline/machine.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>

@@ -6,7 +6,7 @@
 #include <bloomline/errors.h>
 #include <bloomline/tape.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <csignal>

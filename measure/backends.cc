@@ -1,7 +1,7 @@
 #include "measure/backends.h"
 
 #include <bloomline/bloomline.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include <bloomline/errors.h>
 #include <bloomline/key_encoder.h>
 #include <bloomline/sieve.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "records/delimiters.h"
 

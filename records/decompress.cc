@@ -2,7 +2,7 @@
 
 #include <bloomline/errors.h>
 #include <bzlib.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <zstd.h>

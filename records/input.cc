@@ -3,7 +3,7 @@
 #include <bloomline/errors.h>
 #include <bloomline/file.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "records/json_lines.h"
 
 #include <bloomline/errors.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include <bloomline/columns.h>
 #include <bloomline/errors.h>
 #include <bloomline/key_encoder.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>

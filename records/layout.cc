@@ -1,7 +1,7 @@
 #include "records/layout.h"
 
 #include <bloomline/errors.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "records/reader.h"
 
 #include <bloomline/errors.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

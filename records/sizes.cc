@@ -1,6 +1,6 @@
 #include "bloomline/records/sizes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <string_view>

@@ -2,7 +2,7 @@
 
 #include <bloomline/errors.h>
 #include <bloomline/text.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 
 #include <algorithm>

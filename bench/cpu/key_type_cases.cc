@@ -1,5 +1,5 @@
 // Keys other than 64-bit integers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <deque>

@@ -1,6 +1,6 @@
 // One setting at a time, varied over its whole range: filter size, batch size, threads, hit
 // rate, error rate.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

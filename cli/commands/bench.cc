@@ -1,6 +1,6 @@
 #include <bloomline/errors.h>
 #include <bloomline/sizing.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,7 +1,7 @@
 #include <bloomline/errors.h>
 #include <bloomline/filter.h>
 #include <bloomline/growing_filter.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <bloomline/envelope.h>
 #include <bloomline/growing_filter.h>
 #include <bloomline/set_file.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <variant>

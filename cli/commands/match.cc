@@ -1,7 +1,7 @@
 #include <bloomline/envelope.h>
 #include <bloomline/errors.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

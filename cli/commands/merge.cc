@@ -1,5 +1,5 @@
 #include <bloomline/errors.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 

@@ -2,7 +2,7 @@
 
 #include <bloomline/errors.h>
 #include <bloomline/key_encoder.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <bloomline/errors.h>
 #include <bloomline/hashing.h>
 #include <bloomline/set_file.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

@@ -7,7 +7,7 @@
 #include <bloomline/key_encoder.h>
 #include <bloomline/set_file.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
