@@ -7,11 +7,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <random>
+#include <string>
 
 #include "bloomline/errors.h"
 #include "bloomline/message.h"
+#include "bloomline/temporary_file.h"
 #include "common/linux.h"
 
 namespace bloomline {
@@ -150,6 +153,16 @@ void File::sync() const {
   checked("sync", name_, [&] { return sync_if_possible(*this); });
 }
 
+int create_temporary_file(const fs::path& folder) {
+  int descriptor = create_nameless(folder, O_RDWR | O_EXCL, kPrivateMode);
+  if (descriptor >= 0) return descriptor;
+  // Not every file system has nameless files. This one has a name for a moment.
+  std::string path = folder / "bloomline-XXXXXX";
+  descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor >= 0) unlink(path.c_str());
+  return descriptor;
+}
+
 AtomicFile::AtomicFile(const fs::path& path) : file_(create(path)) {}
 
 AtomicFile::~AtomicFile() {
@@ -173,7 +186,7 @@ File AtomicFile::create(const fs::path& path) {
   // Permissions are checked only when a file is opened. So the replacement starts private, or
   // someone could open it before it gets the old file's permissions.
   const mode_t mode = exists ? kPrivateMode : kNewFileMode;
-  int descriptor = create_nameless(target_.parent_path(), mode);
+  int descriptor = create_nameless(target_.parent_path(), O_WRONLY, mode);
   if (descriptor < 0) {
     const fs::path name = unused_name_beside(target_);
     descriptor = checked("create", path, [&] {

@@ -54,9 +54,9 @@ std::string advice(ColumnType held, ColumnType given) {
   }
   if ((clash & trait::kEndsInZero) != 0) {
     return "NumPy takes the zeros at the end of an 'S' value for padding, so the array may have "
-           "lost "
-           "some that belong to its keys. If all its values have one length, as digests do, pass "
-           "keys.view(f'V{keys.itemsize}'). If the zeros are padding, pass keys.astype(object)";
+           "lost some that belong to its keys. If all its values have one length, as digests do, "
+           "pass keys.view(f'V{keys.itemsize}'). If the zeros are padding, pass "
+           "keys.astype(object)";
   }
   if (are(Family::kBytes, Family::kUuids)) {
     return message("to take text and 16-byte values as UUIDs, build with ", kChooseUuid);

@@ -96,9 +96,9 @@ uint64_t reported_cache_bytes([[maybe_unused]] unsigned level) {
 
 void advise_huge_pages(void* start, size_t bytes) { madvise(start, bytes, MADV_HUGEPAGE); }
 
-int create_nameless(const fs::path& folder, mode_t mode) {
-  if (access("/proc/self/fd", X_OK) != 0) return -1;
-  return open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+int create_nameless(const fs::path& folder, int flags, mode_t mode) {
+  if ((flags & O_EXCL) == 0 && access("/proc/self/fd", X_OK) != 0) return -1;
+  return open(folder.c_str(), O_TMPFILE | O_CLOEXEC | flags, mode);
 }
 
 int name_nameless(int descriptor, const fs::path& name) {
@@ -146,7 +146,7 @@ namespace bloomline {
 unsigned allowed_cores() { return 0; }
 uint64_t reported_cache_bytes(unsigned) { return 0; }
 void advise_huge_pages(void*, size_t) {}
-int create_nameless(const std::filesystem::path&, mode_t) { return -1; }
+int create_nameless(const std::filesystem::path&, int, mode_t) { return -1; }
 int name_nameless(int, const std::filesystem::path&) { return errno = ENOSYS, -1; }
 void copy_attributes(const std::filesystem::path&, const File&) {}
 bool copy_access_list(const std::filesystem::path&, const File&, bool) { return false; }

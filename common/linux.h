@@ -20,8 +20,9 @@ uint64_t reported_cache_bytes(unsigned level);
 void advise_huge_pages(void* start, size_t bytes);
 
 /// Opens a new file in `folder` that has no name, and so leaves nothing behind if the process is
-/// killed. Returns -1 where the system cannot make one, or could not name it later.
-int create_nameless(const std::filesystem::path& folder, mode_t mode);
+/// killed. `flags` are those of `open`, where `O_EXCL` means that the file will never get a name.
+/// Returns -1 where the system cannot make such a file, or could not name it later.
+int create_nameless(const std::filesystem::path& folder, int flags, mode_t mode);
 
 /// Gives a name to a file from `create_nameless`. Returns what `linkat` does.
 int name_nameless(int descriptor, const std::filesystem::path& name);

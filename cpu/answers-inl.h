@@ -1,4 +1,4 @@
-// A block's answers: from a byte for each key to a bit, and from there to the caller's form.
+// Turns the probes' results, a byte for each key, into bits, and then into the caller's form.
 
 // Highway includes this once for each target, and toggles the guard in between.
 #if defined(BLOOMLINE_CPU_ANSWERS_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -25,7 +25,7 @@ using ByteTag = hn::CappedTag<uint8_t, kChunk>;
 inline constexpr ByteTag kBytes;
 inline constexpr size_t kByteLanes = hn::MaxLanes(kBytes);
 
-// `Keys::valid_bits`, with a vector at a time where it takes a search for NaT.
+// The same as `Keys::valid_bits`, but for times it looks for NaT a vector at a time.
 HWY_INLINE uint64_t valid_bits(const Keys& keys, size_t first, size_t count) {
   const auto* ticks = std::get_if<Ticks<int64_t>>(&keys.data());
   if (ticks != nullptr && count == kChunk && !keys.has_bitmap()) {
@@ -40,7 +40,7 @@ HWY_INLINE uint64_t valid_bits(const Keys& keys, size_t first, size_t count) {
 
 // Keys that are probed in one go, and answered in one go.
 struct Block {
-  // Enough that the work between two blocks does not count, while all of it stays in the L1 cache.
+  // Large enough that the set-up of a block costs little, and small enough for the L1 cache.
   static constexpr size_t kMostKeys = 16 * kChunk;
 
   // A byte for each key, and the room that StoreMaskBits may write past the last.
@@ -49,7 +49,8 @@ struct Block {
   uint8_t valid[kMostKeys / 8];
   Range keys;
 
-  // `batch` is null if no key is.
+  // Moves on to the keys of `range`, and reads their nulls from `batch`. A null `batch` means that
+  // every key is valid.
   HWY_INLINE void cover(Range range, const Keys* batch) {
     keys = range;
     if (range.size() == kMostKeys && (batch == nullptr || !batch->has_validity())) {
@@ -66,8 +67,8 @@ struct Block {
   }
 };
 
-// Stores retire in order, so one that misses the cache holds up all the work behind it. Each
-// block's answers therefore fetch the room for the next one's.
+// A store that misses the cache holds up all the work behind it. So writing one block's answers
+// prefetches the memory for the next block's.
 inline constexpr size_t kAnswerBytesAhead = Block::kMostKeys;
 
 // Bit i tells whether byte i of a chunk's bytes equals `value`.

@@ -15,7 +15,7 @@
 namespace bloomline {
 namespace {
 
-// What reading one value costs, in the bytes that a pass at memory speed reads meanwhile.
+// Reading one value takes about as long as reading this many bytes of memory.
 constexpr size_t kValueCost = 64;
 
 // Calls `visit(first, values)` for runs of a range of a column's rows, until that returns false.
@@ -28,8 +28,8 @@ void read_runs(const Keys& column, Range rows, const Visit& visit) {
   }
 }
 
-// The traits of binary values that some rows may have. Where their strings lie end to end, one look
-// at all the bytes usually rules out both, and that is quicker than reading each string.
+// The traits that these rows may have. If they are strings that lie end to end, one scan of all
+// their bytes usually rules out both traits of binary values, more quickly than reading each.
 Traits possible_traits(const Keys& column, Range rows) {
   return std::visit(
       [&]<class Data>(const Data& data) {
@@ -120,17 +120,17 @@ ColumnType check_parses(const Keys& column, ColumnType type, TextOptions text,
   throw_malformed(one[0], row, type, text);
 }
 
-// The type of a column by its declaration, and by those of its values that `held` and `use` call
-// for.
+// The type of a column: its declared type, plus the traits found in its values. An add looks for
+// every trait that `held` lacks. A query looks only for those that would clash with `held`.
 ColumnType type_of(const Keys& column, ColumnType held, Batch::Use use, unsigned thread_limit) {
   if (!column.any_valid()) return {};
   const auto [family, certain, possible] = column.declaration();
   if (family == Family::kBytes && held.parses_text()) return {held.family};
 
   const Traits known = certain | (held.family == family ? held.traits : 0);
-  const Traits telling = use == Batch::Use::kAdd ? ~known : opposites_of(known);
+  const Traits relevant = use == Batch::Use::kAdd ? ~known : opposites_of(known);
   // Whether floats are all NaN always matters.
-  const Traits wanted = possible & (telling | trait::kFloats);
+  const Traits wanted = possible & (relevant | trait::kFloats);
   return {family, static_cast<Traits>(certain | find_traits(column, wanted, thread_limit))};
 }
 

@@ -1,4 +1,5 @@
-// Scratch space in which one thread sorts line hashes by the slice of the filter that they fall in.
+// Scratch memory in which one thread sorts hashes (`spec::line_hash`) by slice. A slice is a range
+// of the filter's cache lines that is small enough to stay in the cache.
 #pragma once
 
 #include <array>
@@ -10,18 +11,20 @@ namespace bloomline::cpu {
 
 /// One bucket for each slice, side by side and all of one capacity.
 struct Buckets {
-  /// A slice's number fits a byte, and the line being written in each bucket fits the L1 cache.
+  /// With this many, a slice's number fits a byte, and one cache line for each bucket fits the L1
+  /// cache.
   static constexpr size_t kMaxSlices = 256;
 
-  unsigned slice_shift = 0;  // Line i is in slice i >> slice_shift.
+  unsigned slice_shift = 0;  // Cache line i is in slice i >> slice_shift.
   size_t slice_count = 0;
-  size_t capacity = 0;  // A whole number of lines.
+  size_t capacity = 0;  // Of one bucket, in entries. It fills whole cache lines.
   std::array<size_t, kMaxSlices> sizes{};
 
-  // Line hashes. Probing a bucket overwrites its start with the answers, a byte for each entry.
+  // The hashes. Probing a bucket overwrites its start with the answers, a byte for each entry.
   std::span<uint64_t> entries;
-  // For operations that answer: for each group of keys and each line of a key, the slices.
-  std::span<uint8_t> notes;
+  // The slice that each hash went to, which leads each answer back to its key. It is empty for a
+  // plain add. The order is by group of keys, then by `nth` of `spec::line_hash`, then by key.
+  std::span<uint8_t> slice_numbers;
 
   [[nodiscard]] uint64_t* start(size_t slice) const { return &entries[slice * capacity]; }
 };

@@ -14,7 +14,8 @@
 namespace bloomline {
 namespace {
 
-// Fewer hashes than this are added to a filter faster if they are first copied together.
+// `merge` copies a block with fewer hashes than this, since a filter adds one long block faster
+// than many short ones.
 constexpr size_t kLeastSharedHashes = 4096;
 
 // Hashes the keys that are not null into `hashes`, which has exactly that much room.

@@ -20,7 +20,8 @@ namespace bloomline::cpu::HWY_NAMESPACE {
 
 enum class Combine { kKeep, kUnite, kIntersect };
 
-// Counting costs nothing beside the memory traffic, and spares a second pass for the overfill rule.
+// Returns the number of bits set in the result. Memory is the bottleneck, so counting is free here,
+// and it spares the check for overfilling a second pass.
 template <Combine kCombine, class LineType>
 uint64_t combine_and_count(std::span<LineType> lines, const Line* other) {
   constexpr size_t kBytesAhead = 2048;

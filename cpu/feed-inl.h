@@ -25,16 +25,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// Loops that do several jobs at once take this many keys for each in turn: a line of hashes.
+// A *group* is the keys that a loop hashes, prefetches or probes in one step. Their hashes fill one
+// cache line.
 inline constexpr size_t kGroup = kWordsPerLine;
 
-// While a buffer fills, no line is prefetched. This many numbers are hashed before the lines on
-// their way have all arrived. Strings take longer in any case, and gain from longer runs.
+// How many numbers are hashed into a buffer at a time. Nothing is prefetched meanwhile, so this
+// must take less time than the prefetches already under way. Strings always take longer than that,
+// so they go in longer runs.
 inline constexpr size_t kBufferedKeys = 2 * kChunk;
 
-// `canonical_float` for doubles that are not all below 2^53. Notes a large one, if asked to.
-HWY_NOINLINE inline void canonical_rare_floats(const uint64_t* bits, uint64_t* canonical,
-                                               std::atomic<bool>* saw_large) {
+// `canonical_float` for doubles that are not all below 2^53. Sets `*saw_large`, if it is given,
+// when one of them is a large float.
+HWY_NOINLINE inline void canonical_any_floats(const uint64_t* bits, uint64_t* canonical,
+                                              std::atomic<bool>* saw_large) {
   const Words floats = hn::LoadU(kWords, bits);
   if (saw_large != nullptr && !*saw_large &&
       !hn::AllFalse(kWords, is_large_float<double>(floats))) {
@@ -47,7 +50,7 @@ HWY_NOINLINE inline void canonical_rare_floats(const uint64_t* bits, uint64_t* c
 struct Run {
   enum Content : uint8_t { kHashes, kIntegers, kDoubles, kTimes };
 
-  const uint64_t* values;  // Can be read in whole groups.
+  const uint64_t* values;  // It may be read up to the end of the last group.
   size_t count;
   Content content = kHashes;
   uint64_t seed_offset = 0;
@@ -69,11 +72,11 @@ struct Run {
     if (content == kTimes) {
       words = words * splat(nanoseconds);
     } else if constexpr (kConvertsDoubles) {
-      if (HWY_LIKELY(are_everyday_floats(words))) {
-        words = canonical_everyday_float(words);
+      if (HWY_LIKELY(are_below_2_to_53(words))) {
+        words = canonical_small_float(words);
       } else {
         alignas(64) uint64_t canonical[kLanes];
-        canonical_rare_floats(place, canonical, saw_large_float);
+        canonical_any_floats(place, canonical, saw_large_float);
         words = hn::Load(kWords, canonical);
       }
     }
@@ -92,11 +95,12 @@ HWY_INLINE void for_each_valid(uint8_t valid, const Step& step) {
   }
 }
 
-// Gives a range of a job's keys: where they lie if it can, and else hashed into a buffer.
+// Gives out a range of a job's keys in runs. 64-bit numbers and hashes are read in place, and other
+// keys are first hashed into a buffer.
 class KeyFeed {
  public:
   KeyFeed(const Job& job, Range keys)
-      : job_(job), left_(keys), in_place_(wide_integers(*job.keys)) {
+      : job_(job), left_(keys), in_place_(integers_of_64_bits(*job.keys)) {
     if (const auto* hashes = std::get_if<Hashes>(&job.keys->data())) {
       in_place_ = hashes->values;
       content_ = Run::kHashes;
@@ -106,7 +110,7 @@ class KeyFeed {
       content_ = Run::kTimes;
       nanoseconds_ = times->nanoseconds;
     }
-    // The slot of a null may hold a large float, which must not be noted.
+    // The slot of a null may hold a large float, which must not count as one.
     const auto* doubles = std::get_if<const double*>(&job.keys->data());
     if (kConvertsDoubles && doubles != nullptr &&
         (job.saw_large_float == nullptr || !job.keys->has_validity())) {
@@ -135,7 +139,7 @@ class KeyFeed {
     return {buffer_, count};
   }
 
-  // The batch whose nulls apply to what is given, if any.
+  // The batch that tells which of the keys given out are null.
   [[nodiscard]] const Keys* validity_source() const { return job_.keys; }
 
  private:
@@ -181,10 +185,11 @@ inline size_t select(std::span<const uint64_t> values, const uint64_t* bitmap, u
   return count;
 }
 
-// Gives those line hashes of all of a job's keys that fall in a range of lines.
-class ShareFeed {
+// Hashes all of a job's keys, and gives out only the line hashes that fall in one range of the
+// filter's cache lines.
+class LineRangeFeed {
  public:
-  ShareFeed(const Job& job, Range lines)
+  LineRangeFeed(const Job& job, Range lines)
       : keys_(job, {0, job.keys->size()}),
         lines_per_key_(job.shape.lines_per_key),
         lowest_(first_hash_of(lines.begin, job.shape)),
@@ -193,8 +198,8 @@ class ShareFeed {
   [[nodiscard]] static size_t stride() { return kBufferedKeys; }
 
   HWY_NOINLINE Run next(size_t most) {
-    if (spare_.begin > 0) std::copy(buffer_ + spare_.begin, buffer_ + spare_.end, buffer_);
-    size_t size = spare_.size();
+    if (leftover_.begin > 0) std::copy(buffer_ + leftover_.begin, buffer_ + leftover_.end, buffer_);
+    size_t size = leftover_.size();
     const Words lowest = splat(lowest_);
     const Words span = splat(span_);
     while (size < most) {
@@ -215,15 +220,15 @@ class ShareFeed {
         }
       }
     }
-    spare_ = {std::min(most, size), size};
-    return {buffer_, spare_.begin};
+    leftover_ = {std::min(most, size), size};
+    return {buffer_, leftover_.begin};
   }
 
   [[nodiscard]] static const Keys* validity_source() { return nullptr; }
 
  private:
-  // `spec::line_index` never falls as the hash rises, so a range of lines is a range of hashes.
-  // Past the last line this wraps round to 0.
+  // The least hash that falls in cache line `line`. `spec::line_index` never falls as the hash
+  // rises, so a range of lines is a range of hashes. Past the last line the result wraps to 0.
   static uint64_t first_hash_of(size_t line, const Shape& shape) {
     return ((__uint128_t{line} << 64) + shape.line_count - 1) / shape.line_count;
   }
@@ -234,7 +239,7 @@ class ShareFeed {
   unsigned lines_per_key_;
   uint64_t lowest_;
   uint64_t span_;
-  Range spare_{};  // Selected, but not yet given.
+  Range leftover_{};  // The hashes in `buffer_` that the last run had no room for.
 };
 
 }  // namespace bloomline::cpu::HWY_NAMESPACE

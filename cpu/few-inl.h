@@ -31,8 +31,8 @@ HWY_INLINE void pad_group(const uint64_t* integers, size_t count, uint64_t* grou
 #endif
 }
 
-// Prefetches located groups some way ahead of their probes. To ask for all lines at once is slower,
-// by almost half for 128 adds.
+// Prefetches each group's cache lines a few groups before it is probed. Prefetching all of them at
+// once is slower: 128 adds then take almost 50% longer.
 template <unsigned kLinesPerKey>
 class Fetcher {
  public:
@@ -50,7 +50,7 @@ class Fetcher {
   static constexpr size_t kGroupsAhead = 8 / kLinesPerKey;
 
   LineFinder finder_;
-  std::span<const Probes<kLinesPerKey>> groups_;  // None for a filter that the nearest caches hold.
+  std::span<const Probes<kLinesPerKey>> groups_;  // Empty if the filter fits the nearest caches.
 };
 
 template <Operation kOperation, unsigned kLinesPerKey>
@@ -63,7 +63,7 @@ HWY_NOINLINE size_t probe_few_as(const Job& job) {
 
   std::array<Probes<kLinesPerKey>, kFewKeys / kGroup> groups;
   alignas(64) uint64_t buffer[kFewKeys];
-  if (const uint64_t* integers = wide_integers(keys)) {
+  if (const uint64_t* integers = integers_of_64_bits(keys)) {
     const uint64_t offset = spec::seed_offset(job.shape.seed);
     for (size_t i = 0; i < whole_groups; ++i) {
       groups[i].locate(finder, {integers, count, Run::kIntegers, offset}, i * kGroup);
@@ -108,8 +108,9 @@ inline size_t probe_few(const Job& job) {
   });
 }
 
-// Calls `probe(i, line, depths)` for each of a few integers, in order, for a shape with one line a
-// key. Services ask this most, and setting up a `Job` would cost as much as ten of their keys.
+// Calls `probe(i, line, depths)` for each of a few integers, in order, for a filter with one cache
+// line a key. This is the commonest call in a service, and setting up a `Job` for it would take as
+// long as ten keys do.
 template <class Probe>
 HWY_INLINE void for_each_line(Line* lines, Shape shape, std::span<const uint64_t> keys,
                               const Probe& probe) {

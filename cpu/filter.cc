@@ -21,11 +21,12 @@ using cpu::Operation;
 // The keys, if the kernels for a few integers can take them. Otherwise null.
 const uint64_t* few_integers(const Keys& keys, const Shape& shape) {
   const bool fit = keys.size() <= cpu::kFewKeys && !keys.has_validity() && shape.lines_per_key == 1;
-  return fit ? cpu::wide_integers(keys) : nullptr;
+  return fit ? cpu::integers_of_64_bits(keys) : nullptr;
 }
 
-// The kind of an array of integers or of untyped strings. Other batches have their values checked.
-std::optional<KeyKind> evident_kind(const Keys& keys) {
+// The kind of the keys if their layout alone tells it, as for an array of integers or of untyped
+// strings. Returns nothing for a batch whose values must be checked.
+std::optional<KeyKind> kind_from_declaration(const Keys& keys) {
   const Declaration declared = keys.declaration();
   if (declared.possible != 0 || !cpu::is_hashable(keys)) return std::nullopt;
   if (declared.certain == trait::kIntegers) return KeyKind::kIntegers;
@@ -47,14 +48,14 @@ std::optional<KeyKind> evident_kind(const Keys& keys) {
   const Ledger& ledger = storage.ledger();
   auto* lines = const_cast<Line*>(storage.lines().data());
   const cpu::Job job{Operation::kContains, lines, ledger.shape(), &keys, answers};
-  const std::optional kind = evident_kind(keys);
+  const std::optional kind = kind_from_declaration(keys);
   return kind && ledger.queries_as_is(*kind) ? cpu::run(job, options.threads)
                                              : check_and_query(ledger, job, options);
 }
 
 // Records a large float when the add ends, even if it fails with only some keys in.
 struct LargeFloatWatch {
-  Ledger& ledger;  // Of floats, if any is seen, so that nothing can be refused.
+  Ledger& ledger;  // If `saw` is set, it already holds floats, so `admit` cannot throw.
   std::atomic<bool> saw = false;
 
   ~LargeFloatWatch() {
@@ -64,8 +65,8 @@ struct LargeFloatWatch {
 
 [[gnu::noinline]] size_t check_and_insert(Ledger& ledger, cpu::Job job, const Options& options) {
   const Keys& keys = *job.keys;
-  // An array of floats is read beforehand only if a large one would be refused, as for a query.
-  // Otherwise the pass that adds them looks for one.
+  // Floats get a pass of their own only if a large one would be refused, which is what `kQuery`
+  // checks. Otherwise the pass that adds them also looks for a large one.
   const bool are_floats = cpu::are_floats(keys);
   const Batch batch(keys, ledger.key_type(), are_floats ? Batch::Use::kQuery : Batch::Use::kAdd,
                     options.threads);
@@ -81,12 +82,13 @@ struct LargeFloatWatch {
                                 Answers answers, const Options& options) {
   Ledger& ledger = storage.ledger();
   const cpu::Job job{operation, storage.writable_lines().data(), ledger.shape(), &keys, answers};
-  const std::optional kind = evident_kind(keys);
+  const std::optional kind = kind_from_declaration(keys);
   return kind && ledger.adds_as_is(*kind) ? cpu::run(job, options.threads)
                                           : check_and_insert(ledger, job, options);
 }
 
-// Counting too many only has the fill measured sooner, so only a bitmap's nulls are left out.
+// An upper bound on the keys added. One that is too high only has the filter's fill measured
+// sooner, so nulls are subtracted only where a bitmap makes them cheap to count.
 size_t most_added(const Keys& keys) { return keys.has_bitmap() ? keys.valid_count() : keys.size(); }
 
 // Returns the number of bits set in the result.

@@ -16,11 +16,11 @@ namespace {
 using cpu::Round;
 using cpu::Stage;
 
-// With less room than this in the last stage, a batch's new keys go in one by one.
+// The fewest keys in a round. If the last stage may not hold them all, they are added one by one.
 constexpr size_t kLeastRound = 1024;
 
-// The number of new keys that the last stage takes before another is due. A stage is over its limit
-// only if no other could follow, and then it takes all that come.
+// How many more new keys the last stage takes before another stage is needed. A stage goes over its
+// limit only if no other can follow, and then it takes any number.
 uint64_t room_in(const Stage& last) {
   const uint64_t limit = cpu::key_limit(last);
   return last.keys <= limit ? limit - last.keys : UINT64_MAX;

@@ -1,5 +1,5 @@
 // The saved form of a growing filter: an envelope whose body is a table of the stages, and then
-// their lines. docs/growing.md has the layout.
+// their cache lines. docs/growing.md has the layout.
 #include <array>
 #include <utility>
 
@@ -55,7 +55,7 @@ class Saved {
   std::vector<Row> table_;
 };
 
-// All of a file but its lines.
+// All that a file holds but for the stages' cache lines.
 struct Layout {
   Growth growth;
   std::vector<Row> table;
@@ -77,7 +77,7 @@ void check(const Layout& layout) {
   if (fpr > layout.growth.fpr) throw ArgumentError("the stages' error rates exceed the filter's");
 }
 
-// Reads up to the lines, and makes sure that the file has room for them.
+// Reads all that comes before the cache lines, and checks that the file's size matches them.
 Layout read_layout(format::Reader& reader) {
   reader.expect(format::Content::kGrowingFilter);
   const auto& [shape, max_bytes, fpr] = reader.header().parameters;

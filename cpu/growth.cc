@@ -12,16 +12,18 @@ namespace {
 constexpr uint64_t kFirstStageBytes = uint64_t{64} << 10;
 constexpr uint64_t kMostStageBytes = uint64_t{UINT32_MAX} * sizeof(Line);
 
-// Each stage costs every later key a probe, so stages are as large as memory allows: a new one
-// brings the chain to this many times the size of a fixed filter of its keys...
+// Each stage costs every later key a probe, so stages are as large as the promised memory allows. A
+// new stage brings all stages together to this many times the size of a fixed filter of the keys so
+// far.
 constexpr double kMostTimesFixed = 3.95;
-// ...or of this many, if it has fewer.
+// With fewer keys than this, the fixed filter is taken to be one for this many.
 constexpr uint64_t kLeastKeysToPlanFor = 1'000'000;
 
-// The share of the unspent error rate that a stage takes, so the sum never reaches the whole. A
-// larger share would save memory in the first stages, and cost more in the later ones.
+// Each stage takes this share of the error rate that earlier stages have left, so the sum never
+// reaches the rate asked for. A larger share would save memory in the first stages, and cost more
+// in the later ones.
 constexpr double kShare = 1.0 / 8;
-// The last stage that fits in `max_bytes` leaves only a margin for chance.
+// The last stage that fits in `max_bytes` takes nearly all that is left, but for a safety margin.
 constexpr double kLastShare = 7.0 / 8;
 
 // Large blocks take up whole huge pages.
@@ -35,7 +37,7 @@ uint64_t wanted_bytes(const Shape& fixed, const Totals& held) {
   if (held.bytes == 0) return kFirstStageBytes;
   const double scale = std::max(1.0, static_cast<double>(held.keys) / kLeastKeysToPlanFor);
   const auto allowed = static_cast<uint64_t>(kMostTimesFixed * scale * size_in_bytes(fixed));
-  // At a very high error rate a fixed filter is so small that the chain could not keep up with it.
+  // Grow by at least half. At a very high error rate, `allowed` can be less than is already held.
   return std::max(allowed, held.bytes + held.bytes / 2) - held.bytes;
 }
 
@@ -54,7 +56,7 @@ uint64_t capacity_of(const Shape& shape, double fpr) {
   return capacity;
 }
 
-// The size at which a filter with as many lines per key as `like` holds `keys` at that error rate.
+// The size at which a filter with as many cache lines per key as `like` holds `keys` at `fpr`.
 uint64_t bytes_for(uint64_t keys, const Shape& like, double fpr) {
   if (keys == 0) return 0;
   const double scale = static_cast<double>(keys) / std::max<uint64_t>(capacity_of(like, fpr), 1);
@@ -103,8 +105,8 @@ std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const 
   const auto most_keys = static_cast<uint64_t>(fpr * 0x1p63);
   if (most_keys == 0) return {};
 
-  // At its lower error rate a stage could save memory with more lines for each key. But a stage is
-  // probed so often that this pays only where memory has run out.
+  // At its lower error rate, a stage could save memory by using more cache lines for each key. But
+  // every later key probes the stage, so that pays only for the last one that `max_bytes` allows.
   const Shape shape{growth.seed, static_cast<uint32_t>(bytes / sizeof(Line)), fixed.lines_per_key};
   const Parameters next =
       is_last ? choose_parameters({.fpr = fpr, .max_bytes = bytes, .seed = growth.seed})

@@ -31,8 +31,8 @@ void validate(const Growth& growth);
 std::optional<Parameters> plan_next_stage(const Growth& growth, std::span<const Stage> stages,
                                           uint64_t least_keys = 0);
 
-/// The most that `Stage::keys` may be. It is below the stage's capacity because a new key that the
-/// stage mistakes for an old one fills it as any other does, but is not counted.
+/// The most that `Stage::keys` may be. It is a little below the stage's capacity, because a new key
+/// that is a false positive is not counted, though it uses up capacity as any other key does.
 inline uint64_t key_limit(const Stage& stage) {
   const Parameters& parameters = stage.storage.ledger().parameters();
   return parameters.capacity -

@@ -23,7 +23,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// The processor's own prefetcher stops at each 4 KiB border, and competes with the probes.
+// Keys are prefetched this far ahead, since the processor's own prefetcher stops at each 4 KiB
+// border.
 inline constexpr size_t kKeyBytesAhead = 4096;
 
 // Times are hashed as integers, once they are multiplied by their `unit` to give nanoseconds.
@@ -37,8 +38,8 @@ HWY_NOINLINE void hash_numbers(const T* numbers, uint64_t unit, uint64_t seed,
     for (size_t lane = 0; lane < kWordsPerLine; lane += kLanes) {
       Words value = load_wide(numbers + i + lane);
       if constexpr (std::is_floating_point_v<T>) {
-        value = kConvertsDoubles && are_everyday_floats(value) ? canonical_everyday_float(value)
-                                                               : canonical_float(value);
+        value = kConvertsDoubles && are_below_2_to_53(value) ? canonical_small_float(value)
+                                                             : canonical_float(value);
       }
       if constexpr (kHasUnit) value = value * splat(unit);
       hn::StoreU(mix(value + offset), kWords, hashes.data() + i + lane);
@@ -70,7 +71,7 @@ HWY_NOINLINE inline void hash(const Keys& keys, size_t first, uint64_t seed,
       keys.data());
 }
 
-// `spec::chain` of each hash and the part's.
+// Sets each hash to `spec::chain` of itself and the hash of the key's next part.
 inline void chain(std::span<uint64_t> hashes, const uint64_t* part_hashes) {
   size_t i = 0;
   for (; i + kLanes <= hashes.size(); i += kLanes) {

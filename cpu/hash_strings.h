@@ -10,7 +10,8 @@
 
 namespace bloomline::cpu {
 
-/// Hashes the strings from number `first` on, out of `size`. For each such type in `Keys::Data`.
+/// Fills `hashes` from string number `first` on. `size` is the number of strings in the whole
+/// batch. It is compiled for each layout of strings in `Keys::Data`.
 template <class Strings>
 void hash_strings(Strings strings, size_t size, size_t first, uint64_t seed,
                   std::span<uint64_t> hashes);

@@ -45,13 +45,15 @@ namespace {
 // Keys are read in short runs, between which the processor stops prefetching by itself.
 constexpr size_t kBytesAhead = 4096;
 
-// The two notations. `is_raw` tells a key that comes as its bytes, and so needs no decoding.
-// `copy_digits` copies those of any other key, or fails if it has not the right shape.
+// `Uuid` and `Hex` are the two notations. `is_raw` tells whether a key already comes as bytes, and
+// so needs no decoding. For any other key, `copy_digits` copies its digits, or returns false if it
+// has the wrong length or hyphens.
 
 struct Uuid {
   static constexpr size_t size() { return 16; }
 
-  // A string of no stated type is text if all of it is printable. No standard UUID's 16 bytes are.
+  // 16 bytes of no stated type count as text if all are printable. That never happens in a standard
+  // UUID, whose variant byte is 0x80 or more.
   static bool is_raw(Form form, std::string_view key) {
     const auto is_printable = [](char byte) { return byte >= ' ' && byte <= '~'; };
     return key.size() == size() && form != Form::kText &&

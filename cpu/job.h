@@ -13,7 +13,7 @@
 
 namespace bloomline::cpu {
 
-/// The keys whose answers, or whose validity bits, fill one word.
+/// A *chunk* is 64 keys, whose answers or validity bits fill one word.
 inline constexpr size_t kChunk = 64;
 
 enum class Operation {
@@ -40,8 +40,8 @@ template <class Data>
 concept Hashable =
     Number<Pointee<Data>> || Strings<Data> || Times<Data> || OneOf<Data, Hashes, const KeySource*>;
 
-/// Whether `test(data)` holds for the type of the keys' data. It is worked out for each type as
-/// this compiles, which is quicker than a visit.
+/// Whether `test` holds for the layout of the keys' data. The answer for each layout is worked out
+/// at compile time, which is quicker than `std::visit`.
 template <class Test>
 bool has_data(const Keys& keys, Test /*test*/) {
   constexpr uint32_t kPassing = []<class... Data>(const std::variant<Data...>* /*all*/) {
@@ -61,7 +61,7 @@ inline bool are_strings(const Keys& keys) {
 }
 
 /// The keys if they are integers of 64 bits, which need no conversion before the mixer; else null.
-inline const uint64_t* wide_integers(const Keys& keys) {
+inline const uint64_t* integers_of_64_bits(const Keys& keys) {
   if (const auto* numbers = std::get_if<const uint64_t*>(&keys.data())) return *numbers;
   const auto* numbers = std::get_if<const int64_t*>(&keys.data());
   return numbers != nullptr ? reinterpret_cast<const uint64_t*>(*numbers) : nullptr;

@@ -39,7 +39,7 @@ const Kernels* target_kernels() {
                                     .add_few_integers = add_few_integers,
                                     .query_few_integers = query_few_integers,
                                     .probe_keys = probe_keys,
-                                    .add_share = add_share,
+                                    .add_to_line_range = add_to_line_range,
                                     .scatter = scatter,
                                     .probe_slices = probe_slices,
                                     .gather = gather,

@@ -14,10 +14,12 @@ namespace bloomline::cpu {
 /// The most chunks by which prefetching can run ahead of probing.
 inline constexpr unsigned kMaxLookahead = 3;
 
-/// Up to here, locating all keys before probing any beats filling and draining the pipeline.
+/// For up to this many keys, it is faster to locate all and then probe all than to use the pipeline
+/// of probe-inl.h.
 inline constexpr size_t kFewKeys = 256;
 
-/// Past about a megabyte, lines miss the nearest caches, and even a few misses had better overlap.
+/// A filter with more cache lines than this, a megabyte, misses the nearest caches. Then even a few
+/// keys gain from prefetching.
 inline constexpr uint32_t kMostCachedLines = 1 << 14;
 
 struct Kernels {
@@ -33,14 +35,15 @@ struct Kernels {
 
   /// Does a job of at most kFewKeys keys, and returns the number of yes answers.
   size_t (*probe_few)(const Job& job);
-  // The same for integers, none of them null, and a shape with one line a key.
+  // The same for integers, none of them null, and a filter with one cache line a key.
   void (*add_few_integers)(Line* lines, const Shape& shape, std::span<const uint64_t> keys);
   size_t (*query_few_integers)(const Line* lines, const Shape& shape,
                                std::span<const uint64_t> keys, uint8_t* flags);
   /// Does the job for a range of its keys, and returns the number of yes answers.
   size_t (*probe_keys)(const Job& job, Range keys, unsigned lookahead);
-  /// Adds all of the job's keys, but only to a range of lines, which must not be empty.
-  void (*add_share)(const Job& job, Range lines, unsigned lookahead);
+  /// Adds all of the job's keys, but sets only the bits in a range of cache lines, which must not
+  /// be empty.
+  void (*add_to_line_range)(const Job& job, Range lines, unsigned lookahead);
 
   // `probe_keys` in three steps, which visit the filter one slice at a time. `scatter` returns how
   // many keys it took: all, or whole chunks up to where a bucket was full.

@@ -53,7 +53,7 @@ void use(std::string_view target, const char* setting) {
 
 constinit std::atomic<const cpu::Kernels*> cpu::chosen_kernels = nullptr;
 
-// Until the first call has chosen a target.
+// Both start as stubs, whose first call chooses a target and so replaces them.
 constinit decltype(cpu::test_and_add_one) cpu::test_and_add_one{
     [](Line* lines, const Shape& shape, uint64_t hash) {
       return cpu::kernels().test_and_add_one(lines, shape, hash);

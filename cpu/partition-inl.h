@@ -24,10 +24,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// No processor follows 256 streams on its own. More than two lines ahead in each would not fit L1.
+// The processor cannot prefetch for 256 buckets at once, so we do. More than two cache lines ahead
+// in each bucket would not fit the L1 cache.
 inline constexpr size_t kBucketBytesAhead = 2 * sizeof(Line);
-// For the one stream of slice numbers: a trip to memory, at a byte for each key.
-inline constexpr size_t kNoteBytesAhead = 512;
+// At a byte for each key, prefetching this far ahead covers one trip to memory.
+inline constexpr size_t kSliceNumbersAhead = 512;
 
 // Where each bucket starts, as an array of `T`.
 template <class T>
@@ -39,8 +40,8 @@ std::array<T*, Buckets::kMaxSlices> bucket_starts(const Buckets& buckets) {
   return starts;
 }
 
-// A group of keys that is ready to be scattered: for each key and each of its lines, the hash and
-// the slice.
+// A group of keys that is ready to be scattered: the hash and the slice for each of a key's cache
+// lines.
 template <unsigned kLinesPerKey>
 struct Routes {
   alignas(64) uint64_t hashes[kLinesPerKey][kGroup];
@@ -59,18 +60,19 @@ struct Routes {
   }
 
   // Writes the slices as bytes.
-  HWY_INLINE void note(uint8_t* notes) const {
+  HWY_INLINE void write_slice_numbers(uint8_t* slice_numbers) const {
     const hn::Rebind<uint8_t, WordTag> bytes;
-    prefetch(notes, kNoteBytesAhead);
-    for (unsigned nth = 0; nth < kLinesPerKey; ++nth, notes += kGroup) {
+    prefetch(slice_numbers, kSliceNumbersAhead);
+    for (unsigned nth = 0; nth < kLinesPerKey; ++nth, slice_numbers += kGroup) {
       for (size_t key = 0; key < kGroup; key += kLanes) {
-        hn::StoreU(hn::TruncateTo(bytes, hn::Load(kWords, slices[nth] + key)), bytes, notes + key);
+        hn::StoreU(hn::TruncateTo(bytes, hn::Load(kWords, slices[nth] + key)), bytes,
+                   slice_numbers + key);
       }
     }
   }
 
-  // Key by key, so that every line meets its keys in input order, as it would unpartitioned.
-  HWY_INLINE void follow(uint8_t valid, uint64_t** ends) const {
+  // Goes key by key, so that each cache line of the filter gets its keys in input order.
+  HWY_INLINE void append_to_buckets(uint8_t valid, uint64_t** ends) const {
     for_each_valid(valid, [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
@@ -84,8 +86,9 @@ struct Routes {
 
 template <unsigned kLinesPerKey>
 HWY_INLINE void scatter_run(Run run, const uint8_t* valid, uint32_t line_count, int slice_shift,
-                            uint64_t** ends, uint8_t* notes) {
-  constexpr size_t kLead = 7;  // Groups, so that no store waits for its hash.
+                            uint64_t** ends, uint8_t* slice_numbers) {
+  // Hashing runs this many groups ahead, so that no store waits for it.
+  constexpr size_t kLead = 7;
   std::array<Routes<kLinesPerKey>, kLead + 1> ring;
   const size_t groups = divide_up(run.count, kGroup);
   const auto find = [&](size_t group) BLOOMLINE_INLINE_LAMBDA {
@@ -96,8 +99,9 @@ HWY_INLINE void scatter_run(Run run, const uint8_t* valid, uint32_t line_count, 
   for (size_t group = 0; group < groups; ++group) {
     find(group + kLead);
     const auto& routes = ring[group % ring.size()];
-    routes.follow(valid[group], ends);
-    if (notes != nullptr) routes.note(notes + group * kGroup * kLinesPerKey);
+    routes.append_to_buckets(valid[group], ends);
+    if (slice_numbers != nullptr)
+      routes.write_slice_numbers(slice_numbers + group * kGroup * kLinesPerKey);
   }
 }
 
@@ -122,7 +126,8 @@ HWY_NOINLINE size_t scatter_keys(const Job& job, Range keys, Buckets& buckets) {
       block.cover({keys.begin + taken, keys.begin + taken + run.count}, job.keys);
       scatter_run<kLinesPerKey>(
           run, block.valid, job.shape.line_count, static_cast<int>(buckets.slice_shift),
-          ends.data(), buckets.notes.empty() ? nullptr : &buckets.notes[taken * kLinesPerKey]);
+          ends.data(),
+          buckets.slice_numbers.empty() ? nullptr : &buckets.slice_numbers[taken * kLinesPerKey]);
       taken += run.count;
     }
   }
@@ -140,19 +145,19 @@ inline size_t count_entries(std::span<const Buckets> parts, size_t slice) {
   return entries;
 }
 
-// Plans to read `slice` while `entries` others are probed. That is twice as fast as missing on its
-// lines one by one, so it pays if most of them will be needed.
+// Plans to prefetch all of `slice` while `entries` hashes of the slice before it are probed. That
+// is twice as fast as missing the cache on each line, so it pays if most lines will be needed.
 inline Preload plan_preload(const Job& job, std::span<const Buckets> parts, size_t slice,
                             size_t entries) {
   const size_t first = slice << parts[0].slice_shift;
   const size_t count = std::min(size_t{1} << parts[0].slice_shift, job.shape.line_count - first);
   if (std::min(entries, count_entries(parts, slice)) < count) return {};
-  // A last quarter of the lines is cheaper to miss on than to hurry for.
+  // Prefetch only three quarters of the slice. A faster pace would cost more than the misses do.
   return {job.lines + first, count, divide_up(count * kGroup * 3 / 4, entries)};
 }
 
 inline void probe_slices(const Job& job, std::span<const Buckets> parts, Range slices) {
-  // A bucket is a batch of hashed keys with one line each.
+  // A bucket is probed as a batch of hashed keys with one cache line each.
   Job bucket = job;
   bucket.shape.lines_per_key = 1;
   bucket.saw_large_float = nullptr;
@@ -174,32 +179,33 @@ inline void probe_slices(const Job& job, std::span<const Buckets> parts, Range s
 template <unsigned kLinesPerKey>
 HWY_NOINLINE size_t gather_keys(const Job& job, Range keys, const Buckets& buckets) {
   auto cursors = bucket_starts<const uint8_t>(buckets);
-  const uint8_t* notes = buckets.notes.data();
+  const uint8_t* slice_numbers = buckets.slice_numbers.data();
   Block block;
   size_t yes = 0;
   size_t turn = 0;
   for (size_t first = keys.begin; first < keys.end; first = block.keys.end) {
     block.cover({first, std::min(first + Block::kMostKeys, keys.end)}, job.keys);
-    // A few buckets in turn, which come round more often than a bucket needs its next line.
+    // Prefetch for a few buckets, in rotation. Each bucket then gets its turn before it needs its
+    // next cache line.
     for (size_t i = 0; i < 2 * kLinesPerKey * Block::kMostKeys / sizeof(Line); ++i) {
       turn = turn + 1 < buckets.slice_count ? turn + 1 : 0;
       prefetch(cursors[turn], kBucketBytesAhead);
     }
     const size_t groups = divide_up(block.keys.size(), kGroup);
-    for (size_t group = 0; group < groups; ++group, notes += kGroup * kLinesPerKey) {
-      prefetch(notes, kNoteBytesAhead);
+    for (size_t group = 0; group < groups; ++group, slice_numbers += kGroup * kLinesPerKey) {
+      prefetch(slice_numbers, kSliceNumbersAhead);
       // Volatile, or the compiler packs eight bytes into a word, which is slower than storing each.
       volatile uint8_t* found = block.found + group * kGroup;
       for_each_valid(block.valid[group], [&](size_t key) BLOOMLINE_INLINE_LAMBDA {
-        uint8_t votes = 0;
+        uint8_t yes_lines = 0;
 #pragma GCC unroll 4
         for (unsigned nth = 0; nth < kLinesPerKey; ++nth) {
-          votes += *cursors[notes[nth * kGroup + key]]++;
+          yes_lines += *cursors[slice_numbers[nth * kGroup + key]]++;
         }
-        found[key] = votes;
+        found[key] = yes_lines;
       });
     }
-    // A key was in the filter if no line calls it new, or if each calls it present.
+    // A key was in the filter if none of its cache lines calls it new, or if all call it present.
     yes += deliver(job, block, job.operation == Operation::kAddNew ? 0 : kLinesPerKey);
   }
   return yes;

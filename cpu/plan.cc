@@ -30,11 +30,12 @@ constexpr double kSelect = 0.15;
 constexpr double kScatter = 0.55;
 constexpr double kStage = 0.1;  // To refill the pipeline, and to pick out the keys that passed.
 constexpr double kGather = 0.45;
-constexpr double kStreamLine = 1.5;  // To read one line in a sequential pass.
-constexpr double kCopyLine = 3;   // To clear one line of a copy, and to unite it with the filter.
-constexpr double kFreshLine = 3;  // For the system to provide one line of scratch memory.
+constexpr double kStreamLine = 1.5;  // To read one cache line in a sequential pass.
+// To clear one cache line of a copy, and to unite it with the filter.
+constexpr double kCopyLine = 3;
+constexpr double kFreshLine = 3;  // For the system to provide one cache line of scratch memory.
 
-constexpr unsigned kMostDividing = 4;
+constexpr unsigned kMostDividedThreads = 4;
 
 double hash_cost(const Keys& keys) {
   return std::visit(
@@ -57,10 +58,10 @@ class Costs {
         hashing_(static_cast<double>(job.keys->size()) * hash_cost(*job.keys)),
         probes_(static_cast<double>(job.keys->size() * job.shape.lines_per_key)) {}
 
-  // On one thread, if the keys spread over `bytes` of lines.
+  // The time on one thread, if the keys spread over `bytes` of the filter.
   [[nodiscard]] double direct(double bytes) const { return hashing_ + probes_ * probe(bytes); }
 
-  // On one thread, if this share of the keys is present.
+  // The time on one thread, if this share of the keys is present.
   [[nodiscard]] double staged(double hit_rate) const {
     const unsigned lines = job_.shape.lines_per_key;
     return hashing_ +
@@ -83,7 +84,8 @@ class Costs {
     const auto slice_bytes = static_cast<double>(sizeof(Line) << plan.slice_shift);
     const double each_probe = sorting + std::max(kProbeLevel3, probe(slice_bytes));
 
-    // A round streams the filter if it has an entry for each line, and otherwise misses on each.
+    // With at least one entry for each cache line, a round reads the whole filter in order. With
+    // fewer, each entry misses the cache.
     const size_t rounds = divide_up(job_.keys->size(), plan.threads * plan.block_keys);
     const auto lines = static_cast<double>(rounds * job_.shape.line_count);
     const double loading =
@@ -95,14 +97,16 @@ class Costs {
   }
 
  private:
-  // The share of random probes into `bytes` of lines that miss a cache, of which others use half.
+  // The share of random probes into `bytes` of a filter that miss a cache. Half of the cache is
+  // taken to hold other data.
   static double miss_share(double bytes, size_t cache_bytes) {
     return std::max(0.0, 1 - static_cast<double>(cache_bytes) / 2 / bytes);
   }
 
   [[nodiscard]] double probe(double bytes) const { return probe(bytes, bytes); }
 
-  // For a thread that probes `bytes` of lines, while all threads together probe `all_bytes`.
+  // One probe by a thread that uses `bytes` of a filter, while all threads together use
+  // `all_bytes`.
   [[nodiscard]] double probe(double bytes, double all_bytes) const {
     return kProbeLevel2 + (kProbeLevel3 - kProbeLevel2) * miss_share(bytes, caches_.level2_bytes) +
            (kProbeMemory - kProbeLevel3) * miss_share(all_bytes, caches_.level3_bytes);
@@ -115,8 +119,8 @@ class Costs {
   double probes_;
 };
 
-// Estimates over how many bytes of lines the batch spreads, from how often the keys of a sample
-// share a line. Repeated or crowded keys find their lines in the cache without any help.
+// Estimates over how many bytes of the filter the batch spreads, from how often the keys of a
+// sample share a cache line. Keys that repeat often hit the cache even without partitioning.
 double touched_bytes(const Job& job) {
   constexpr size_t kRuns = 128;
   const size_t stride = job.keys->size() / kRuns;
@@ -140,15 +144,17 @@ size_t scratch_limit(const Shape& shape) {
   return std::max<size_t>(size_in_bytes(shape), 64 * kMiB);
 }
 
-// A prefetch is two more instructions for each line, and the further ahead, the more of the L1
-// cache it takes. But a shared L3 cache often misses, so any filter that needs it gets the most.
+// Prefetching costs two instructions for each cache line, and the further ahead it runs, the more
+// of the L1 cache it takes. So a filter that fits the L2 cache gets little or none. Any larger one
+// gets the most, since the L3 cache is shared and often misses.
 unsigned choose_lookahead(const Job& job, const Caches& caches) {
   // Queries overlap their misses better than adds do, since no store holds them up.
   const size_t near_bytes = caches.level2_bytes / (job.operation == Operation::kContains ? 1 : 2);
   const size_t bytes = size_in_bytes(job.shape);
   if (bytes <= near_bytes) return 0;
   if (bytes <= size_t{2} * caches.level2_bytes) return 1;
-  return divide_up(kMaxLookahead, job.shape.lines_per_key);  // About as many lines for any shape.
+  // The same number of cache lines ahead for any shape.
+  return divide_up(kMaxLookahead, job.shape.lines_per_key);
 }
 
 Plan partitioned_plan(const Job& job, unsigned threads) {
@@ -202,8 +208,8 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches, do
     best_cost = costs.staged(hit_rate) / threads;
   }
 
-  // Dividing spends whole cores on hashing the same keys, so it must gain clearly.
-  const unsigned dividing = std::min(threads, kMostDividing);
+  // With kDivided every thread hashes all the keys, which wastes cores. So it must gain clearly.
+  const unsigned dividing = std::min(threads, kMostDividedThreads);
   if (job.operation == Operation::kAdd && costs.divided(dividing) < 0.9 * best_cost) {
     best = {.strategy = Strategy::kDivided, .threads = dividing, .lookahead = best.lookahead};
     best_cost = costs.divided(dividing);
@@ -225,11 +231,11 @@ Plan choose_plan(const Job& job, unsigned thread_limit, const Caches& caches, do
   if (cost >= best_cost) return best;
   if (size_in_bytes(job.shape) <= caches.level3_bytes / 2) return partitioned;
 
-  // Skewed keys speed up the other strategies, and not this one.
+  // Keys that repeat often hit the cache, which speeds up every strategy but partitioning.
   const double touched = touched_bytes(job);
   if (touched < filter_bytes / 2) best_cost *= costs.direct(touched) / direct;
   if (cost < best_cost) return partitioned;
-  // Keys this crowded may all fall in one thread's share.
+  // Keys that touch so little of the filter may all fall to one thread of kDivided.
   const bool crowded = touched <= caches.level3_bytes / 2.0;
   return crowded && best.strategy == Strategy::kDivided ? Plan{.lookahead = best.lookahead} : best;
 }

@@ -9,15 +9,15 @@
 namespace bloomline::cpu {
 
 enum class Strategy {
-  /// Each key goes straight to its lines. Queries share the keys among threads; writes use one.
+  /// Each key goes straight to its cache lines. Queries share the keys among threads; adds use one.
   kDirect,
-  /// For adds: every thread hashes all keys, and sets the bits in its own share of the lines.
+  /// For adds: every thread hashes all keys, and sets only the bits in its own part of the filter.
   kDivided,
   /// For adds: the threads share the keys. Each fills a filter of its own, and those are united.
   kCopied,
   /// Keys are sorted by slice of the filter, and each slice is probed by one thread, in the cache.
   kPartitioned,
-  /// For queries: as kDirect, but a key's later lines are read only if it passed the earlier ones.
+  /// For queries: as kDirect, but a key's next cache line is read only if the last had its bits.
   kStaged,
 };
 
@@ -28,7 +28,7 @@ struct Plan {
   unsigned lookahead = 0;
   /// Keys that a thread takes at a time, a multiple of kChunk.
   size_t block_keys = size_t{1} << 15;
-  /// For kPartitioned: a slice has 2^slice_shift lines.
+  /// For kPartitioned: a slice has 2^slice_shift cache lines.
   unsigned slice_shift = 0;
 };
 

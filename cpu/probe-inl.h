@@ -1,4 +1,5 @@
-// The probing loop: hash some keys, prefetch their lines, and a while later set or test their bits.
+// The probing loop: hash some keys, prefetch their cache lines, and a while later set or test their
+// bits.
 
 // Highway includes this once for each target, and toggles the guard in between.
 #if defined(BLOOMLINE_CPU_PROBE_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -24,9 +25,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// Finds the line of a hash in two steps, of which the first takes a vector. With a whole line to a
-// vector, that step yields the address. Shorter vectors have their hands full with the mixer, so
-// they pass the hash on, and leave the multiplication to the scalar units.
+// Finds a hash's cache line in two steps: `places` works on a vector of hashes, and `line` on one
+// of its results. With 512-bit vectors, `places` computes the addresses. Shorter vectors are busy
+// enough with hashing, so there it returns the hashes, and `line` does the multiplication.
 struct LineFinder {
   static constexpr bool kInVectors = kLanes == kWordsPerLine;
 
@@ -44,8 +45,8 @@ struct LineFinder {
   }
 };
 
-// A group of keys that is ready to be probed: for each key and each of its lines, where and which
-// bits.
+// A group of keys that is ready to be probed: for each of a key's cache lines, its place (see
+// `LineFinder`) and its bits (see `bit_depths`).
 template <unsigned kLinesPerKey>
 struct Probes {
   alignas(64) uint64_t places[kLinesPerKey][kGroup];
@@ -88,7 +89,8 @@ struct Probes {
   }
 };
 
-// Lines that will be probed next, to prefetch in order meanwhile: `pace` of them with each group.
+// A slice of the filter that will be probed next. It is prefetched in order meanwhile, `pace` cache
+// lines for each group of keys.
 struct Preload {
   const Line* lines = nullptr;
   size_t count = 0;
@@ -102,7 +104,7 @@ struct Preload {
   }
 };
 
-// The groups that are located and wait for their lines to arrive.
+// A ring of the groups that have been hashed, and that wait for their cache lines to arrive.
 template <unsigned kLinesPerKey>
 class Pipeline {
  public:
@@ -122,13 +124,12 @@ class Pipeline {
   }
 
   // Probes the keys of `block`, which have waited longest, and takes in those of `run`. Hashing
-  // keeps the vector units busy and probing the caches, so in turns this short they cost little
-  // more than either does alone. `kIntegers` promises the run's content, to spare the loop a
-  // branch.
+  // uses the vector units and probing the caches, so alternating them group by group costs little
+  // more than either alone. `kIntegers` says that the run is integers, to spare the loop a branch.
   template <Operation kOperation, bool kIntegers = false>
   HWY_NOINLINE void advance(Run run, Block& block, Preload& preload) {
     if constexpr (kIntegers) run.content = Run::kIntegers;
-    // Copies, which the stores below cannot be taken to change.
+    // Local copies, which the compiler need not load again after each store below.
     const LineFinder finder = finder_;
     const bool fetches = fetches_;
     const size_t lead = lead_ / kGroup;
@@ -167,7 +168,7 @@ class Pipeline {
 };
 
 // Probes all that `feed` gives, in order, and returns the number of yes answers. The first key is
-// number `first` of the job. Lines are prefetched up to `lookahead` chunks before their turn.
+// number `first` of the job. Cache lines are prefetched up to `lookahead` chunks ahead.
 template <Operation kOperation, unsigned kLinesPerKey, class Feed>
 HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned lookahead,
                           Preload& preload) {
@@ -185,12 +186,12 @@ HWY_NOINLINE size_t probe(Feed& feed, const Job& job, size_t first, unsigned loo
     if constexpr (kOperation != Operation::kContains)
       block.cover(block.keys, feed.validity_source());
     if (run.content == Run::kIntegers) {
-      // With several lines a key the branch does not show, so those shapes get no second loop.
+      // With several cache lines a key the branch costs too little to be worth a second loop.
       pipeline.template advance<kOperation, kLinesPerKey == 1>(run, block, preload);
     } else {
       pipeline.template advance<kOperation>(run, block, preload);
     }
-    // A query probes its nulls too. So it can look for NaT last, when the keys are in the cache.
+    // A query probes its nulls too, so it can look for them afterwards, with the keys in the cache.
     if constexpr (kOperation == Operation::kContains)
       block.cover(block.keys, feed.validity_source());
     if constexpr (kOperation != Operation::kAdd) yes += deliver(job, block, kAllLanes);
@@ -209,10 +210,10 @@ inline size_t probe_and_preload(const Job& job, Range keys, unsigned lookahead, 
 }
 
 inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
-  // Loads that straddle two lines slow the loop by a twentieth. So in a long range, the keys before
-  // the first line's border go on their own, unless that would split a byte of a bitmap.
+  // Loading keys across the border of two cache lines slows the loop by 5%. So in a long range, the
+  // keys before the first border are done separately, unless that would split a byte of a bitmap.
   constexpr size_t kLeastToAlign = 8 * Block::kMostKeys;
-  const uint64_t* integers = wide_integers(*job.keys);
+  const uint64_t* integers = integers_of_64_bits(*job.keys);
   Preload nothing;
   size_t yes = 0;
   if (integers != nullptr && keys.size() >= kLeastToAlign &&
@@ -225,8 +226,8 @@ inline size_t probe_keys(const Job& job, Range keys, unsigned lookahead) {
   return yes + probe_and_preload(job, keys, lookahead, nothing);
 }
 
-inline void add_share(const Job& job, Range lines, unsigned lookahead) {
-  ShareFeed feed(job, lines);
+inline void add_to_line_range(const Job& job, Range lines, unsigned lookahead) {
+  LineRangeFeed feed(job, lines);
   Preload nothing;
   probe<Operation::kAdd, 1>(feed, job, 0, lookahead, nothing);
 }

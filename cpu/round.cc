@@ -22,12 +22,14 @@ size_t probe(Operation operation, const Stage& stage, const Keys& keys, Answers 
   return run(job, thread_limit);
 }
 
-// How many stages, from the oldest on, a round takes its keys through block by block. The others
-// get all of its keys in turn, so that each has the cache to itself.
+// How many of the oldest stages are searched *blockwise*: a block of keys goes through all of them
+// before the next block starts. Each later stage gets all the round's keys in one go, so that it
+// has the cache to itself.
 size_t count_blockwise(std::span<const Stage> stages, size_t key_count) {
-  // So few keys find no line of a large stage twice, and are not worth threads for one stage alone.
-  constexpr size_t kFewToReuseLines = size_t{1} << 17;
-  if (key_count <= kFewToReuseLines) return stages.size();
+  // So few keys seldom use a cache line of a large stage twice, so the cache would not help them.
+  // Nor are they worth starting threads for each stage.
+  constexpr size_t kMostKeysAllBlockwise = size_t{1} << 17;
+  if (key_count <= kMostKeysAllBlockwise) return stages.size();
   const size_t room = Caches::of_this_machine().level3_bytes / 2;
   size_t count = 0;
   for (size_t bytes = 0; count < stages.size(); ++count) {
@@ -45,11 +47,11 @@ Round::Round(const BatchHasher& hasher, uint64_t seed, unsigned thread_limit)
     : hasher_(hasher),
       seed_(seed),
       thread_limit_(thread_limit),
-      integers_(wide_integers(hasher.keys())) {}
+      integers_(integers_of_64_bits(hasher.keys())) {}
 
 size_t Round::most_keys(std::span<const Stage> stages) {
-  // A large stage is probed fastest by several keys for each line. The cap bounds the hashes'
-  // memory at 64 MiB.
+  // A large stage is probed fastest with several keys for each of its cache lines. The cap keeps
+  // the hashes within 64 MiB.
   constexpr size_t kKeysPerLine = 4;
   const size_t keys = std::bit_ceil(kKeysPerLine * totals_of(stages).bytes / sizeof(Line));
   return std::clamp(keys, size_t{1} << 19, size_t{1} << 23);
@@ -62,7 +64,7 @@ void Round::look_up(Range keys, std::span<const Stage> stages) {
     hashes_ = Memory(keys.size() * sizeof(uint64_t));
   }
   found_.assign(divide_up(keys.size(), kChunk), 0);
-  spare_.resize(found_.size());
+  work_bits_.resize(found_.size());
 
   const std::span blockwise = stages.first(count_blockwise(stages, keys.size()));
   const auto hash_and_look_up = [&](Range block) {
@@ -87,32 +89,33 @@ void Round::look_up(Range keys, std::span<const Stage> stages) {
 void Round::look_up_in(const Stage& stage, Range part, unsigned thread_limit) {
   const Range words{part.begin / kChunk, divide_up(part.end, kChunk)};
   probe(Operation::kContains, stage, keys_of(part),
-        {Answers::Form::kBitmap, bytes_of(&spare_[words.begin])}, thread_limit);
-  for (size_t word = words.begin; word < words.end; ++word) found_[word] |= spare_[word];
+        {Answers::Form::kBitmap, bytes_of(&work_bits_[words.begin])}, thread_limit);
+  for (size_t word = words.begin; word < words.end; ++word) found_[word] |= work_bits_[word];
 }
 
 size_t Round::answer_found(Answers answers) {
   size_t count = 0;
   for (size_t word = 0; word < found_.size(); ++word) {
-    spare_[word] = found_[word] & valid_word(word);
-    count += std::popcount(spare_[word]);
+    work_bits_[word] = found_[word] & valid_word(word);
+    count += std::popcount(work_bits_[word]);
   }
   if (answers.form == Answers::Form::kFlags) {
-    spread_bits(bytes_of(spare_.data()), {answers.bytes + keys_.begin, keys_.size()});
+    spread_bits(bytes_of(work_bits_.data()), {answers.bytes + keys_.begin, keys_.size()});
   } else if (answers.form == Answers::Form::kBitmap) {
-    std::memcpy(answers.bytes + keys_.begin / 8, spare_.data(), divide_up(keys_.size(), 8));
+    std::memcpy(answers.bytes + keys_.begin / 8, work_bits_.data(), divide_up(keys_.size(), 8));
   }
   return count;
 }
 
 size_t Round::add_missing(Stage& stage, Answers answers) {
   for (size_t word = 0; word < found_.size(); ++word) {
-    spare_[word] = ~found_[word] & valid_word(word);
+    work_bits_[word] = ~found_[word] & valid_word(word);
   }
   if (answers.form == Answers::Form::kFlags) answers.bytes += keys_.begin;
-  // The other keys pass for nulls, which are neither added nor new.
-  const Keys keys = keys_of({0, keys_.size()})
-                        .with_validity({bytes_of(spare_.data()), spare_.size() * sizeof(uint64_t)});
+  // The keys that were found are passed as nulls, so they are neither added nor called new.
+  const Keys keys =
+      keys_of({0, keys_.size()})
+          .with_validity({bytes_of(work_bits_.data()), work_bits_.size() * sizeof(uint64_t)});
   const size_t added = probe(Operation::kAddNew, stage, keys, answers, thread_limit_);
   stage.keys += added;
   return added;

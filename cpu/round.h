@@ -47,8 +47,8 @@ class Round {
 
   Range keys_{};
   Memory hashes_;
-  std::vector<uint64_t> found_;  // A bit for each key, even a null.
-  std::vector<uint64_t> spare_;  // Room for as many bits again.
+  std::vector<uint64_t> found_;      // A bit for each key, even a null.
+  std::vector<uint64_t> work_bits_;  // Temporary room, of the same size as `found_`.
 };
 
 }  // namespace bloomline::cpu

@@ -7,7 +7,7 @@
 namespace bloomline {
 namespace {
 
-// An atomic and not a lock, which a fork could leave held.
+// This is an atomic because a fork could leave a lock held in the child.
 constinit std::atomic<Memory*> kept = nullptr;
 
 std::unique_ptr<Memory> exchange_kept(std::unique_ptr<Memory> memory) {

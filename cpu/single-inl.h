@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace bloomline::cpu::HWY_NAMESPACE {
 
-// Returns whether the line had all the bits.
+// Returns whether the cache line had all the bits.
 template <bool kSets, class LineType>
 HWY_INLINE bool probe_line(LineType* lines, const Shape& shape, uint64_t line_hash) {
   LineType& line = lines[spec::line_index(line_hash, shape.line_count)];

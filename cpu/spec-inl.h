@@ -56,8 +56,9 @@ HWY_INLINE Words line_index(Words line_hash, uint32_t line_count) {
 
 inline constexpr uint64_t kDepthMask = 0x3f3f3f3f3f3f3f3f;
 
-// `spec::pattern` in the form that probing wants: byte i is how far the key's bit in word i lies
-// below that word's top bit. Top bits are the ones that a processor collects in one instruction.
+// `spec::pattern` in the form that probing wants. Byte i is the *depth* of the key's bit in word i:
+// how far it lies below the word's top bit. Shifting each word left by its depth moves the key's
+// bits to the top, where one instruction collects them all.
 HWY_INLINE Words bit_depths(Words line_hash) {
   return hn::AndNot(multiply_low(line_hash, spec::kPatternFactor), splat(kDepthMask));
 }
@@ -85,7 +86,7 @@ HWY_INLINE void set_bits(Line& line, uint64_t depths) {
   }
 }
 
-// The line has all of the key's bits if every lane of the result has its top bit set.
+// The cache line has all of the key's bits if every lane of the result has its top bit set.
 HWY_INLINE Words test_bits(const Line& line, uint64_t depths) {
   Words found = hn::Load(kWords, line.words) << spread(depths, 0);
   for (size_t word = kLanes; word < kWordsPerLine; word += kLanes) {
@@ -106,7 +107,8 @@ HWY_INLINE bool has_bits(const Line& line, uint64_t depths) {
   return hn::AllTrue(kWords, top_bits(test_bits(line, depths)));
 }
 
-// Unsigned, for values below 2^63: every target compares those as signed in one instruction.
+// `left < right`, for values below 2^63. It compares them as signed, which takes one instruction on
+// every target.
 HWY_INLINE hn::Mask<WordTag> less(Words left, Words right) {
   const hn::RebindToSigned<WordTag> as_signed;
   return hn::RebindMask(kWords, hn::BitCast(as_signed, left) < hn::BitCast(as_signed, right));
@@ -153,14 +155,14 @@ HWY_INLINE Words canonical_float(Words bits) {
 inline constexpr bool kConvertsDoubles = HWY_TARGET == HWY_AVX3;
 
 // Whether all these doubles lie below 2^53, so that none is large, infinite or NaN.
-HWY_INLINE bool are_everyday_floats(Words bits) {
+HWY_INLINE bool are_below_2_to_53(Words bits) {
   const Words magnitude = hn::AndNot(splat(spec::kSignBit), bits);
   return hn::AllTrue(kWords, less(magnitude, splat(spec::bits_of(spec::kLeastLargeFloat<double>))));
 }
 
 // `canonical_float` for such doubles, by the processor's own conversion. Only bits are compared, so
 // that a mode which flushes tiny floats to zero changes nothing.
-HWY_INLINE Words canonical_everyday_float(Words bits) {
+HWY_INLINE Words canonical_small_float(Words bits) {
   const hn::RebindToFloat<WordTag> doubles;
   const auto whole = hn::ConvertTo(hn::RebindToSigned<WordTag>(), hn::BitCast(doubles, bits));
   const Words back = hn::BitCast(kWords, hn::ConvertTo(doubles, whole));

@@ -1,4 +1,5 @@
-// Choosing a kernel's instance: each of these calls `function` with a run-time value as a constant.
+// Choosing among a kernel's template instances. Each function here turns a run-time value into a
+// compile-time constant, and calls `function` with it.
 #pragma once
 
 #include <type_traits>

@@ -10,13 +10,14 @@
 namespace bloomline::cpu {
 namespace {
 
-// Each stage fills and drains the pipeline, and these keys share that fixed cost. They take 64 KiB
-// of stack.
+// The keys that go through all stages together. They share the fixed cost of starting each stage,
+// and take 64 KiB of stack.
 constexpr size_t kStageKeys = 4096;
 
 using Bitmap = std::array<uint64_t, kStageKeys / kChunk>;
 
-// Sets a bit for each key whose one line, under this seed, has all its bits.
+// Probes one cache line for each key, hashed with `seed`, and sets the key's bit in `passed` if the
+// line has all its bits.
 void probe_one_line(const Job& job, const Keys& keys, uint64_t seed, unsigned lookahead,
                     Bitmap& passed) {
   const Job stage{Operation::kContains,
@@ -27,8 +28,8 @@ void probe_one_line(const Job& job, const Keys& keys, uint64_t seed, unsigned lo
   kernels().probe_keys(stage, {0, keys.size()}, lookahead);
 }
 
-// `passed` has a bit for each of the `count` set bits of `alive`. Clears those that did not pass.
-// They are few, since an absent key seldom gets past its first line.
+// `alive` has `count` bits set, and bit n of `passed` is the result for the nth of them. Clears
+// those that failed. They are few, since an absent key seldom gets past its first cache line.
 void clear_failed(const Bitmap& passed, size_t count, Bitmap& alive) {
   size_t word = 0;
   uint64_t bits = alive[0];  // Those of this word that are not counted yet.
@@ -46,14 +47,15 @@ void clear_failed(const Bitmap& passed, size_t count, Bitmap& alive) {
   }
 }
 
-// Clears the bits in `alive` of the keys that fail their line number `nth`. `values` are the keys'
-// hashes, or the keys themselves if they are wide integers.
-void sift(const Job& job, std::span<const uint64_t> values, unsigned nth, unsigned lookahead,
-          Bitmap& alive) {
+// Clears the bits in `alive` of the keys whose cache line number `nth` lacks their bits. `values`
+// are the keys' hashes, or the keys themselves if they are 64-bit integers.
+void test_later_line(const Job& job, std::span<const uint64_t> values, unsigned nth,
+                     unsigned lookahead, Bitmap& alive) {
   alignas(64) std::array<uint64_t, kStageKeys> room;
   const std::span survivors(room.data(), kernels().select(values, alive.data(), room.data()));
-  if (wide_integers(*job.keys) != nullptr) kernels().hash(survivors, 0, job.shape.seed, survivors);
-  // The hash behind line number n is that of the key's hash, taken as an integer, under seed n - 1.
+  if (integers_of_64_bits(*job.keys) != nullptr)
+    kernels().hash(survivors, 0, job.shape.seed, survivors);
+  // The hash for cache line n equals that of an integer key, the key's hash, under seed n - 1.
   static_assert(spec::line_hash(7, 2) == spec::mix(7 + spec::seed_offset(1)));
   Bitmap passed{};
   probe_one_line(job, survivors, nth - 1, lookahead, passed);
@@ -81,12 +83,12 @@ double sample_hit_rate(const Job& job) {
 
 size_t probe_in_stages(const Job& job, Range keys, unsigned lookahead) {
   const Kernels& simd = kernels();
-  const uint64_t* integers = wide_integers(*job.keys);
+  const uint64_t* integers = integers_of_64_bits(*job.keys);
   alignas(64) std::array<uint64_t, kStageKeys> hashes;
   size_t yes = 0;
   for (size_t first = keys.begin; first < keys.end; first += kStageKeys) {
     const size_t count = std::min(kStageKeys, keys.end - first);
-    // Integers are mixed while lines are on their way, which is quicker than a pass of its own.
+    // The probing loop hashes integers while it waits for memory, so they need no pass here.
     if (integers == nullptr) simd.hash(*job.keys, first, job.shape.seed, {hashes.data(), count});
     const std::span values(integers != nullptr ? integers + first : hashes.data(), count);
     Bitmap alive{};
@@ -96,7 +98,7 @@ size_t probe_in_stages(const Job& job, Range keys, unsigned lookahead) {
       alive[i / kChunk] &= job.keys->valid_bits(first + i, std::min(kChunk, count - i));
     }
     for (unsigned nth = 1; nth < job.shape.lines_per_key; ++nth) {
-      sift(job, values, nth, lookahead, alive);
+      test_later_line(job, values, nth, lookahead, alive);
     }
     yes += simd.store_bitmap(job.answers, {first, first + count}, alive.data());
   }

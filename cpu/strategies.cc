@@ -28,7 +28,7 @@ size_t run_direct(const Job& job, const Plan& plan, size_t first = 0) {
   });
 }
 
-// Where a plan cannot be kept to.
+// The plan to fall back on, if scratch memory is refused or the keys are too uneven.
 Plan direct_instead(const Plan& plan) {
   return {.threads = plan.threads, .lookahead = plan.lookahead};
 }
@@ -37,7 +37,7 @@ size_t run_divided(const Job& job, const Plan& plan) {
   const Kernels& simd = kernels();
   const size_t lines = job.shape.line_count;
   return sum_blocks(lines, divide_up(lines, plan.threads), plan.threads, [&](Range share) {
-    simd.add_share(job, share, plan.lookahead);
+    simd.add_to_line_range(job, share, plan.lookahead);
     return 0;
   });
 }
@@ -83,9 +83,9 @@ size_t run_uneven(const Job& job, const Plan& plan, const Scratch& scratch, size
   return run_copied(job, rest, scratch, first);
 }
 
-// Takes an array from the front of `free`, and leaves the rest aligned to a line.
+// Takes an array from the front of `free`, and leaves the rest aligned to a cache line.
 template <class T>
-std::span<T> carve(std::span<Line>& free, size_t size) {
+std::span<T> take_array(std::span<Line>& free, size_t size) {
   const std::span array(reinterpret_cast<T*>(free.data()), size);
   free = free.subspan(divide_up(array.size_bytes(), sizeof(Line)));
   return array;
@@ -98,8 +98,8 @@ std::vector<Buckets> lay_out_buckets(const Job& job, const Plan& plan, std::span
     part.slice_shift = plan.slice_shift;
     part.slice_count = sizes.slice_count;
     part.capacity = sizes.capacity;
-    part.entries = carve<uint64_t>(free, sizes.entries);
-    part.notes = carve<uint8_t>(free, sizes.notes);
+    part.entries = take_array<uint64_t>(free, sizes.entries);
+    part.slice_numbers = take_array<uint8_t>(free, sizes.slice_numbers);
   }
   return parts;
 }
@@ -118,7 +118,7 @@ size_t run_partitioned(const Job& job, const Plan& plan, const Scratch& scratch)
   size_t yes = 0;
   size_t block_keys = plan.block_keys;
   for (size_t first = 0; first < size;) {
-    // Keys this uneven leave most buckets empty, and find their lines in the cache anyway.
+    // Keys this uneven leave most buckets empty, and hit the cache even without partitioning.
     if (block_keys <= plan.block_keys / 4) return yes + run_uneven(job, plan, scratch, first);
 
     const size_t blocks = std::min(parts.size(), divide_up(size - first, block_keys));
@@ -136,8 +136,8 @@ size_t run_partitioned(const Job& job, const Plan& plan, const Scratch& scratch)
     if (last.size() < block_keys) block_keys = last.size() * 7 / 8 / kChunk * kChunk;
     first = last.end;
 
-    // A thread reads each slice of its run ahead, but for the first. Several runs even out the
-    // load.
+    // A thread takes a run of slices, and prefetches each while it probes the one before. So long
+    // runs miss the cache less, but several runs for each thread even out the load.
     const size_t slices = parts[0].slice_count;
     const size_t run_length = divide_up(slices, plan.threads == 1 ? 1 : 4 * plan.threads);
     sum_blocks(slices, run_length, plan.threads, [&](Range run) {
@@ -156,7 +156,7 @@ size_t bucket_capacity(const Job& job, const Plan& plan) {
   const double share = std::min(1.0, std::ldexp(1.0, plan.slice_shift) / job.shape.line_count);
   const double mean = share * static_cast<double>(plan.block_keys * job.shape.lines_per_key);
   const auto entries = static_cast<size_t>(1.03 * mean + 6 * std::sqrt(mean));
-  // An odd number of lines, so that the buckets do not all start in one set of the cache.
+  // An odd number of cache lines, so that the buckets do not all start in one set of the cache.
   return (divide_up(entries + kChunk * job.shape.lines_per_key, kWordsPerLine) | 1) * kWordsPerLine;
 }
 
@@ -166,9 +166,10 @@ BucketSizes::BucketSizes(const Job& job, const Plan& plan)
     : slice_count(((job.shape.line_count - 1) >> plan.slice_shift) + 1),
       capacity(bucket_capacity(job, plan)),
       entries(slice_count * capacity),
-      notes(job.operation == Operation::kAdd ? 0 : plan.block_keys * job.shape.lines_per_key) {}
+      slice_numbers(job.operation == Operation::kAdd ? 0
+                                                     : plan.block_keys * job.shape.lines_per_key) {}
 
-size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + notes; }
+size_t BucketSizes::bytes() const { return entries * sizeof(uint64_t) + slice_numbers; }
 
 size_t run(const Job& job, const Plan& plan) {
   if (plan.strategy == Strategy::kDirect || plan.strategy == Strategy::kStaged) {

@@ -18,7 +18,7 @@ struct BucketSizes {
   size_t slice_count;
   size_t capacity;
   size_t entries;
-  size_t notes;
+  size_t slice_numbers;
 };
 
 /// Does the job and returns the number of yes answers. If the system refuses the plan's scratch

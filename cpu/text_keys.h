@@ -11,8 +11,8 @@ namespace bloomline::cpu {
 /// Replaces each string by what `apply_options` makes of it.
 void apply_options(Values& values, TextOptions text);
 
-/// The traits that binary values may have which lie end to end in `bytes`: `trait::kNonText` unless
-/// all bytes are ASCII, and `trait::kEndsInZero` if any is zero.
+/// For binary values that lie end to end in `bytes`, the traits that they may have:
+/// `trait::kNonText` unless all bytes are ASCII, and `trait::kEndsInZero` if any byte is zero.
 Traits possible_traits(std::string_view bytes);
 
 }  // namespace bloomline::cpu

@@ -20,22 +20,12 @@ void Bitmap::set(size_t first, std::span<const uint16_t> rows) {
   Marks{this, kAbsent}.mark(first, rows.data(), std::span(kAllAbsent).first(rows.size()));
 }
 
-Bitmap Bitmap::sample(size_t size, size_t count, size_t width) {
-  Bitmap marks(size);
-  const size_t step = std::max<size_t>(size / width / count, 1);
-  for (size_t first = 0; (first + step) * width <= size; first += step) {
-    const size_t start = (first + spec::mix(first + 1) % step) * width;
-    marks.words()[start / 64] |= ~uint64_t{0} >> (64 - width) << start % 64;
-  }
-  return marks;
-}
-
 size_t Bitmap::count_in(Range rows) const {
   return probes().count_bits(words().subspan(rows.begin / 64, divide_up(rows.size(), 64)));
 }
 
 size_t Bitmap::deliver(Answers answers, const Crew& crew) const {
-  // A huge page of flags, which one thread faults in.
+  // Each task writes one huge page of flags, so no two threads wait for the same new page.
   constexpr size_t kTaskRows = size_t{2} << 20;
   const double nanoseconds_per_row = answers.form == Answers::Form::kFlags ? 0.1 : 0.02;
   std::atomic<size_t> total = 0;
@@ -60,7 +50,8 @@ void Marks::mark(size_t block_start, const uint16_t* rows,
   if (bitmap == nullptr || outcomes.empty()) return;
   const size_t first = rows[0];
   const size_t row_count = rows[outcomes.size() - 1] - first + 1;
-  // Where rows are left out, the outcomes are spread out first: bytes are quicker to set than bits.
+  // If some rows have no outcome, first give every row a byte. That is quicker than setting the
+  // bits one by one.
   std::array<uint8_t, kMostBlockRows> by_row;
   if (row_count > outcomes.size()) {
     std::fill_n(by_row.begin(), row_count, kUnsettled);

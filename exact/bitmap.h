@@ -21,9 +21,6 @@ class Bitmap {
     memory_.claim_pages();
   }
 
-  /// About `count` runs of `width` set bits, spread evenly but at random. The width divides 64.
-  static Bitmap sample(size_t size, size_t count, size_t width = 1);
-
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] std::span<uint64_t> words() const { return memory_.as<uint64_t>(); }
   [[nodiscard]] std::span<uint8_t> bytes() const { return memory_.as<uint8_t>(); }
@@ -36,7 +33,8 @@ class Bitmap {
   /// Writes the bits in the caller's form, and returns the number that are set. It cannot fail.
   size_t deliver(Answers answers, const Crew& crew) const;
   [[nodiscard]] size_t count(const Crew& crew) const { return deliver({}, crew); }
-  /// For rows that start at a multiple of 64, and end at one or at the end of the bitmap.
+  /// Counts the set bits of `rows`. They must start at a multiple of 64, and end at one or at the
+  /// end of the bitmap.
   [[nodiscard]] size_t count_in(Range rows) const;
 
  private:
@@ -44,7 +42,8 @@ class Bitmap {
   Memory memory_;
 };
 
-/// Which rows to mark, and where. With no bitmap, none is.
+/// Says where answers go: each row whose search ended with `outcome` gets its bit set in `bitmap`.
+/// With no bitmap, the answers are dropped.
 struct Marks {
   Bitmap* bitmap = nullptr;
   Outcome outcome = kPresent;

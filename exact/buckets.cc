@@ -7,7 +7,8 @@
 namespace bloomline::exact {
 namespace {
 
-// No processor follows 256 streams on its own. More than two lines ahead in each would not fit L1.
+// The processor cannot prefetch for 256 buckets at once, so we do. More than two cache lines ahead
+// in each bucket would not fit the L1 cache.
 constexpr size_t kBytesAhead = 2 * sizeof(Line);
 
 }  // namespace
@@ -34,19 +35,21 @@ void Buckets::add(const Entries& entries, const uint8_t* slices) {
   (this->*kAppends[2 * (words_per_key_ - 1) + is_one_slice])(entries, slices);
 }
 
-// Where all keys go to one slice, each would wait to load the end that the last one stored.
+// `kIsOneSlice` is for a run of one frequent key. It keeps the bucket's end in a register, since
+// otherwise each key would wait to load the end that the previous key stored.
 template <size_t kWordsPerKey, bool kIsOneSlice>
 void Buckets::append(const Entries& entries, const uint8_t* slices) {
-  // Copies, which the stores below cannot be taken to change.
-  const auto [hashes, seconds, outcomes, count] = entries;
+  // Local copies, which the compiler need not load again after each store below.
+  const Entries keys = entries;
   uint64_t* const words = words_;
   const auto within_bucket = static_cast<uint32_t>(bucket_words_ - 1);
   uint32_t end = ends_[slices[0]];
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < keys.size; ++i) {
+    keys.prefetch_source(i);
     const uint8_t slice = slices[i];
     if (!kIsOneSlice) end = ends_[slice];
-    words[end] = hashes[i];
-    if (kWordsPerKey == 2) words[size_t{end} + 1] = seconds[i];
+    words[end] = keys.hashes[i];
+    if (kWordsPerKey == 2) words[size_t{end} + 1] = keys.seconds[i];
     prefetch(words + end, kBytesAhead);
     end += kWordsPerKey;
     if ((end & within_bucket) == 0) [[unlikely]] {

@@ -1,7 +1,8 @@
-// Where one thread sorts the keys of some rows by slice.
+// The memory in which one thread sorts keys by slice. A slice is the keys whose hashes start with
+// the same few bits.
 //
-// Each slice has one open bucket, and takes the next free one when that is full. So nothing need be
-// counted first, and a hot key takes no more room than any other.
+// Each slice fills one bucket at a time, and takes the next free bucket when that one is full. So
+// the keys need not be counted first, and a very frequent key needs no spare room.
 #pragma once
 
 #include <array>
@@ -16,7 +17,7 @@ namespace bloomline::exact {
 
 class Buckets {
  public:
-  /// The memory that so many keys take at most, a multiple of 64 bytes.
+  /// The most memory that `keys` keys can take, a multiple of 64 bytes.
   static size_t bytes_for(size_t keys, Slot slot, size_t slice_count);
 
   Buckets(std::span<std::byte> memory, Slot slot, size_t slice_count);

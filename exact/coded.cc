@@ -14,7 +14,7 @@ namespace {
 
 // For fewer rows, the set-up here costs more than it saves.
 constexpr size_t kLeastRows = 256;
-// With fewer rows for each code, too few rows are spared to repay two passes over the codes.
+// This way reads the codes twice, which pays only if the average code occurs this often.
 constexpr size_t kLeastRowsPerCode = 2;
 constexpr size_t kRunRows = 256;
 
@@ -35,7 +35,7 @@ double row_code_count(const Keys& chunk) {
 
 // Writes a column's digits for up to `kRunRows` rows.
 void read_digits(const Keys& column, Range rows, uint32_t* __restrict digits) {
-  // Codes are in range, unless another thread changes the caller's array.
+  // The codes were checked, but another thread may change the caller's array. So clamp them.
   const auto last = static_cast<uint32_t>(values_of(column).size());
   std::visit(
       [&]<class Data>(const Data codes) {
@@ -79,7 +79,7 @@ std::span<const Keys> first_group(std::span<const Keys> chunks) {
   return {chunks.begin(), std::find_if(chunks.begin() + 1, chunks.end(), differs)};
 }
 
-// Writes 1 for each key that is not null, and 0 for the others. Returns the number of the first.
+// Writes 1 for each key that is not null, and 0 for the others. Returns the number of 1s.
 size_t flag_valid_keys(const Keys& chunk, uint8_t* flags) {
   std::fill_n(flags, chunk.size(), 1);
   size_t valid = chunk.size();
@@ -100,9 +100,10 @@ size_t look_up(std::span<const uint32_t> codes, const uint8_t* table, uint8_t* f
 
 }  // namespace
 
-bool FirstRows::suit(const Chunks& chunks, const KeyOptions& key_options) {
+bool FirstRows::can_speed_up(const Chunks& chunks, const KeyOptions& key_options) {
   if (chunks.size() < kLeastRows) return false;
-  // A column keeps to one family here. Beside another, NaN would be a null that no bitmap shows.
+  // Each column must have one family in all chunks. A NaN that meets another family, such as text
+  // or UUIDs, becomes a null, and the validity bitmaps that are read here would not show that.
   const auto is_alike = [&](const Keys& column, const Keys& in_first_chunk) {
     const Family family = column.declaration().family;
     return std::holds_alternative<Dictionary>(column.data()) &&
@@ -209,7 +210,7 @@ size_t FirstRows::spread_repeats(std::span<const uint8_t> repeats, uint8_t* flag
 
 size_t FirstRows::spread_hits(std::span<const uint8_t> hits, bool invert, uint8_t* flags,
                               unsigned thread_limit) const {
-  constexpr size_t kRowCost = 16;  // In the bytes that a pass at memory speed reads meanwhile.
+  constexpr size_t kRowCost = 16;  // One row takes as long as reading this many bytes of memory.
   size_t total = 0;
   for (const Group& group : groups_) {
     std::vector<uint8_t> table(static_cast<size_t>(row_code_count(group.chunks[0])));

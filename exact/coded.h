@@ -15,13 +15,14 @@
 
 namespace bloomline::exact {
 
-/// The first row with each code, or each combination of codes. It is a view of the chunks.
+/// Finds the first row with each code or, for several columns, with each combination of codes. It
+/// points to the chunks, which must outlive it.
 class FirstRows {
  public:
   /// Whether all columns are dictionaries, with few enough values for their rows.
-  static bool suit(const Chunks& chunks, const KeyOptions& key_options);
+  static bool can_speed_up(const Chunks& chunks, const KeyOptions& key_options);
 
-  /// For chunks that `suit`.
+  /// For chunks that `can_speed_up`.
   explicit FirstRows(const Chunks& chunks);
   FirstRows(const FirstRows&) = delete;
   FirstRows& operator=(const FirstRows&) = delete;
@@ -29,12 +30,12 @@ class FirstRows {
   /// Those rows in their order. Two of them may still have equal keys, but none is null.
   [[nodiscard]] Chunks keys() const { return keys_; }
 
-  /// Whether it is evident that no two of `keys()` are equal: there is one dictionary for each
-  /// column, and it is integers that ascend.
+  /// Whether `keys()` are known to be distinct without comparing them. That is so if each column
+  /// has one dictionary, whose values are ascending integers.
   [[nodiscard]] bool are_distinct() const;
 
-  // These take a flag for each of `keys()`, write one for each row of the chunks, and return the
-  // number that are set.
+  // Both turn the answers for `keys()` into a flag for each row of the chunks, and return the
+  // number of flags that are set.
   size_t spread_repeats(std::span<const uint8_t> repeats, uint8_t* flags) const;
   size_t spread_hits(std::span<const uint8_t> hits, bool invert, uint8_t* flags,
                      unsigned thread_limit) const;
@@ -59,7 +60,7 @@ class FirstRows {
   std::deque<Group> groups_;
   std::deque<Indices> indices_;
   std::vector<Keys> keys_;
-  std::vector<uint64_t> rows_;  // The number of each of `keys_`, counted across all chunks.
+  std::vector<uint64_t> rows_;  // The row of each of `keys_`, counted across all chunks.
 };
 
 }  // namespace bloomline::exact

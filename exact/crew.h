@@ -1,4 +1,4 @@
-// The threads of one call, and the caller's way to interrupt them.
+// A *crew* is the threads that work on one call, such as one `isin`.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@
 
 namespace bloomline::exact {
 
-/// Runs the steps of one call on as many threads as its options allow.
+/// Runs tasks on as many threads as the call's options allow, and lets the caller interrupt them.
 class Crew {
  public:
   explicit Crew(const Options& options);
@@ -46,7 +46,8 @@ class Crew {
     run_workers(std::min<size_t>(threads, tasks), std::cref(take_tasks));
   }
 
-  /// Calls `work(task)` for each task, whatever happens: for changes that cannot be left half done.
+  /// Calls `work(task)` for each task, even if the caller interrupts or no thread can be started.
+  /// Use it for changes that cannot be left half done.
   template <class Work>
   static void run_to_end(size_t tasks, unsigned threads, const Work& work) {
     std::atomic<size_t> next = 0;
@@ -60,7 +61,7 @@ class Crew {
     }
   }
 
-  /// Runs the caller's check, if this is the caller's thread and the check is due.
+  /// Runs `Options::check_interrupt`, if this is the caller's thread and it has not run lately.
   void check_interrupt();
 
  private:

@@ -24,7 +24,8 @@ bool for_each_run(const Input& input, Range rows, const Take& take) {
       rows, [&](const Run& run) { return take(run, reader.read(run, 0), reader); });
 }
 
-// Nothing if a key is not of `Form::kSigned`, or if two are `most_width` apart.
+// The least and the greatest key. Returns nothing if some key is not of `Form::kSigned`, or if the
+// two are `most_width` or more apart.
 std::optional<Bounds> find_bounds(const Input& keys, uint64_t most_width, Crew& crew) {
   const Blocks blocks({0, keys.size()});
   const Probes& simd = probes();
@@ -62,7 +63,8 @@ void prefetch_bits(const Bitmap& bitmap, std::span<const uint64_t> words, uint64
   for (const uint64_t word : words) __builtin_prefetch(bytes + std::min(word - least, last) / 8);
 }
 
-// Bit i tells whether `least + i` is a key. The last bit is spare, and clear.
+// Returns a bitmap in which bit i tells whether `least + i` is a key. Its last bit stays clear, and
+// answers all queries that are out of range.
 Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
   // Each thread fills a bitmap of its own. Together they take no more than a table would.
   const unsigned threads = std::clamp<size_t>(keys.size() * 128 / size, 1,
@@ -76,7 +78,7 @@ Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
       if (words == nullptr) return false;
       prefetch_bits(*bitmaps[worker], {words, run.rows.count}, least);
       for (const uint64_t word : std::span(words, run.rows.count)) {
-        // The bound holds anyway, unless another thread changes the caller's array.
+        // The clamp matters only if another thread changes the caller's array.
         const uint64_t bit = std::min<uint64_t>(word - least, size - 2);
         bits[bit / 64] |= uint64_t{1} << bit % 64;
       }
@@ -95,7 +97,8 @@ Bitmap map_keys(const Input& keys, uint64_t least, size_t size, Crew& crew) {
 
 bool find_if_dense(const Input& queries, const Input& keys, Bitmap& hits, Crew& crew) {
   if (keys.size() == 0 || layout_of(keys.type()) != Layout::kNumber) return false;
-  // A table takes 128 bits for each key. Past the last cache, only a much smaller bitmap is faster.
+  // A hash table takes 128 bits for each key. A bitmap of that size is faster only while it fits
+  // the L3 cache. A larger one must be much smaller than the table.
   const size_t cache_bits = 8 * level3_bytes() / 2;
   const size_t small_bits = std::min(8 * level2_bytes(), 8 * queries.size());
   const uint64_t most_width =

@@ -1,6 +1,7 @@
 #include "exact/entry_reader.h"
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
 #include <variant>
 
@@ -10,7 +11,7 @@
 namespace bloomline::exact {
 namespace {
 
-// Returns the array itself if that needs no change, and else `words`.
+// Returns the rows as 64-bit words: in place if they already are, and else copied to `words`.
 template <std::integral T>
 const uint64_t* widen(const T* integers, Rows rows, uint64_t* __restrict words) {
   if (rows.picks != nullptr) {
@@ -25,7 +26,8 @@ const uint64_t* widen(const T* integers, Rows rows, uint64_t* __restrict words) 
   return words;
 }
 
-// Null unless the data is an array of integers, or of times that all fit an `int64_t`.
+// Returns the rows as 64-bit words, which may lie in `room`. Returns null unless the data is an
+// array of integers, or of times whose nanoseconds all fit an `int64_t`.
 template <class Data>
 const uint64_t* array_words(const Data& data, Rows rows, uint64_t* room) {
   if constexpr (std::integral<Pointee<Data>>) {
@@ -47,7 +49,7 @@ const uint64_t* array_words(const Data& data, Rows rows, uint64_t* room) {
 
 // Returns the unsigned integers if they all fit an `int64_t`. If not, it gives `values` their words
 // and forms, and returns null.
-const uint64_t* unless_huge(std::span<const uint64_t> words, Values& values) {
+const uint64_t* words_if_signed(std::span<const uint64_t> words, Values& values) {
   uint64_t any_bits = 0;
   for (const uint64_t word : words) any_bits |= word;
   if (any_bits < spec::kSignBit) return words.data();
@@ -66,7 +68,7 @@ const uint64_t* WordReader::read(const Run& run, size_t column) {
     const uint64_t* words = std::visit(
         [&](const auto& array) { return array_words(array, run.rows, values_.words); }, data);
     if (std::holds_alternative<const uint64_t*>(data)) {
-      return unless_huge({words, run.rows.count}, values_);
+      return words_if_signed({words, run.rows.count}, values_);
     }
     if (words != nullptr) return words;
   }
@@ -81,9 +83,9 @@ EntryReader::EntryReader(const Selection& selection, Lane lane, uint64_t seed)
       seed_(seed),
       entries_(arrays_.entries(slot_of(lane))) {}
 
-// Replaces the entries by those of the first rows of `rows`, and takes these rows off.
+// Reads the next entries, up to `kMostProbed`, from the start of `rows`, and moves `rows.begin` on.
 void EntryReader::read(Range& rows) {
-  entries_.size = 0;
+  entries_.size = entries_.source = 0;
   Selection::Picks picks;
   while (rows.size() > 0 && entries_.size + Values::kMost <= kMostProbed) {
     const Run run = selection_.take(rows, picks);
@@ -97,7 +99,8 @@ void EntryReader::forget_strings() {
   is_borrowing_ = true;
 }
 
-// Reads keys of one or two numbers, and encodes only those that need it, or returns false.
+// Reads keys of one or two numbers, and returns false for any other layout. Only the rare keys that
+// belong in the string lane are encoded.
 bool EntryReader::read_words(const Run& run) {
   if (selection_.input().is_encoded()) return false;
   if (layout_ != Layout::kNumber && layout_ != Layout::kTwoColumns) return false;
@@ -115,6 +118,7 @@ bool EntryReader::read_words(const Run& run) {
   const Lane lane = is_pair ? kPairLane : kSignedLane;
   lanes_seen_ |= bit_of(lane);
   if (lane != lane_) return true;
+  if (entries_.size == 0) entries_.source = std::bit_cast<uint64_t>(firsts);
   if (is_pair) std::copy_n(seconds, count, entries_.seconds + entries_.size);
   append_rows(run);
   return true;
@@ -172,14 +176,14 @@ bool EntryReader::read_many_words(const Run& run) {
     return false;
   }
   const size_t count = run.rows.count;
-  const size_t key_bytes = run.batch->columns().size() * kWordPartBytes;
+  const size_t key_bytes = run.batch->columns().size() * kEncodedWordBytes;
   strings_.reserve(count * key_bytes);
   char* const keys = strings_.take(0);
   for (size_t column = 0; column < run.batch->columns().size(); ++column) {
     const uint64_t* const words = columns_[0].read(run, column);
     const Values& mixed = columns_[0].values();
     if (words == nullptr && !std::all_of(mixed.forms, mixed.forms + count, is_word)) return false;
-    char* part = keys + column * kWordPartBytes;
+    char* part = keys + column * kEncodedWordBytes;
     for (size_t i = 0; i < count; ++i, part += key_bytes) {
       encode_word(words != nullptr ? Value{Form::kSigned, 0, words[i]}
                                    : Value{mixed.forms[i], 0, mixed.words[i]},

@@ -46,7 +46,7 @@ class EntryReader {
     }
   }
 
-  /// During a visit, the row of each entry, counted from the start of its block.
+  /// While `visit` runs, the row of each entry, counted from the start of its block.
   [[nodiscard]] uint16_t* rows() { return rows_.data(); }
 
   /// The lanes of all the keys that were read, whether or not they became entries.

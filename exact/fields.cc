@@ -18,7 +18,8 @@ const DecimalColumn* as_decimals(const Keys& keys) {
   return width == 4 || width == 8 || width == 16 ? decimals : nullptr;
 }
 
-// Returns whether any of the high fields is not 0.
+// Splits each decimal into its `kWordField` and its `kHighField`. Returns whether any high field is
+// not 0.
 template <class Integer>
 bool split(const char* integers, Rows rows, uint64_t* __restrict words,
            uint64_t* __restrict highs) {

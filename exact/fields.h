@@ -1,5 +1,5 @@
-// A column of numbers or times as three *fields* of 64 bits, which are all equal if and only if the
-// values are.
+// Reads each number or time as three *fields* of 64 bits. Two values are equal if and only if all
+// three of their fields are. packing.h then packs the fields into fewer words.
 #pragma once
 
 #include <array>
@@ -14,12 +14,12 @@ namespace bloomline::exact {
 
 enum Field : uint8_t {
   kWordField,  ///< The value's word, or the low half of a decimal's unscaled integer.
-  kFormField,  ///< The value's `Form`. The fields say nothing of one that is `Form::kWide`.
-  kHighField,  ///< For a decimal: how many times 2^64 the word, taken as signed, falls short.
+  kFormField,  ///< The value's `Form`. Values of `Form::kWide` cannot be compared by their fields.
+  kHighField,  ///< For a decimal: (unscaled integer - signed word) / 2^64, so 0 if it fits.
   kFieldCount,
 };
 
-/// What the last two fields are for any `int64_t`.
+/// The value that `kFormField` or `kHighField` has for every `int64_t`.
 constexpr uint64_t usual_value_of(Field field) {
   return field == kFormField ? static_cast<uint64_t>(Form::kSigned) : 0;
 }

@@ -75,13 +75,40 @@ void Run::write_rows(uint16_t* numbers) const {
   }
 }
 
+Range Sample::window_in(size_t stretch) const {
+  // The two samples swap sides at random, or keys that come in cycles could keep them apart.
+  const size_t side = (spec::mix(~stretch) + half_) % 2;
+  const size_t place = side * places_ + spec::mix(2 * stretch + half_ + 1) % places_;
+  const size_t first = stretch * stretch_rows() + place * width_;
+  return {first, first + width_};
+}
+
+Range Sample::window_from(size_t row) const {
+  const size_t stretch = row / stretch_rows();
+  const Range window = window_in(stretch);
+  return row < window.end ? Range{std::max(row, window.begin), window.end} : window_in(stretch + 1);
+}
+
+size_t Sample::count_before(size_t row) const {
+  const size_t stretch = row / stretch_rows();
+  const Range window = window_in(stretch);
+  return stretch * width_ + std::clamp(row, window.begin, window.end) - window.begin;
+}
+
+Selection Selection::within(const Sample& sample) const {
+  Selection some = *this;
+  some.sample_ = sample;
+  some.count_ = sample.count_before(input_->size());
+  return some;
+}
+
 Run Selection::take(Range& rows, Picks& picks) const {
   const Input::Chunk& chunk = input_->chunk_at(rows.begin);
   const Keys& keys = chunk.batch->keys();
   const size_t start = chunk.rows.begin;
   const size_t first = rows.begin;
   const size_t end = std::min(rows.end, chunk.rows.end);
-  if (marked_ == nullptr && !keys.has_validity()) {
+  if (marked_ == nullptr && !sample_ && !keys.has_validity()) {
     rows.begin = std::min(end, first + Values::kMost);
     return {chunk.batch.get(), {first - start, rows.begin - first}, start};
   }
@@ -90,7 +117,10 @@ Run Selection::take(Range& rows, Picks& picks) const {
   size_t count = 0;
   size_t row = first;
   while (row < end && count + 64 <= picks.size()) {
-    const size_t width = std::min(64 - row % 64, end - row);
+    const Range window = sample_ ? sample_->window_from(row) : Range{row, end};
+    row = std::min(window.begin, end);
+    if (row == end) break;
+    const size_t width = std::min({64 - row % 64, end - row, window.size()});
     uint64_t bits = marks != nullptr ? marks[row / 64] >> row % 64 : ~uint64_t{0};
     if (bits != 0) bits &= keys.valid_bits(row - start, width);
     for (; bits != 0; bits &= bits - 1) picks[count++] = row - start + std::countr_zero(bits);

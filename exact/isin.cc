@@ -28,7 +28,7 @@ void find_hits(const Input& queries, const Input& keys, Bitmap& hits, Crew& crew
     return exact::find_by_slices(sides.queries(), sides.keys(), hits, crew);
   }
   exact::Tables tables;
-  tables.insert(sides.keys(), exact::Keeping::kBorrowed, {}, crew);
+  tables.insert(sides.keys(), exact::StringStorage::kBorrowed, {}, crew);
   tables.find(sides.queries(), hits, crew);
 }
 
@@ -36,11 +36,11 @@ void find_repeats(const Input& keys, Bitmap& repeats, Crew& crew) {
   if (exact::has_many_distinct(keys, crew)) {
     return exact::find_repeats_by_slices(keys, repeats, crew);
   }
-  exact::Tables().insert(keys, exact::Keeping::kBorrowed, {&repeats, exact::kPresent}, crew);
+  exact::Tables().insert(keys, exact::StringStorage::kBorrowed, {&repeats, exact::kPresent}, crew);
 }
 
-// The row in a `MalformedKeyError` must be the caller's. So after one, a shortcut that numbers the
-// rows otherwise gives no answer, and the usual way throws it again.
+// Runs a shortcut that numbers the rows its own way. A `MalformedKeyError` from it would name the
+// wrong row. So this returns nothing then, and the usual way throws it with the right row.
 template <class Shortcut>
 std::optional<size_t> unless_malformed(const Shortcut& shortcut) {
   try {
@@ -52,11 +52,11 @@ std::optional<size_t> unless_malformed(const Shortcut& shortcut) {
 
 std::optional<size_t> isin_by_codes(const Chunks& queries, const Chunks& keys, Flags hits,
                                     const IsinOptions& isin_options, const Options& options) {
-  if (FirstRows::suit(keys, isin_options.key_options)) {
+  if (FirstRows::can_speed_up(keys, isin_options.key_options)) {
     return unless_malformed(
         [&] { return isin(queries, FirstRows(keys).keys(), hits, isin_options, options); });
   }
-  if (!FirstRows::suit(queries, isin_options.key_options)) return std::nullopt;
+  if (!FirstRows::can_speed_up(queries, isin_options.key_options)) return std::nullopt;
   return unless_malformed([&] {
     const FirstRows firsts(queries);
     std::vector<uint8_t> first_hits(firsts.keys().size());
@@ -68,7 +68,7 @@ std::optional<size_t> isin_by_codes(const Chunks& queries, const Chunks& keys, F
 
 std::optional<size_t> duplicated_by_codes(const Chunks& keys, Flags repeats,
                                           const KeyOptions& key_options, const Options& options) {
-  if (!FirstRows::suit(keys, key_options)) return std::nullopt;
+  if (!FirstRows::can_speed_up(keys, key_options)) return std::nullopt;
   return unless_malformed([&] {
     const FirstRows firsts(keys);
     std::vector<uint8_t> first_repeats(firsts.keys().size());

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <functional>
 #include <vector>
 
 #include "exact/sorted_keys.h"
@@ -24,8 +23,8 @@ SortedKeys::Plan plan_for_keys(const Pass& pass, bool has_outcomes) {
 // One thread's table, which holds the keys of one slice after another.
 class SliceTable {
  public:
-  // Gives each key its outcome among the earlier ones. The table is half full with `room` keys, and
-  // this fails if there are far more distinct ones.
+  // Inserts the slice's keys, so that a key's outcome tells whether it came before. The table is
+  // sized to be half full at `room` keys. Returns false if it gets over three quarters full.
   bool fill(const SortedKeys& keys, size_t slice, Slot slot, size_t room) {
     const size_t line_count = lines_for(room, slot);
     if (memory_.as<Line>().size() < line_count) {
@@ -46,7 +45,7 @@ class SliceTable {
     return fits;
   }
 
-  // Gives each query its outcome among the keys.
+  // Looks up the slice's queries, so that a query's outcome tells whether it is a key.
   void ask(const SortedKeys& queries, size_t slice) {
     search_.inserts = false;
     queries.for_each_run(slice, [&](const Entries& run) { settle(run); });
@@ -66,9 +65,11 @@ class SliceTable {
 void join_slices(const Pass& pass, const SortedKeys& keys, const SortedKeys* queries) {
   const unsigned threads =
       pass.threads_for(keys.size() + (queries != nullptr ? queries->size() : 0));
-  // A slice that is far larger than the others has a hot key, and likely no more distinct ones.
+  // A slice that is far larger than the others likely has one very frequent key, and no more
+  // distinct keys than they have. So it first gets a table of the usual size.
   const size_t most_likely = 2 * keys.size() / keys.slice_count() + kMostProbed;
-  // Absent queries are the ones that go past a full line, so for them the table is roomier.
+  // An absent query must search on past each full cache line, so a table for queries gets more
+  // room.
   const auto room_for = [&](size_t size) { return queries != nullptr ? size + size / 3 : size; };
   std::vector<SliceTable> tables(threads);
   pass.crew().run(keys.slice_count(), threads, [&](size_t slice, unsigned worker) {
@@ -90,22 +91,21 @@ bool has_many_distinct(const Selection& keys, Crew& crew) {
   // With fewer distinct keys than this, their table is much smaller than all the keys sorted.
   const size_t many = std::max(cached_keys, keys.count() / 8);
 
-  // Among `many` equally frequent keys, a sample of n has about n^2 / (2 * many) repeats. This size
-  // gives 30, which is enough to tell.
-  const auto wanted = static_cast<size_t>(std::sqrt(60.0 * many));
+  // Among `many` equally frequent keys, two samples of n have about n^2 / many keys in common. This
+  // size gives 30, which is enough to tell. A key counts once, however frequent it is.
+  const auto wanted = static_cast<size_t>(std::sqrt(30.0 * many));
   const size_t rows = keys.input().size();
-  const Bitmap marks = Bitmap::sample(rows, wanted * (rows / keys.count()));
-  if (keys.marked() != nullptr) {
-    std::ranges::transform(marks.words(), keys.marked()->words(), marks.words().begin(),
-                           std::bit_and());
-  }
-  Bitmap repeats(rows);
-  Tables seen;
-  seen.insert({keys.input(), marks, crew}, Keeping::kBorrowed, {&repeats, kPresent}, crew);
-  // Each repeated key counts once, or one hot key would hide any number of others.
-  Tables repeated;
-  repeated.insert({keys.input(), repeats, crew}, Keeping::kBorrowed, {}, crew);
-  return 2 * repeated.size() * many < seen.size() * seen.size();
+  const auto add_sample = [&](size_t half, Tables& tables) {
+    const Sample sample(rows, wanted * (rows / keys.count()), 1, half);
+    tables.insert(keys.within(sample), StringStorage::kBorrowed, {}, crew);
+    return tables.size();
+  };
+  Tables both;
+  Tables second;
+  const size_t in_first = add_sample(0, both);
+  const size_t in_second = add_sample(1, second);
+  const size_t in_common = in_first + in_second - add_sample(1, both);
+  return in_common * many < in_first * in_second;
 }
 
 void find_by_slices(const Selection& queries, const Selection& keys, Bitmap& hits, Crew& crew) {
@@ -126,7 +126,7 @@ void find_by_slices(const Selection& queries, const Selection& keys, Bitmap& hit
       query_bytes = std::max(query_bytes, SortedKeys::bytes_for(query_pass, query_plans.back()));
     }
 
-    // One block for both, since the process keeps only one for the next call.
+    // One block of memory for keys and queries, since the process keeps only one for the next call.
     const size_t key_bytes = SortedKeys::bytes_for(key_pass, key_plan);
     const std::span memory = key_pass.scratch(key_bytes + query_bytes);
     const SortedKeys sorted_keys(key_pass, key_plan, memory);

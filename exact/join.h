@@ -10,7 +10,7 @@
 
 namespace bloomline::exact {
 
-/// Whether, going by a sample, the keys are distinct enough for these calls to beat one table.
+/// Whether a sample suggests so many distinct keys that the calls below beat one large table.
 bool has_many_distinct(const Selection& keys, Crew& crew);
 
 /// Sets the bits of the queries that are among the keys.

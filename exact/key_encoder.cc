@@ -37,7 +37,7 @@ void join_parts(std::span<const std::unique_ptr<Values>> parts, Arena& arena,
   const size_t count = keys.size();
   std::array<size_t, Values::kMost> sizes;
   const auto words = std::ranges::count_if(parts, [](auto& part) { return are_signed(*part); });
-  std::fill_n(sizes.begin(), count, words * exact::kWordPartBytes);
+  std::fill_n(sizes.begin(), count, words * kEncodedWordBytes);
   for (const auto& pointer : parts) {
     const Values& part = *pointer;
     if (are_signed(part)) continue;

@@ -18,13 +18,14 @@ class KeyTable::State {
   State(size_t memory, size_t value_bytes, unsigned threads)
       : limit_(memory), value_bytes_(value_bytes), threads_(threads) {}
 
-  // Inserts the first keys, as many as surely fit, or else finds them. Returns their number.
+  // Inserts keys from the front, as many as surely fit, or only finds them if none fits. Returns
+  // how many keys it handled.
   size_t insert(std::span<const std::string_view> keys, const uint64_t* hashes, Place* places) {
     size_t count = std::min(keys.size(), exact::kMostProbed);
     if (is_full_) return find(keys, hashes, places);
     while (count > 0 && !make_room(keys.first(count))) count /= 2;
     if (count == 0) {
-      // Only a key that is absent makes the table full, and the others take no room.
+      // There is no room for a new key. But the table counts as full only once such a key comes.
       count = find(keys, hashes, places);
       is_full_ = std::any_of(places, places + count, [](Place at) { return at.value == nullptr; });
       return count;
@@ -35,7 +36,7 @@ class KeyTable::State {
     search.inserts = true;
     table_.count_inserted(probes_.settle(search, run.entries, run.slots.data()).absent);
     for (size_t i = 0; i < count; ++i) {
-      const bool is_new = run.outcomes[i] == exact::kAbsent;
+      const bool is_new = run.entries.outcomes[i] == exact::kAbsent;
       if (is_new) run.slots[i][exact::kSecondWord] = exact::address_of(keep(keys[i]));
       places[i] = {value_in(run.slots[i]), is_new};
     }
@@ -49,7 +50,7 @@ class KeyTable::State {
     Run run(keys.first(count), hashes);
     probes_.settle(table_.search(), run.entries, run.slots.data());
     for (size_t i = 0; i < count; ++i) {
-      if (run.outcomes[i] == exact::kPresent) places[i].value = value_in(run.slots[i]);
+      if (run.entries.outcomes[i] == exact::kPresent) places[i].value = value_in(run.slots[i]);
     }
     return count;
   }
@@ -67,7 +68,7 @@ class KeyTable::State {
   }
 
   void reserve(size_t keys) {
-    // Slots for four fifths of them at half full leave a tenth to spare before the table grows.
+    // A table that is half full at 80% of the keys is full, at 11/16, only at 110% of them.
     const size_t lines = table_.lines_for(keys - keys / 5);
     if (keys <= most_keys() ||
         size_bytes() + Memory::footprint(lines * sizeof(Line)) > limit_ / 3) {
@@ -96,19 +97,17 @@ class KeyTable::State {
   };
 
   struct Run {
-    Run(std::span<const std::string_view> keys, const uint64_t* key_hashes)
-        : entries{hashes.data(), addresses.data(), outcomes.data(), keys.size()} {
+    Run(std::span<const std::string_view> keys, const uint64_t* key_hashes) {
+      entries = arrays.entries(exact::Slot::kString).part(0, keys.size());
       for (size_t i = 0; i < keys.size(); ++i) {
         if (keys[i].size() > kMostKeyBytes) exact::throw_too_long(keys[i].size());
-        hashes[i] = exact::string_hash(key_hashes[i], keys[i].size());
-        addresses[i] = exact::address_of(keys[i]);
+        entries.hashes[i] = exact::string_hash(key_hashes[i], keys[i].size());
+        entries.seconds[i] = exact::address_of(keys[i]);
       }
     }
 
-    std::array<uint64_t, exact::kMostProbed> hashes;
-    std::array<uint64_t, exact::kMostProbed> addresses;
+    exact::EntryArrays arrays;
     std::array<uint64_t*, exact::kMostProbed> slots;
-    std::array<uint8_t, exact::kMostProbed> outcomes;
     exact::Entries entries;
   };
 
@@ -130,7 +129,8 @@ class KeyTable::State {
     return record + sizeof length + value_bytes_;
   }
 
-  // For all of these keys, as if each were new. The very first key gets room whatever the limit.
+  // Makes room for all these keys as if each were new, or returns false. The table's very first key
+  // gets room even past the limit.
   bool make_room(std::span<const std::string_view> keys) {
     const bool must_fit = table_.size() == 0 && keys.size() == 1;
     size_t bytes = 0;
@@ -139,9 +139,9 @@ class KeyTable::State {
            (bytes <= chunk_room() || add_chunk(bytes, keys.size() == 1, must_fit));
   }
 
-  // Once the table cannot grow, slower searches are better than none.
+  // A table that cannot grow is filled further, since slower searches cost less than spilling.
   [[nodiscard]] size_t most_keys() const {
-    return is_last_table_ ? table_.lines().size() * 4 * 3 / 4 : table_.capacity();
+    return cannot_grow_ ? table_.lines().size() * 4 * 3 / 4 : table_.capacity();
   }
 
   [[nodiscard]] size_t chunk_room() const {
@@ -149,16 +149,17 @@ class KeyTable::State {
   }
 
   bool grow_table(size_t more_keys, bool must_fit) {
-    if (is_last_table_) return false;
+    if (cannot_grow_) return false;
     const size_t needed = table_.size() + more_keys;
     const size_t free_bytes = limit_ - std::min(limit_, size_bytes());
     // Slots for more keys than there is room to keep would be wasted.
     const size_t bytes_per_key = chunk_bytes_ / std::max<size_t>(table_.size(), 1) + 20;
-    const size_t keepable = size_bytes() > kHugePage ? limit_ / bytes_per_key * 5 / 8 : SIZE_MAX;
-    for (size_t keys = std::min(needed + needed / 2, keepable); keys >= needed;
+    const size_t most_that_fit =
+        size_bytes() > kHugePage ? limit_ / bytes_per_key * 5 / 8 : SIZE_MAX;
+    for (size_t keys = std::min(needed + needed / 2, most_that_fit); keys >= needed;
          keys -= keys / 8 + 1) {
       const size_t lines = table_.lines_for(keys);
-      // The old lines, the new ones and a byte for each of those are all held for a moment.
+      // Growing briefly holds the old cache lines, the new ones, and a counter for each new one.
       if (Memory::footprint(lines * sizeof(Line)) + Memory::footprint(lines) <= free_bytes ||
           must_fit) {
         exact::Crew crew({.threads = threads_});
@@ -166,11 +167,12 @@ class KeyTable::State {
         return true;
       }
     }
-    is_last_table_ = table_.size() > 0;
+    cannot_grow_ = table_.size() > 0;
     return needed <= most_keys();
   }
 
-  // A run that does not fit the last chunk is cut short first, so that little of a chunk is wasted.
+  // Returns false if memory is short. It also does so for several keys while the last chunk has
+  // much room left, so that the caller tries fewer keys and fills that chunk.
   bool add_chunk(size_t bytes, bool is_one_key, bool must_fit) {
     if (!is_one_key && chunk_room() > kSmallChunk / 16) return false;
     // Huge pages are faster, but too coarse for a small input or a small limit.
@@ -189,7 +191,7 @@ class KeyTable::State {
   exact::Table table_{exact::Slot::kString};
   std::vector<Chunk> chunks_;
   size_t chunk_bytes_ = 0;
-  bool is_last_table_ = false;
+  bool cannot_grow_ = false;
   bool is_full_ = false;
 };
 

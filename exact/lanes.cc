@@ -34,7 +34,8 @@ Lane usual_lane(const KeyType& type) {
 
 uint64_t draw_seed() {
   if (tuning().seed) return *tuning().seed;
-  // Not a guarded static: a fork during its initialisation would leave the child waiting for good.
+  // An ordinary static is initialised under a lock, and a fork at that moment would leave the child
+  // waiting forever. An atomic needs no lock.
   static constinit std::atomic<uint64_t> state = 0;
   if (state == 0) {
     std::random_device device;

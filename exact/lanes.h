@@ -14,9 +14,10 @@
 
 namespace bloomline::exact {
 
-/// The first three hold keys of one word. They are kept apart since unequal keys can have the same
-/// word, as -1 and 2^64 - 1 do. The last holds all keys that suit no other lane, encoded as
-/// strings, and the rare numbers whose hash would be 0, which marks a free slot.
+/// The first three lanes hold keys of one word. They are separate because unequal keys can have the
+/// same word, as -1 and 2^64 - 1 do. `kPairLane` holds keys of two words. `kStringLane` holds all
+/// other keys, encoded as strings. Among those are the rare numbers whose hash would be 0, since 0
+/// marks a free slot.
 enum Lane : uint8_t { kSignedLane, kUnsignedLane, kFloatLane, kPairLane, kStringLane, kLaneCount };
 
 /// A set of lanes.
@@ -32,7 +33,7 @@ constexpr Lane lane_of(Form form) {
 }
 constexpr Form form_of(Lane word_lane) { return static_cast<Form>(word_lane + 1); }
 
-/// What a key type tells of the lanes of its keys.
+/// The kinds of key type that differ in which lanes their keys go to.
 enum class Layout : uint8_t {
   kNumber,        ///< One column of numbers or times.
   kTwoColumns,    ///< Two such columns. A key is a pair if both parts are of `Form::kSigned`.
@@ -58,8 +59,8 @@ void for_each_lane(const KeyType& type, const Read& read) {
   }
 }
 
-/// A seed for the hashes of one set or call. Were it the same for all, the keys of one set, taken
-/// in its order, would crowd the first lines of another.
+/// A random seed for the hashes of one set or call. With one seed for all, the keys of one set,
+/// added in that set's order to another, would all crowd into the start of its table.
 uint64_t draw_seed();
 
 /// A key's lane, and the words of its slot.
@@ -81,7 +82,7 @@ struct Route {
   /// Throws `ArgumentError` for a key that is too long.
   static Route of_string(std::string_view key, uint64_t seed);
 
-  /// For a string it gives only the lane.
+  /// For an encoded key. If it belongs in the string lane, only `lane` is set: call `of_string`.
   static Route of_encoded(std::string_view key, Layout layout, uint64_t seed) {
     const auto form_at = [&](size_t at) { return static_cast<Form>(key[at]); };
     const auto word_at = [&](size_t at) { return load_word({&key[at], sizeof(uint64_t)}); };
@@ -90,8 +91,8 @@ struct Route {
     }
     if (layout == Layout::kSixteenBytes) return of_pair(word_at(0), word_at(8), seed);
     if (layout == Layout::kTwoColumns && form_at(0) == Form::kSigned &&
-        form_at(kWordPartBytes) == Form::kSigned) {
-      return of_pair(word_at(1), word_at(kWordPartBytes + 1), seed);
+        form_at(kEncodedWordBytes) == Form::kSigned) {
+      return of_pair(word_at(1), word_at(kEncodedWordBytes + 1), seed);
     }
     return {};
   }

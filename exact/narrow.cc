@@ -11,8 +11,8 @@
 namespace bloomline::exact {
 namespace {
 
-// Gives a filter the hashes of an input, whatever its chunks and types. A null gets the hash of
-// some other key, which at worst lets one more row pass.
+// Gives a filter the hashes of an input, whatever its chunks and types. A null gets an arbitrary
+// hash, which at worst lets one more row pass the filter.
 class Hasher final : KeySource {
  public:
   explicit Hasher(const Input& input) : input_(input) {
@@ -41,7 +41,7 @@ class Hasher final : KeySource {
     return std::span(*integers + (rows.begin - chunk.rows.begin), rows.size());
   }
 
-  // The types were checked long ago, so all hashes can pass as those of one kind.
+  // `Input` has already checked the types, so the filter need not tell them apart.
   [[nodiscard]] KeyKind kind() const override { return KeyKind::kIntegers; }
 
   void hash(size_t first, uint64_t /*seed*/, std::span<uint64_t> hashes) const override {
@@ -60,7 +60,7 @@ class Hasher final : KeySource {
 };
 
 // Marks the rows of `input` that may be among `members`.
-Bitmap sift(const Input& input, const Selection& members, double fpr, Crew& crew) {
+Bitmap mark_possible_hits(const Input& input, const Selection& members, double fpr, Crew& crew) {
   const Options options{.threads = crew.thread_limit(), .allow_overfill = true};
   Filter filter({.capacity = std::max<size_t>(members.count(), 1), .fpr = fpr});
   Hasher(members.input()).for_each_stretch(crew, [&](const Keys& keys, size_t first) {
@@ -74,16 +74,16 @@ Bitmap sift(const Input& input, const Selection& members, double fpr, Crew& crew
   return marks;
 }
 
-// Estimates the share of the queries that are among the keys, from a few of each. A few keys tell
-// little about one hot query, so queries that repeat within the sample count as hits.
+// Estimates the share of the queries that are among the keys, from a sample of each. The sample of
+// keys would likely miss the key of one very frequent query. So queries that repeat within their
+// own sample count as hits.
 double hit_share(const Input& queries, const Input& keys, Crew& crew) {
-  const Bitmap query_marks = Bitmap::sample(queries.size(), 1 << 12);
-  const Bitmap key_marks = Bitmap::sample(keys.size(), keys.size() / (64 * 64) + 1, 64);
-  const Selection some_keys(keys, key_marks, crew);
-  const Selection some_queries(queries, query_marks, crew);
+  const Selection some_queries = Selection(queries).within({queries.size(), 1 << 12});
+  const Selection some_keys =
+      Selection(keys).within({keys.size(), keys.size() / (64 * 64) + 1, 64});
   Tables tables;
   Bitmap repeats(queries.size());
-  tables.insert(some_queries, Keeping::kBorrowed, {&repeats, kPresent}, crew);
+  tables.insert(some_queries, StringStorage::kBorrowed, {&repeats, kPresent}, crew);
   Bitmap hits(keys.size());
   tables.find(some_keys, hits, crew);
   const auto pairs = static_cast<double>(some_keys.count() * tables.size());
@@ -100,18 +100,20 @@ Narrowed::Narrowed(const Input& queries, const Input& keys, Crew& crew)
   // A small table is nearly as fast as a filter.
   if (keys.size() < tuning().least_rows_to_narrow) return;
 
-  // Beyond these shares of a side, too many rows pass the filter to repay its time. Strings take
-  // so long to hash, once more for the filter, that it pays only in place of a far larger table.
+  // Filtering the keys pays if there are at least `kKeysPerQuery` for each query. Filtering the
+  // queries pays if at most `kMostHitShare` of them hit, but not for strings: the filter would hash
+  // each one a second time, which costs more than it saves.
   constexpr size_t kKeysPerQuery = 4;
   constexpr double kMostHitShare = 0.1;
   const bool has_few_queries = kKeysPerQuery * queries.size() <= keys.size();
   if (!has_few_queries) {
     if (usual_lane(keys.type()) == kStringLane) return;
     if (hit_share(queries, keys, crew) > kMostHitShare) return;
-    queries_ = {queries, query_marks_.emplace(sift(queries, keys_, 0.01, crew)), crew};
+    queries_ = {queries, query_marks_.emplace(mark_possible_hits(queries, keys_, 0.01, crew)),
+                crew};
   }
   if (kKeysPerQuery * queries_.count() <= keys.size()) {
-    keys_ = {keys, key_marks_.emplace(sift(keys, queries_, 0.003, crew)), crew};
+    keys_ = {keys, key_marks_.emplace(mark_possible_hits(keys, queries_, 0.003, crew)), crew};
   }
 }
 

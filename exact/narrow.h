@@ -13,7 +13,8 @@
 
 namespace bloomline::exact {
 
-/// Rows of both sides, among them all that have an equal on the other side.
+/// The queries and the keys that are worth comparing. No row that has an equal on the other side is
+/// left out.
 class Narrowed {
  public:
   Narrowed(const Input& queries, const Input& keys, Crew& crew);

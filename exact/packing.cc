@@ -10,7 +10,7 @@
 namespace bloomline::exact {
 namespace {
 
-// What the keys have in one column.
+// The range of each field in one column of the keys.
 struct Survey {
   bool is_unscaled = false;
   std::array<Bounds, kFieldCount> bounds = {};
@@ -111,7 +111,7 @@ std::optional<Packing> plan_packing(const Input& keys, const Input& queries, Cre
   }
   if (surveys.size() == 1 && !surveys[0].is_unscaled) return {};
 
-  // The first block tells of most keys that cannot gain.
+  // If packing cannot gain, the first block usually shows it, and the rest need not be read.
   const size_t head = std::min(keys.size(), block_rows);
   survey_rows(keys, {0, head}, surveys);
   if (!packing_for(surveys)) return {};

@@ -31,8 +31,9 @@ struct Digit {
 /// The digits of each packed integer.
 using Packing = std::vector<std::vector<Digit>>;
 
-/// A packing under which a key equals another key, or a query, only if it did before. There is none
-/// if it would not save time. For a call with no queries, pass the keys twice.
+/// Chooses a packing that keeps unequal keys unequal, and a query unequal to each key that it
+/// differs from. Returns nothing if packing would not save time. For a call with no queries, pass
+/// the keys twice.
 std::optional<Packing> plan_packing(const Input& keys, const Input& queries, Crew& crew);
 
 /// The same rows as columns of integers, which are made as they are read. It is a view of the input

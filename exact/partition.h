@@ -16,9 +16,9 @@
 namespace bloomline::exact {
 
 enum class Role : uint8_t {
-  kListed,  ///< It needs no answer.
+  kListed,  ///< The key came from `Sieve::list` or from the table, and needs no answer.
   kAsked,
-  kDitto,  ///< No key follows. The last key is asked about `size` more times.
+  kRepeat,  ///< No key follows. The last key is asked about `size` more times.
 };
 
 class Partition {
@@ -26,7 +26,7 @@ class Partition {
   Partition(SpillFile& file, size_t buffer_bytes)
       : tape_(file, buffer_bytes), buffer_bytes_(buffer_bytes) {}
 
-  /// Whether this is the key that was added last. It may not know, and then says no.
+  /// Whether `key` is the key that was added last. It says no if that key has left the buffer.
   [[nodiscard]] bool ends_with(std::string_view key, uint64_t hash) const {
     return hash == last_hash_ && last_key_.data() != nullptr && key == last_key_;
   }
@@ -37,7 +37,7 @@ class Partition {
     ++keys_;
     last_hash_ = hash;
     last_role_ = role;
-    ditto_ = nullptr;
+    repeat_entry_ = nullptr;
     if (header >= 0x80 * 0x80 || header_bytes + key.size() > buffer_bytes_) [[unlikely]] {
       return add_long(key, header);
     }
@@ -45,16 +45,17 @@ class Partition {
     last_key_ = {copy, key.copy(copy, key.size())};
   }
 
-  /// Asks about the key that it `ends_with`, unless there is no cheap way to.
+  /// Records one more question about the last key, without storing that key again. Returns false if
+  /// it cannot, and then the caller must `add` the key.
   bool ask_again() {
-    const auto full_ditto = static_cast<char>(header_of(0x7f / kRoles, Role::kDitto));
-    if (ditto_ == nullptr || *ditto_ == full_ditto) {
+    const auto full_repeat = static_cast<char>(header_of(0x7f / kRoles, Role::kRepeat));
+    if (repeat_entry_ == nullptr || *repeat_entry_ == full_repeat) {
       // The reader must find the key in the same chunk.
       if (last_role_ != Role::kAsked || tape_.room() == 0) return false;
-      ditto_ = tape_.extend(1);
-      *ditto_ = static_cast<char>(header_of(0, Role::kDitto));
+      repeat_entry_ = tape_.extend(1);
+      *repeat_entry_ = static_cast<char>(header_of(0, Role::kRepeat));
     }
-    *ditto_ += kRoles;
+    *repeat_entry_ += kRoles;
     return true;
   }
 
@@ -82,10 +83,10 @@ class Partition {
         const uint64_t header = take_number(at);
         const size_t size = header / kRoles;
         const auto entry = static_cast<Role>(header % kRoles);
-        if (count >= kRunKeys || (entry != role && entry != Role::kDitto && count > 0)) {
+        if (count >= kRunKeys || (entry != role && entry != Role::kRepeat && count > 0)) {
           visit(std::span(keys).first(std::exchange(count, 0)), role);
         }
-        if (entry == Role::kDitto) {
+        if (entry == Role::kRepeat) {
           for (size_t i = 0; i < size; ++i) keys[count++] = key;
         } else {
           role = entry;
@@ -119,7 +120,7 @@ class Partition {
   uint64_t last_hash_ = 0;
   std::string_view last_key_;  // In the tape's buffer, or null.
   Role last_role_ = Role::kAsked;
-  char* ditto_ = nullptr;  // The last entry, if it is one.
+  char* repeat_entry_ = nullptr;  // The last entry, if that is of `Role::kRepeat`.
 };
 
 }  // namespace bloomline::exact

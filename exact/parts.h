@@ -9,7 +9,9 @@
 #include <optional>
 #include <string_view>
 
+#include "bloomline/key_encoder.h"
 #include "bloomline/key_type.h"
+#include "bloomline/tape.h"
 #include "bloomline/values.h"
 
 namespace bloomline::exact {
@@ -23,16 +25,8 @@ inline bool is_one_string(const KeyType& type) {
   return type.columns().size() == 1 && holds_strings(type.column(0).family);
 }
 
-/// Lengths are written seven bits to a byte, lowest first. All bytes but the last have bit 7 set.
-inline constexpr size_t kMostLengthBytes = 10;
-
+/// The number of bytes that `put_number` writes for a length.
 constexpr size_t length_bytes(size_t length) { return (std::bit_width(length | 1) + 6) / 7; }
-
-inline char* put_length(size_t length, char* out) {
-  for (; length >= 0x80; length >>= 7) *out++ = static_cast<char>(length | 0x80);
-  *out++ = static_cast<char>(length);
-  return out;
-}
 
 /// Takes a length off the front of `bytes`. Fails, and takes nothing, if it is cut short, has over
 /// 35 bits or is not in its shortest form.
@@ -55,9 +49,6 @@ static_assert(Form::kNull == Form{0} && Form::kSigned == Form{1} && Form::kUnsig
 
 constexpr bool is_word(Form form) { return form >= Form::kSigned && form <= Form::kFloat; }
 
-/// The size of a part that is a word: its form, then the word.
-inline constexpr size_t kWordPartBytes = 1 + sizeof(uint64_t);
-
 inline uint64_t load_word(std::string_view bytes) {
   uint64_t word = 0;
   std::memcpy(&word, bytes.data(), sizeof word);
@@ -66,31 +57,26 @@ inline uint64_t load_word(std::string_view bytes) {
 
 /// The number of bytes that `put_part` writes.
 inline size_t part_bytes(const Value& value) {
-  if (value.form < Form::kWide) return value.form == Form::kNull ? 1 : kWordPartBytes;
+  if (value.form < Form::kWide) return value.form == Form::kNull ? 1 : kEncodedWordBytes;
   return 1 + length_bytes(value.bytes.size()) + value.bytes.size();
 }
 
 inline char* put_part(const Value& value, char* out) {
+  if (is_word(value.form)) return out + encode_word(value, out).size();
   *out++ = static_cast<char>(is_string(value.form) ? Form::kBytes : value.form);
   if (value.form == Form::kNull) return out;
-  if (is_word(value.form)) {
-    std::memcpy(out, &value.word, sizeof value.word);
-    return out + sizeof value.word;
-  }
-  out = put_length(value.bytes.size(), out);
+  out = put_number(value.bytes.size(), out);
   return out + value.bytes.copy(out, value.bytes.size());
 }
 
 /// A key of one word, encoded.
 class WordPart {
  public:
-  WordPart(Form form, uint64_t word) : bytes_{static_cast<char>(form)} {
-    std::memcpy(&bytes_[1], &word, sizeof word);
-  }
+  WordPart(Form form, uint64_t word) { encode_word({form, 0, word}, bytes_.data()); }
   operator std::string_view() const { return {bytes_.data(), bytes_.size()}; }
 
  private:
-  std::array<char, kWordPartBytes> bytes_;
+  std::array<char, kEncodedWordBytes> bytes_;
 };
 
 /// Takes a part off the front of `key`, unless it is malformed. A wide value comes without its

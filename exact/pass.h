@@ -27,7 +27,7 @@ class Pass {
   [[nodiscard]] Slot slot() const { return slot_of(lane_); }
   [[nodiscard]] Crew& crew() const { return crew_; }
 
-  /// The rows from `first` on that have about `keys` selected ones. They end at a block.
+  /// The next rows from `first` on, enough for about `keys` selected ones. They are whole blocks.
   [[nodiscard]] Range next_rows(size_t first, size_t keys) const;
 
   [[nodiscard]] unsigned threads_for(size_t keys) const;
@@ -45,7 +45,7 @@ class Pass {
   /// Whether all strings of the last `run` lie in the caller's arrays.
   [[nodiscard]] bool is_borrowing() const;
 
-  /// At least this much memory, aligned to a line, which is good until the next call.
+  /// At least `bytes` bytes, aligned to a cache line, which are good until the next call.
   std::span<std::byte> scratch(size_t bytes);
 
  private:

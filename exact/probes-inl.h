@@ -1,7 +1,7 @@
 // Searching a table for a run of keys, with no branch that depends on a key.
 //
-// Each key first visits its home line. The few for which that line is full and lacks them go on a
-// list, and visit their next lines in a later sweep. Equal keys visit the same lines in the same
+// Each key first visits its home cache line. If that line is full and lacks the key, the key goes
+// on a list, and visits the next line in a later sweep. Equal keys visit the same lines in the same
 // sweeps, so the first of them is still the one that is inserted.
 
 // Highway includes this once for each target, and toggles the guard in between.
@@ -26,7 +26,7 @@ namespace bloomline::exact::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Keys by which prefetching runs ahead: a trip to memory, at a few nanoseconds for each.
+// How many keys ahead to prefetch. At a few nanoseconds a key, this covers one trip to memory.
 inline constexpr size_t kKeysAhead = 48;
 
 // Bit i tells whether `words[i]` is `value`.
@@ -42,8 +42,8 @@ HWY_INLINE unsigned find_word(const uint64_t* words, uint64_t value) {
   return bits;
 }
 
-// Sets the words that `bits` picks. It stores whole vectors, whose addresses are known early and
-// which the next load of a hot line can take over without a stall.
+// Sets the words that `bits` picks to `value`. It stores whole vectors, since the processor knows
+// their addresses early, and can pass them straight on to the next load of the same cache line.
 template <size_t kSlots>
 HWY_INLINE void put_word(uint64_t* words, unsigned bits, uint64_t value) {
   const hn::CappedTag<uint64_t, kSlots> tag;
@@ -55,8 +55,8 @@ HWY_INLINE void put_word(uint64_t* words, unsigned bits, uint64_t value) {
   }
 }
 
-// What a run of keys met in the lines that they visited last. The arrays are padded to whole
-// vectors.
+// For each key of a run: the cache line that it visited last, and what it found there, as a bit for
+// each slot. The arrays are padded to whole vectors.
 struct Visits {
   alignas(64) uint32_t lines[kMostProbed + kKeysAhead];
   alignas(64) uint8_t hits[kMostProbed];  // The slots that have the key or, for a string, its hash.
@@ -107,7 +107,7 @@ HWY_INLINE size_t list_zeros(const uint8_t* left, const uint8_t* right, size_t s
   return count;
 }
 
-// Whether many keys go to a few lines. Each insert there would wait for the one before it.
+// Whether many keys go to the same few cache lines. Each insert there would wait for the last.
 HWY_INLINE bool has_hot_lines(const Visits& visits, size_t size) {
   constexpr size_t kApart = 16;
   uint32_t repeats = 0;
@@ -123,7 +123,10 @@ HWY_INLINE void visit_homes(Line* lines, const Entries& entries, Visits& visits)
   }
 #pragma GCC unroll 2
   for (size_t i = 0; i < entries.size; ++i) {
-    if (kPrefetches) __builtin_prefetch(lines + visits.lines[i + kKeysAhead]);
+    if (kPrefetches) {
+      entries.prefetch_source(i);
+      __builtin_prefetch(lines + visits.lines[i + kKeysAhead]);
+    }
     visit<kSlot, kInserts>(lines, entries, i, visits);
   }
 }
@@ -144,7 +147,7 @@ HWY_NOINLINE void sweep(const Search& search, const Entries entries, uint64_t** 
 
   std::array<uint16_t, kMostProbed> pending;
   if (kInserts && has_hot_lines(visits, entries.size)) {
-    // Reading waits for nothing, so only the keys that were not found visit again, to be inserted.
+    // Reads do not wait for each other. So first only read, and then insert the keys not found.
     visit_homes<kSlot, false, kPrefetches>(lines, entries, visits);
     const size_t missing = list_zeros(visits.hits, visits.hits, entries.size, pending.data());
     for (size_t i = 0; i < missing; ++i) visit<kSlot, true>(lines, entries, pending[i], visits);
@@ -194,7 +197,7 @@ HWY_INLINE bool are_equal(const char* left, const char* right, size_t length) {
 // that differ.
 HWY_NOINLINE inline void compare_strings(const Search& search, const Entries entries,
                                          uint64_t** places) {
-  constexpr size_t kStringsAhead = kKeysAhead / 2;  // Most of them take two lines.
+  constexpr size_t kStringsAhead = kKeysAhead / 2;  // Most strings span two cache lines.
   std::array<uint16_t, kMostProbed> found;
   size_t count = 0;
   for (size_t i = 0; i < entries.size; ++i) {
@@ -237,7 +240,7 @@ inline Tally settle(const Search& search, Entries entries, uint64_t** places) {
     compare_strings(search, entries, places);
   }
   if (!search.inserts) return {};
-  uint16_t absent = 0;  // Narrow, so that the loop takes many outcomes at a time.
+  uint16_t absent = 0;  // 16 bits, so that a vector holds many counts.
   uint16_t unsettled = 0;
   for (size_t i = 0; i < entries.size; ++i) {
     absent += entries.outcomes[i] == kAbsent ? 1 : 0;
@@ -275,7 +278,7 @@ inline void unpack(const uint64_t* HWY_RESTRICT words, const Entries& entries) {
   uint64_t* HWY_RESTRICT seconds = entries.seconds;
   const size_t count = entries.size;
   if (seconds == nullptr) {
-    // Not memcpy, which takes several times as long over a bucket that is still on its way.
+    // `memcpy` takes several times as long while the bucket is still arriving from memory.
     const hn::CappedTag<uint64_t, kWordsPerLine> tag;
     size_t i = 0;
     for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
@@ -303,7 +306,7 @@ inline void set_bits(std::span<const uint8_t> outcomes, Outcome wanted, uint64_t
       for (size_t i = outcomes.size(); i-- > first;) found = 2 * found + (outcomes[i] == wanted);
     }
     word[0] |= found << shift;
-    // Only if it has some of these bits, since the next word may be another thread's.
+    // Touch the next word only if some of these bits fall in it: it may be another thread's.
     if (shift + std::min<size_t>(outcomes.size() - first, 64) > 64)
       word[1] |= found >> (64 - shift);
   }

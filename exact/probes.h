@@ -21,7 +21,7 @@ struct EntryArrays {
   alignas(64) std::array<uint64_t, kMostProbed> seconds;
   alignas(64) std::array<uint8_t, kMostProbed> outcomes;
 
-  /// As yet with no size.
+  /// Entries that use these arrays, with a size of 0.
   Entries entries(Slot slot) {
     return {hashes.data(), slot != Slot::kWord ? seconds.data() : nullptr, outcomes.data()};
   }
@@ -30,7 +30,7 @@ struct EntryArrays {
 /// The hash of a `Slot::kWord`. It is 0 for one word in 2^64, which such a slot cannot hold.
 constexpr uint64_t word_hash(uint64_t word, uint64_t seed) { return spec::mix(word + seed); }
 
-/// The hash of a `Slot::kPair`, of which the same holds.
+/// The hash of a `Slot::kPair`. Such a slot cannot hold a key whose hash is 0 either.
 constexpr uint64_t pair_hash(uint64_t first, uint64_t second, uint64_t seed) {
   return spec::mix(first + word_hash(second, seed));
 }
@@ -89,7 +89,7 @@ struct Probes {
   size_t (*count_bits)(std::span<const uint64_t> words);
 };
 
-/// Those of the SIMD target in use.
+/// The loops of the SIMD target in use.
 const Probes& probes();
 
 }  // namespace bloomline::exact

@@ -10,20 +10,20 @@
 namespace bloomline {
 namespace {
 
-constexpr Options kLenient{.threads = 1, .allow_overfill = true};
+constexpr Options kAllowOverfill{.threads = 1, .allow_overfill = true};
 
 // Ten bits a key. Of the keys that occur once, about one in 600 then becomes a suspect.
 constexpr size_t kKeysPerLine = 51;
 // The suspects' filter is for one key in this many. It stays in memory beside the sieve's table.
 constexpr size_t kSuspectsRatio = 4;
 
-// A hash's first byte picks its slice, and the next four are put aside. That is 40 bits, so among a
-// billion keys one in 1,000 becomes a suspect for want of the rest.
+// A hash's first byte picks its slice, and its next four bytes go to that slice's tape. That keeps
+// 40 bits, so among a billion keys, one in 1,000 becomes a suspect by sharing them with another.
 constexpr size_t kSlices = 256;
 constexpr unsigned kDroppedBits = 24;
 constexpr size_t kMostSliceBuffer = 32 << 10;
 
-// Hashes are taken so many at a time, in arrays on the stack.
+// How many hashes are handled at a time, in arrays on the stack.
 constexpr size_t kRun = 4096;
 
 Keys as_keys(std::span<const uint64_t> hashes) { return Keys::hashed(hashes, 0, KeyKind::kBytes); }
@@ -58,14 +58,16 @@ HashFilter::HashFilter(uint64_t keys, size_t most_bytes)
 
 size_t HashFilter::bytes_for(uint64_t keys) { return (keys / kKeysPerLine + 1) * sizeof(Line); }
 
-void HashFilter::add(std::span<const uint64_t> hashes) { filter_.add(as_keys(hashes), kLenient); }
+void HashFilter::add(std::span<const uint64_t> hashes) {
+  filter_.add(as_keys(hashes), kAllowOverfill);
+}
 
 size_t HashFilter::add_new(std::span<const uint64_t> hashes, std::span<uint8_t> is_new) {
-  return filter_.add_new(as_keys(hashes), is_new, kLenient);
+  return filter_.add_new(as_keys(hashes), is_new, kAllowOverfill);
 }
 
 void HashFilter::flag(std::span<const uint64_t> hashes, std::span<uint8_t> flags) const {
-  filter_.contains(as_keys(hashes), flags, kLenient);
+  filter_.contains(as_keys(hashes), flags, kAllowOverfill);
 }
 
 size_t HashFilter::size_bytes() const { return Memory::footprint(filter_.size_bytes()); }
@@ -75,11 +77,12 @@ RepeatFinder::RepeatFinder(const Settings& settings)
       suspects_(std::in_place, settings.keys / (settings.takes_outsiders ? 1 : kSuspectsRatio),
                 settings.memory / 2) {
   settings_.memory -= std::min(settings.memory, size_bytes());
-  // Half as full again as planned, a filter still does better than slices.
+  // Even with 50% more keys than it has room for, one filter is faster than slices on disk.
   is_sliced_ =
       !settings.takes_outsiders && HashFilter::bytes_for(settings.keys) > settings_.memory * 3 / 2;
   if (!is_sliced_) {
-    // Outsiders may be many times the keys, and each that gets through by chance must be compared.
+    // Outsiders may far outnumber the keys, and each false positive among them must be compared. So
+    // for them the filter is larger.
     seen_.emplace(settings.takes_outsiders ? settings.keys * 3 / 2 : settings.keys,
                   settings_.memory);
     return;

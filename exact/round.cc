@@ -10,11 +10,13 @@ namespace {
 
 SortedKeys::Plan plan_for(const Pass& pass, Range rows, size_t line_count, const Table* known,
                           Marks marks) {
-  // Slices that fit the cache pay only where there are keys enough to use most of their lines.
+  // Sorting into slices that fit the cache pays only if the keys use most of the table's cache
+  // lines.
   const size_t keys = pass.selection().count_in(rows);
   const bool is_dense = pass.slot() != Slot::kString && keys >= line_count &&
                         line_count * sizeof(Line) > 2 * level2_bytes();
-  // A key that `known` lacks may yet repeat an earlier one, so it is not marked as new there.
+  // A key that `known` lacks may still repeat an earlier key of this round. So only keys that are
+  // present are marked early.
   return {.rows = rows,
           .slice_bits = slice_bits_for(is_dense ? line_count : 1, pass.threads_for(keys)),
           .known = known,
@@ -48,10 +50,11 @@ Round::Round(Pass& pass, Range rows, size_t line_count, const Table* known, Mark
 Round::Round(Pass& pass, const SortedKeys::Plan& plan)
     : pass_(pass), keys_(pass, plan, pass.scratch(SortedKeys::bytes_for(pass, plan))) {}
 
-void Round::make_room(Table& table, size_t expected, Store& store, Keeping keeping) {
+void Round::make_room(Table& table, size_t expected, Store& store, StringStorage storage) {
   if (keys_.size() == 0) return;
   table.make_room(keys_.size(), expected, keys_.slice_count(), pass_.crew());
-  if (pass_.slot() == Slot::kString && (keeping == Keeping::kCopied || !pass_.is_borrowing())) {
+  if (pass_.slot() == Slot::kString &&
+      (storage == StringStorage::kCopied || !pass_.is_borrowing())) {
     store.reserve(keys_.string_bytes());
     store_ = &store;
   }
@@ -70,7 +73,7 @@ void Round::find(const Table& table) { search_slices(table.search()); }
 size_t Round::search_slices(const Search& whole) {
   const size_t slices = keys_.slice_count();
   const size_t slice_lines = whole.lines.size() / slices;
-  // Reading a slice in order is several times as fast as missing on most of its lines one by one.
+  // Reading a slice in order is several times as fast as missing the cache on most of its lines.
   const bool preloads = whole.prefetches && 2 * keys_.size() >= whole.lines.size() &&
                         slice_lines * sizeof(Line) <= 4 * level2_bytes();
 

@@ -11,8 +11,8 @@
 
 namespace bloomline::exact {
 
-/// Whether a table copies its strings. One that ends with the call can borrow the caller's.
-enum class Keeping { kCopied, kBorrowed };
+/// Whether a table copies its strings. A table that lives for one call can point to the caller's.
+enum class StringStorage { kCopied, kBorrowed };
 
 /// Points the slots of the strings that were just inserted at copies of them, for which the store
 /// must have room. `places` are those that `Probes::settle` gave.
@@ -22,12 +22,13 @@ void copy_new_strings(const Entries& entries, uint64_t* const* places, Store& st
 /// other calls cannot fail. A pass has one round at a time.
 class Round {
  public:
-  /// Reads and sorts the keys of `rows`, for a table of about `line_count` lines. Keys that
-  /// `known` has are left out, and marked at once.
+  /// Reads and sorts the keys of `rows`, for a table of about `line_count` cache lines. Keys that
+  /// the table `known` already has are marked at once, and not sorted.
   Round(Pass& pass, Range rows, size_t line_count, const Table* known = nullptr, Marks marks = {});
 
-  /// Makes room for all the keys. If the table must grow, it grows for `expected` at least.
-  void make_room(Table& table, size_t expected, Store& store, Keeping keeping);
+  /// Makes room for all the round's keys. If the table must grow, it gets room for at least
+  /// `expected` keys in all.
+  void make_room(Table& table, size_t expected, Store& store, StringStorage storage);
 
   void insert(Table& table);
   void find(const Table& table);

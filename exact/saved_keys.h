@@ -12,13 +12,13 @@
 namespace bloomline::exact {
 
 inline void append_saved_key(std::string_view key, std::string& body) {
-  std::array<char, kMostLengthBytes> length;
-  body.append(length.data(), put_length(key.size(), length.data()) - length.data());
+  std::array<char, kMostNumberBytes> length;
+  body.append(length.data(), put_number(key.size(), length.data()) - length.data());
   body += key;
 }
 
-/// Where a filter has its capacity, a set has its number of keys; where the seed, its note's
-/// length.
+/// A saved set reuses a filter's header. The field for the capacity holds the number of keys, and
+/// the field for the seed holds the note's length.
 inline format::Header saved_set_header(const KeyType& type, uint64_t keys, uint64_t note_bytes) {
   const Shape shape{.seed = note_bytes, .line_count = 0, .lines_per_key = 0};
   return {format::Content::kSet, type, {.shape = shape, .capacity = keys, .fpr = 0}};

@@ -181,26 +181,24 @@ uint64_t Set::saved_size() const {
 }
 
 Set Set::load(const std::filesystem::path& path, const Options& options) {
-  return read(format::Reader(path), options);
+  return with_memory_errors([&] { return read(format::Reader(path), options); });
 }
 
 Set Set::from_bytes(std::span<const std::byte> bytes, const Options& options) {
-  return read(format::Reader(bytes), options);
+  return with_memory_errors([&] { return read(format::Reader(bytes), options); });
 }
 
 Set Set::read(format::Reader file, const Options& options) {
-  return with_memory_errors([&] {
-    constexpr size_t kBufferBytes = 4 << 20;  // Enough keys at a time for several threads.
-    const size_t buffer_bytes = std::min<uint64_t>(kBufferBytes, 2 * file.body_bytes() + 1024);
-    SetReader reader(std::move(file), buffer_bytes);
-    Set set(reader.key_type());
-    Crew crew(options);
-    for (std::span keys = reader.next(); !keys.empty(); keys = reader.next()) {
-      set.tables_->insert_all_or_none(Input(keys, set.key_type_), {}, crew);
-    }
-    if (set.size() != reader.size()) reader.fail("is invalid: it has a key twice");
-    return set;
-  });
+  constexpr size_t kBufferBytes = 4 << 20;  // Enough keys at a time for several threads.
+  const size_t buffer_bytes = std::min<uint64_t>(kBufferBytes, 2 * file.body_bytes() + 1024);
+  SetReader reader(std::move(file), buffer_bytes);
+  Set set(reader.key_type());
+  Crew crew(options);
+  for (std::span keys = reader.next(); !keys.empty(); keys = reader.next()) {
+    set.tables_->insert_all_or_none(Input(keys, set.key_type_), {}, crew);
+  }
+  if (set.size() != reader.size()) reader.fail("is invalid: it has a key twice");
+  return set;
 }
 
 bool operator==(const Set& left, const Set& right) {

@@ -22,9 +22,9 @@ size_t count_word_columns(const KeyType& type) {
   return are_words ? type.columns().size() : 0;
 }
 
-// A quick check that most keys of such columns pass.
+// Whether every part is of `Form::kSigned`. For most keys this replaces `is_encoded_key`.
 bool are_signed_words(std::string_view key) {
-  for (size_t at = 0; at < key.size(); at += exact::kWordPartBytes) {
+  for (size_t at = 0; at < key.size(); at += kEncodedWordBytes) {
     if (static_cast<Form>(key[at]) != Form::kSigned) return false;
   }
   return true;
@@ -115,12 +115,13 @@ size_t SetReader::split_keys() {
   keys_.resize(std::max(keys_.size(), most_keys));
   const std::span keys = keys_;
   const size_t word_columns = count_word_columns(key_type());
-  const size_t word_bytes = word_columns * exact::kWordPartBytes;
+  const size_t word_bytes = word_columns * kEncodedWordBytes;
   const bool expects_words = word_columns > 0 && exact::length_bytes(word_bytes) == 1;
   missing_bytes_ = 0;
   size_t count = 0;
   for (; count < keys.size(); ++count) {
-    // Where the next key starts does not depend on a load here, so many keys are taken at once.
+    // The usual key has a known length, so the processor can start on the next before this one
+    // loads.
     if (expects_words && rest.size() > word_bytes && rest[0] == static_cast<char>(word_bytes) &&
         are_signed_words({rest.data() + 1, word_bytes})) {
       keys[count] = {rest.data() + 1, word_bytes};
@@ -129,7 +130,7 @@ size_t SetReader::split_keys() {
     }
     std::string_view after = rest;
     const std::optional<size_t> length = exact::take_length(after);
-    if (length ? *length > kMostKeyBytes : after.size() >= exact::kMostLengthBytes) {
+    if (length ? *length > kMostKeyBytes : after.size() >= kMostNumberBytes) {
       refuse("a key's length is malformed");
     }
     if (!length || *length > after.size()) {
@@ -155,7 +156,8 @@ void SetReader::finish() {
   is_finished_ = true;
 }
 
-// Damage is by far the likelier cause, so the checksum gets its say first.
+// Throws for an invalid file. A damaged file is far more likely than one that was written wrongly,
+// so it first reads on to the end, and reports a wrong checksum if there is one.
 void SetReader::refuse(std::string_view problem) {
   buffer_.resize(buffer_bytes_);
   for (uint64_t left = unread_bytes_ + reader_.header().parameters.shape.seed; left > 0;) {

@@ -1,13 +1,11 @@
 #include "bloomline/sieve.h"
 
-#include <unistd.h>
-
 #include <mutex>
 #include <shared_mutex>
-#include <tuple>
 
 #include "bloomline/spec.h"
 #include "exact/crew.h"
+#include "exact/lanes.h"
 #include "exact/sieve_level.h"
 
 #define XXH_INLINE_ALL  // A call into the shared library would cost as much as hashing a word.
@@ -17,11 +15,7 @@ namespace bloomline {
 
 [[gnu::flatten]] void hash_encoded(std::span<const std::string_view> keys, unsigned depth,
                                    std::span<uint64_t> hashes) {
-  static const uint64_t seed = [] {
-    uint64_t random = 0;
-    std::ignore = getentropy(&random, sizeof random);  // Any seed gives the same answers.
-    return random;
-  }();
+  static const uint64_t seed = exact::draw_seed();
   // The keys were just read or made, so the prefetching of `hash_keys` would only cost time.
   const uint64_t depth_seed = spec::mix(seed + depth);
   for (size_t i = 0; i < hashes.size(); ++i) {
@@ -32,7 +26,7 @@ namespace bloomline {
 struct Sieve::State {
   State(Goal goal, const Settings& settings) : top(goal, settings) {}
 
-  // Only `shrink` takes the lock alone. The other calls keep out of each other's way by contract.
+  // Only `shrink` locks out the other calls. sieve.h tells callers which of those may overlap.
   template <class Call>
   auto shared(const Call& call) {
     const std::shared_lock lock(shrinking);
@@ -57,11 +51,11 @@ void Sieve::compare(HashedKeys keys, std::span<uint8_t> verdicts) {
 }
 
 void Sieve::compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane) {
-  const bool is_table_idle = state_->shared([&] {
+  const bool is_table_wasteful = state_->shared([&] {
     state_->top.compare(keys, verdicts, lane);
-    return state_->top.is_table_idle(lane);
+    return state_->top.is_table_wasteful(lane);
   });
-  if (is_table_idle) shrink(0);
+  if (is_table_wasteful) shrink(0);
 }
 
 bool Sieve::defer(HashedKeys keys, std::span<uint8_t> verdicts) {

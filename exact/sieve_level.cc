@@ -16,7 +16,7 @@ namespace {
 using Goal = Sieve::Goal;
 using Place = KeyTable::Place;
 
-// The routes beyond the verdicts, in the order of `answer_tapes_`.
+// A key's route is one byte: a verdict, or one of these, which name a tape of `answer_tapes_`.
 constexpr uint8_t kInTable = Sieve::kOpen + 1;  // The table is counting the key.
 constexpr uint8_t kFirstPartition = kInTable + 1;
 constexpr size_t kMostPartitions = 256 - kFirstPartition;
@@ -25,7 +25,8 @@ constexpr size_t kMostPartitions = 256 - kFirstPartition;
 constexpr size_t kLeastBufferBytes = 4 << 10;
 // Larger ones save no time.
 constexpr size_t kMostBufferBytes = 64 << 10;
-// Routes and counts get this share of the buffers, so that a small job needs no file.
+// The tapes of routes and of counts each get one part in this many of the buffer memory, so that a
+// small job needs no file.
 constexpr size_t kRouteShare = 8;
 
 // What a key takes in a table beside its bytes.
@@ -37,11 +38,12 @@ size_t count_partitions(const Sieve::Settings& settings, std::optional<uint64_t>
   return std::clamp<size_t>(std::min(affordable, needed), 4, kMostPartitions);
 }
 
-// A table goes by the high half of a hash, and a partition by the bits just below that.
+// The lane comes from the lowest bits of a hash, which neither a table nor a partition depends on.
 size_t lane_of(uint64_t hash, size_t lanes) { return (hash & UINT16_MAX) * lanes >> 16; }
 
 size_t count_open(std::span<const uint8_t> verdicts) {
-  uint32_t count = 0;  // Narrow, so that the loop takes many at a time. Only speed depends on it.
+  // 32 bits, so that the loop vectorises well. An overflow would only cost time.
+  uint32_t count = 0;
   for (const uint8_t verdict : verdicts) count += verdict == Sieve::kOpen ? 1 : 0;
   return count;
 }
@@ -129,7 +131,7 @@ void SieveLevel::look_up(HashedKeys keys, std::span<uint8_t> verdicts, unsigned 
   std::array<std::string_view, kMostProbed> open_keys;
   std::array<uint64_t, kMostProbed> open_hashes;
   for (size_t row = 0; row < keys.size();) {
-    // Verdicts are too random to branch on, unless long stretches can be skipped.
+    // A branch on each verdict would often be mispredicted, so skip rows only if few are open.
     size_t count = 0;
     for (; row < keys.size() && count < kMostProbed; ++row) {
       if (are_few_open) {
@@ -164,7 +166,7 @@ void SieveLevel::compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned 
   switch (goal_) {
     case Goal::kRepeats: {
       const std::optional<KeyTable>& table = lanes_[lane].table;
-      const bool is_watched = table && table->is_full();
+      const bool was_full = table && table->is_full();
       size_t asked = 0;
       size_t missed = 0;
       look_up(keys, verdicts, lane, true, [&](Place place) -> uint8_t {
@@ -172,7 +174,7 @@ void SieveLevel::compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned 
         missed += place.value == nullptr ? 1 : 0;
         return place.value == nullptr ? Sieve::kOpen : static_cast<uint8_t>(!place.is_new);
       });
-      if (is_watched && asked > 0) lanes_[lane].watch_full_table(asked, missed);
+      if (was_full && asked > 0) lanes_[lane].count_searches(asked, missed);
       return;
     }
     case Goal::kMembers:
@@ -190,13 +192,13 @@ void SieveLevel::compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned 
   }
 }
 
-void SieveLevel::Lane::watch_full_table(size_t asked, size_t missed) {
-  // A search that misses takes about this fraction of the time of spilling a key.
+void SieveLevel::Lane::count_searches(size_t asked, size_t missed) {
+  // Spilling a key takes about as long as this many searches that miss.
   constexpr uint64_t kSearchesPerSpill = 4;
   lately_asked += asked;
   lately_missed += missed;
   if (lately_asked < table.value().size() / 2) return;
-  is_idle = (lately_asked - lately_missed) * kSearchesPerSpill < lately_asked;
+  is_wasteful = (lately_asked - lately_missed) * kSearchesPerSpill < lately_asked;
   lately_asked = lately_missed = 0;
 }
 
@@ -214,7 +216,8 @@ bool SieveLevel::defer(HashedKeys keys, std::span<uint8_t> verdicts) {
   return true;
 }
 
-// No key of the table has been spilled before, so it does not matter that they come late.
+// The table's keys are spilled after keys that came later. That is harmless, since a key that is in
+// the table has never been spilled, and order matters only among equal keys.
 void SieveLevel::shrink(size_t table_bytes) {
   if (!lanes_[0].table) return;
   bool fits = true;
@@ -244,7 +247,7 @@ void SieveLevel::make_partitions() {
   while (partitions_.size() < partition_count_) partitions_.emplace_back(file_, buffer_bytes_);
 }
 
-// The table goes by the high half of a hash.
+// A partition depends on the low half of a hash, since a table uses the high half.
 size_t SieveLevel::partition_of(uint64_t hash) const {
   return (hash & UINT32_MAX) * partition_count_ >> 32;
 }
@@ -259,14 +262,14 @@ void SieveLevel::spill_listed(std::string_view key, uint64_t hash) {
 uint8_t SieveLevel::spill_asked(std::string_view key, uint64_t hash) {
   const size_t number = partition_of(hash);
   Partition& partition = partitions_[number];
-  const bool is_ditto = partition.ends_with(key, hash);
-  if (is_ditto && goal_ == Goal::kRepeats) return Sieve::kYes;
-  if (!is_ditto || !partition.ask_again()) partition.add(key, hash, Role::kAsked);
+  const bool is_same_as_last = partition.ends_with(key, hash);
+  if (is_same_as_last && goal_ == Goal::kRepeats) return Sieve::kYes;
+  if (!is_same_as_last || !partition.ask_again()) partition.add(key, hash, Role::kAsked);
   return kFirstPartition + number;
 }
 
-// A batch is twice its size, plus one if all its keys have one route. The routes follow, or that
-// one.
+// A batch is stored as a number, and then a route for each key. The number is twice the batch's
+// size, plus one if all keys have the same route. Then that route is stored only once.
 void SieveLevel::record_routes(std::span<const uint8_t> routes) {
   const std::string_view bytes(reinterpret_cast<const char*>(routes.data()), routes.size());
   const bool are_alike = !bytes.empty() && bytes.starts_with(bytes.substr(1));
@@ -275,7 +278,7 @@ void SieveLevel::record_routes(std::span<const uint8_t> routes) {
   routes_.append({digits.data(), end}, are_alike ? bytes.substr(0, 1) : bytes);
 }
 
-// The table has its keys in the order of their first turns, as the routes have.
+// The table lists its keys in the order of their first occurrences, and so do the routes.
 void SieveLevel::record_counts() {
   lanes_[0].table.value().for_each([&](std::string_view /*key*/, const char* value) {
     const uint64_t count = load_count(value);
@@ -321,8 +324,8 @@ void SieveLevel::answer_partition(size_t number, size_t memory) {
   settings.buffer_bytes = std::max<size_t>(settings_.buffer_bytes / 2 / settings_.threads, 1024);
   settings.threads = settings.lanes = 1;
   settings.expected_keys = std::min<uint64_t>(keys_per_partition_, partition.keys());
-  // It keeps its table even if that is idle, so each level settles some keys, whatever their
-  // hashes.
+  // A lower level never gives up its table, even if few keys hit. So each level answers some keys,
+  // and the recursion ends whatever the hashes are.
   SieveLevel below(goal_, settings, depth_ + 1,
                    partition.size_bytes() + partition.keys() * kTableBytesPerKey);
 

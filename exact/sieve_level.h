@@ -37,12 +37,12 @@ class SieveLevel {
 
   /// Whether the lane's table is full and has lately answered so few keys that searching it costs
   /// more than spilling them would. Only the thread that calls `compare` for it may ask.
-  [[nodiscard]] bool is_table_idle(unsigned lane) const {
-    return lanes_[lane].is_idle && lanes_[lane].table;
+  [[nodiscard]] bool is_table_wasteful(unsigned lane) const {
+    return lanes_[lane].is_wasteful && lanes_[lane].table;
   }
   [[nodiscard]] unsigned lane_count() const { return settings_.lanes; }
 
-  /// Of the tables of all lanes.
+  /// Sums over the tables of all lanes.
   struct Totals {
     std::atomic<size_t> keys = 0;
     std::atomic<size_t> bytes = 0;
@@ -55,9 +55,9 @@ class SieveLevel {
     std::optional<KeyTable> table;  // None once it has been spilled or freed.
     uint64_t lately_asked = 0;
     uint64_t lately_missed = 0;
-    bool is_idle = false;
+    bool is_wasteful = false;
 
-    void watch_full_table(size_t asked, size_t missed);
+    void count_searches(size_t asked, size_t missed);
   };
 
   template <class Judge>

@@ -15,7 +15,7 @@ constexpr size_t whole_lines(size_t bytes) { return divide_up(bytes, sizeof(Line
 // Calls `visit(rows, keys)` for each part, where `keys` is the most that its rows can have.
 template <class Visit>
 void for_each_part(const Pass& pass, Range rows, const Visit& visit) {
-  // Small parts even out the threads' load, but each leaves a bucket of every slice half empty.
+  // More parts even out the threads' load, but each part wastes half a bucket for every slice.
   constexpr size_t kPartsPerThread = 4;
   constexpr size_t kMostBlocksOfKeys = 32;
   const Selection& selection = pass.selection();
@@ -51,7 +51,7 @@ Entries drop_known(const Table& table, Entries entries, uint16_t* rows, Marks ma
   return entries.part(0, kept);
 }
 
-// Takes the next outcome of each of 64 slices in turn, and returns them as bits.
+// For each of 64 rows, takes the next outcome of that row's slice. Returns the outcomes as bits.
 uint64_t take_64_outcomes(const uint8_t* slices, std::span<const uint8_t*> next_outcomes) {
   static_assert(kAbsent == 0 && kPresent == 1, "an outcome is used as a bit");
   if (slices[0] == slices[63] && std::equal(slices + 1, slices + 64, slices)) {
@@ -69,7 +69,7 @@ uint64_t take_64_outcomes(const uint8_t* slices, std::span<const uint8_t*> next_
 }  // namespace
 
 unsigned slice_bits_for(size_t line_count, unsigned threads) {
-  // The keys pass through the same cache as the table.
+  // A slice gets only a quarter of the L2 cache, since the keys pass through that cache too.
   const size_t slice_lines = level2_bytes() / 4 / sizeof(Line);
   const size_t slices =
       std::max<size_t>(divide_up(line_count, slice_lines), threads > 1 ? 8 * threads : 1);
@@ -111,8 +111,8 @@ size_t SortedKeys::string_bytes() const {
 
 void SortedKeys::sort(Part& part, EntryReader& reader) const {
   const Probes& simd = probes();
-  std::array<uint8_t, kMostProbed> unkept_slices;
-  uint8_t* slices = plan_.has_outcomes ? part.slices : unkept_slices.data();
+  std::array<uint8_t, kMostProbed> reused_slices;
+  uint8_t* slices = plan_.has_outcomes ? part.slices : reused_slices.data();
   if (plan_.has_outcomes) part.sorted_rows = Bitmap(part.rows.size());
   reader.for_each_run(part.rows, pass_.crew(), [&](Entries run, size_t block_start) {
     if (plan_.known != nullptr) {
@@ -191,7 +191,8 @@ void SortedKeys::mark(const Part& part, Marks marks) const {
   auto outcomes = part.outcomes;
   const uint8_t* slices = part.slices;
   for (size_t word = 0; word < sorted_rows.size(); ++word) {
-    // Two slices in turn, which come round more often than a slice needs its next line.
+    // Prefetch for two slices at each step, in rotation. Each slice then gets its turn before it
+    // needs its next cache line.
     prefetch(outcomes[2 * word & last_slice], sizeof(Line));
     prefetch(outcomes[(2 * word + 1) & last_slice], sizeof(Line));
     prefetch(slices, 8 * sizeof(Line));

@@ -1,5 +1,5 @@
-// Keys sorted by the first bits of their hashes, so that each slice of them meets one thread and
-// one table, or one slice of a table, that fits the cache.
+// Keys sorted into *slices* by the first bits of their hashes. One thread can then search each
+// slice in a table, or a part of a table, that fits the cache.
 //
 // The rows are cut into parts, and one thread sorts each part into buckets. A slice is its buckets
 // in each part in turn, so its keys keep the order of their rows. That order also leads each
@@ -17,8 +17,8 @@
 
 namespace bloomline::exact {
 
-/// The bits that choose among enough slices to cut `line_count` lines to fit the cache, and to even
-/// out the load of `threads`.
+/// How many bits of a hash should choose its slice. There are enough slices for each one's share of
+/// a table of `line_count` cache lines to fit the cache, and to even out the load of `threads`.
 unsigned slice_bits_for(size_t line_count, unsigned threads);
 
 class SortedKeys {
@@ -28,7 +28,7 @@ class SortedKeys {
     unsigned slice_bits = 0;
     /// Whether outcomes are kept, for `mark` and `for_each_unsettled`.
     bool has_outcomes = true;
-    /// Keys that this table has are left out, and get `known_marks` at once.
+    /// Keys that this table already has are marked in `known_marks` at once, and not sorted.
     const Table* known = nullptr;
     Marks known_marks = {};
   };
@@ -48,7 +48,7 @@ class SortedKeys {
   [[nodiscard]] size_t slice_count() const { return size_t{1} << plan_.slice_bits; }
 
   /// Calls `visit(entries)` for the slice's keys in order, and keeps the outcomes that it sets.
-  /// Several buckets go in each call, since each call of a probe starts by waiting for memory.
+  /// Each call gets several buckets, since `Probes::settle` always starts by waiting for memory.
   template <class Visit>
   void for_each_run(size_t slice, const Visit& visit) const {
     EntryArrays arrays;

@@ -13,6 +13,6 @@ namespace bloomline::exact {
 void find_all(Pass& pass, const Table& table, Marks marks);
 
 /// Inserts the keys, and grows the table as it goes. If it throws, some of the keys are in.
-void insert_in_rounds(Pass& pass, Table& table, Store& store, Keeping keeping, Marks marks);
+void insert_in_rounds(Pass& pass, Table& table, Store& store, StringStorage storage, Marks marks);
 
 }  // namespace bloomline::exact

@@ -19,14 +19,14 @@ struct Entry {
   uint64_t second;
 };
 
-// Moves the keys of some lines to their places in a larger or smaller table. The keys are distinct
-// and nearly in order, so counting each line's keys is much faster than searching it.
+// Moves the keys of some cache lines to their places in a larger or smaller table. The keys are
+// distinct, so it only counts how full each new line is, which is much faster than searching it.
 template <size_t kSlots>
 class Mover {
  public:
   explicit Mover(std::span<Line> to) : to_(to), fills_(to.size()) {}
 
-  // Writes only to the lines of `own`, and returns the keys that belong in no such line.
+  // Writes only to the cache lines of `own`, and returns the keys that must go elsewhere.
   std::vector<Entry> move(std::span<const Line> from, Range own) const {
     constexpr size_t kLinesAtOnce = 32;
     std::vector<Entry> strays;
@@ -91,8 +91,8 @@ void move_keys(std::span<const Line> from, std::span<Line> to, Crew& crew) {
   }
 }
 
-// Searches read a line before they write it, and some kernels answer that order by splitting the
-// huge page. So each page is written first.
+// A search reads a cache line before it writes it, and for a new huge page some kernels then split
+// it into small pages. So each page is written once first.
 void claim_pages(std::span<Line> lines, Crew& crew) {
   constexpr size_t kLinesPerPage = (size_t{2} << 20) / sizeof(Line);
   constexpr double kNanosecondsPerLine = 2;

@@ -21,11 +21,11 @@ namespace bloomline::exact {
 
 class Crew;
 
-/// What a slot holds. Its first word is a hash, which is 0 only in a free slot. A line of slots of
-/// two words has the four hashes first, and then the four second words.
+/// What a slot holds. Its first word is a hash, which is 0 only in a free slot. Where slots have
+/// two words, a cache line has the four hashes first, and then the four second words.
 enum class Slot : uint8_t {
-  kWord,    ///< The hash alone. It is a bijection of a 64-bit key, and so stands for it.
-  kPair,    ///< A hash of two words and the second of them, which together stand for both.
+  kWord,    ///< Only the hash. Distinct 64-bit keys have distinct hashes, so it identifies the key.
+  kPair,    ///< The hash of two words, and the second word. Together they identify the key.
   kString,  ///< `string_hash`, and the address of the bytes.
 };
 
@@ -52,16 +52,17 @@ inline std::string_view string_of(uint64_t hash, uint64_t address) {
 /// Throws `ArgumentError` for a key that is longer than `kMostKeyBytes`.
 [[noreturn]] void throw_too_long(size_t length);
 
-/// The line where the search for a hash starts. A table has at most `kMostLines` lines.
+/// The cache line where the search for a hash starts. A table has at most `kMostLines` of them.
 constexpr uint32_t home_of(uint64_t hash, uint32_t line_count) {
   return (hash >> 32) * line_count >> 32;
 }
 inline constexpr size_t kMostLines = 0xffffff00;
 
-/// The number of lines is a power of two or a multiple of this, so that slices are whole lines.
+/// A table's number of cache lines is a power of two or a multiple of this, so that no line is
+/// shared by two slices.
 inline constexpr size_t kMostSlices = 256;
 
-/// The number of lines in which `keys` keys take half of the slots. Throws `MemoryError` past
+/// The number of cache lines in which `keys` keys take half of the slots. Throws `MemoryError` past
 /// `kMostLines`.
 size_t lines_for(size_t keys, Slot slot);
 
@@ -78,6 +79,16 @@ struct Entries {
   uint64_t* seconds = nullptr;  ///< Null for `Slot::kWord`.
   uint8_t* outcomes = nullptr;
   size_t size = 0;
+  /// For keys that were just read from an array of numbers, the address of the first. Else 0.
+  uint64_t source = 0;
+
+  /// Call for each `i` in a loop over the entries. It prefetches later rows of the `source` array,
+  /// so that the wait for the next keys overlaps with the work on these.
+  [[gnu::always_inline]] void prefetch_source(size_t i) const {
+    constexpr size_t kBytesAhead = 32 << 10;  // Past what `prefetch_later_rows` asks for.
+    if (i % kWordsPerLine != 0 || source == 0) return;
+    __builtin_prefetch(bytes_at(source + i * sizeof(uint64_t) + kBytesAhead), 0, 2);
+  }
 
   /// The total length of the keys, for `Slot::kString`.
   [[nodiscard]] size_t string_bytes() const {
@@ -97,11 +108,11 @@ struct Search {
   Slot slot;
   std::span<Line> lines;
   bool inserts = false;
-  /// Whether the lines are likely to miss the L2 cache.
+  /// Whether to prefetch, since the table is likely to miss the L2 cache.
   bool prefetches = false;
-  /// The line at which another thread's slice starts, if any. No search goes on into it.
+  /// The cache line at which another thread's slice starts, if any. A search that gets there stops.
   const Line* fence = nullptr;
-  /// For a table of one slice alone: how many first bits all its hashes share.
+  /// For a table that holds only one slice: the number of leading bits that all its hashes share.
   unsigned shared_bits = 0;
 
   /// Searches for one key, in slots of the kind `kSlot`. Unless the key is unsettled, `place`
@@ -150,18 +161,19 @@ class Table {
   [[nodiscard]] std::span<Line> lines() const { return memory_.as<Line>(); }
   [[nodiscard]] size_t size_bytes() const { return lines().size_bytes(); }
 
-  /// The most keys that the table should hold. Beyond, too many searches go past their home lines.
+  /// The most keys that the table should hold. With more, too many searches need a second cache
+  /// line.
   [[nodiscard]] size_t capacity() const { return lines().size() * slots_per_line(slot_) * 11 / 16; }
   [[nodiscard]] size_t lines_for(size_t keys) const { return exact::lines_for(keys, slot_); }
 
-  /// Moves the keys to a new array of lines. If it throws, nothing has changed.
+  /// Moves the keys to a new array of cache lines. If it throws, nothing has changed.
   void resize(size_t line_count, Crew& crew);
 
-  /// Makes room for `more` keys, in `least_lines` lines or more. If the table must grow for that,
-  /// it grows for `expected` keys in all, at least.
+  /// Makes room for `more` keys, in at least `least_lines` cache lines. If the table must grow for
+  /// that, it gets room for at least `expected` keys in all.
   void make_room(size_t more, size_t expected, size_t least_lines, Crew& crew);
 
-  /// A search of the whole table, which must have lines.
+  /// A search of the whole table, which must have at least one cache line.
   [[nodiscard]] Search search() const;
 
   /// Whoever inserts keys through a `Search` reports their number.

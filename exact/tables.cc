@@ -45,21 +45,21 @@ size_t Tables::size_bytes() const {
   return bytes;
 }
 
-void Tables::insert(const Selection& keys, Keeping keeping, Marks marks, Crew& crew) {
+void Tables::insert(const Selection& keys, StringStorage storage, Marks marks, Crew& crew) {
   if (keys.count() == 0) return;
   for_each_lane(keys.input().type(), [&](Lane lane) {
     Pass pass(keys, lane, seed_, crew);
-    insert_in_rounds(pass, tables_[lane], store_, keeping, marks);
+    insert_in_rounds(pass, tables_[lane], store_, storage, marks);
     return pass.lanes_seen();
   });
 }
 
 void Tables::insert_all_or_none(const Selection& keys, Marks marks, Crew& crew) {
   if (keys.count() == 0) return;
-  // Beside this many keys, a copy of the tables costs little.
+  // Many keys go into a copy of the tables, which costs little compared with adding them.
   if (size() == 0 || keys.count() > std::max(size() / 2, first_round_keys())) {
     Tables copy(*this);
-    copy.insert(keys, Keeping::kCopied, marks, crew);
+    copy.insert(keys, StringStorage::kCopied, marks, crew);
     *this = std::move(copy);
     return;
   }
@@ -72,7 +72,7 @@ void Tables::insert_all_or_none(const Selection& keys, Marks marks, Crew& crew) 
     Pass& pass = passes[lane].emplace(keys, lane, seed_, crew);
     Round& round = rounds[lane].emplace(pass, Range{0, keys.input().size()},
                                         table.lines_for(table.size() + keys.count()));
-    round.make_room(table, 0, store_, Keeping::kCopied);
+    round.make_room(table, 0, store_, StringStorage::kCopied);
     return pass.lanes_seen();
   });
   for (size_t lane = 0; lane < kLaneCount; ++lane) {
@@ -132,7 +132,7 @@ void Tables::for_each(const KeyType& type,
       visit(WordPart(form_of(lane), unmix(hash) - seed_));
     });
   }
-  std::array<char, 2 * kWordPartBytes> key;
+  std::array<char, 2 * kEncodedWordBytes> key;
   const bool has_parts = layout_of(type) == Layout::kTwoColumns;
   tables_[kPairLane].for_each([&](uint64_t hash, uint64_t second) {
     const std::array words = {unmix(hash) - word_hash(second, seed_), second};
@@ -140,7 +140,7 @@ void Tables::for_each(const KeyType& type,
     char* const middle = put_part({Form::kSigned, 0, words[0]}, key.data());
     visit({key.data(), put_part({Form::kSigned, 0, words[1]}, middle)});
   });
-  // Each string is visited a few turns after it was asked for, so that their cache misses overlap.
+  // Each string is prefetched a few turns before it is visited, so that the cache misses overlap.
   std::array<std::string_view, 16> waiting;
   size_t turn = 0;
   tables_[kStringLane].for_each([&](uint64_t hash, uint64_t address) {

@@ -15,7 +15,8 @@
 
 namespace bloomline::exact {
 
-/// The caller keeps the key type, and sees to it that all inputs encode equal keys alike.
+/// The tables do not know the key type. The caller must make sure that equal keys are encoded alike
+/// in all inputs.
 class Tables {
  public:
   Tables();
@@ -24,7 +25,7 @@ class Tables {
   [[nodiscard]] size_t size_bytes() const;
 
   /// Adds the keys. If it throws, some of them may be in.
-  void insert(const Selection& keys, Keeping keeping, Marks marks, Crew& crew);
+  void insert(const Selection& keys, StringStorage storage, Marks marks, Crew& crew);
   /// Adds copies of the keys. If it throws, none of them is in.
   void insert_all_or_none(const Selection& keys, Marks marks, Crew& crew);
 
@@ -40,7 +41,8 @@ class Tables {
     if (route.lane == kStringLane) [[unlikely]] {
       return has_string(WordPart(form, word));
     }
-    // For a key alone, a branch on whether it is found would stop the next search from starting.
+    // Do not branch on whether the key is found: a wrong guess would hold up the caller's next
+    // search. The one branch is for a full cache line that lacks the key, which is rare.
     const std::span lines = tables_[route.lane].lines();
     if (lines.empty()) return false;
     const Line& home = lines[home_of(route.hash, lines.size())];

@@ -1,28 +1,21 @@
 #include "bloomline/tape.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <string>
+
+#include "bloomline/temporary_file.h"
 
 namespace bloomline {
 namespace {
 
-File create_nameless(const std::filesystem::path& folder) {
+File create_file(const std::filesystem::path& folder) {
   const std::string name = "a temporary file in " + folder.string();
-#ifdef O_TMPFILE
-  const int nameless = open(folder.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-  if (nameless >= 0) return {nameless, name};
-#endif
-  // Not every file system has nameless files. This one has a name for a moment.
-  std::string path = folder / "bloomline-XXXXXX";
-  const int descriptor = mkstemp(path.data());
+  const int descriptor = create_temporary_file(folder);
   if (descriptor < 0) throw SpillError("create", name, errno);
-  unlink(path.c_str());
   return {descriptor, name};
 }
 
@@ -39,11 +32,11 @@ void transfer_all(const char* action, const File& file, size_t size, const Trans
 
 }  // namespace
 
-void SpillFile::check_folder(const std::filesystem::path& folder) { create_nameless(folder); }
+void SpillFile::check_folder(const std::filesystem::path& folder) { create_file(folder); }
 
 void SpillFile::write(uint64_t offset, std::string_view bytes) {
   std::unique_lock lock(creating_);
-  const File& file = file_ ? *file_ : file_.emplace(create_nameless(folder_));
+  const File& file = file_ ? *file_ : file_.emplace(create_file(folder_));
   lock.unlock();
   transfer_all("write", file, bytes.size(), [&](size_t done) {
     return pwrite(file.descriptor(), &bytes[done], bytes.size() - done, offset + done);
@@ -111,7 +104,7 @@ std::string_view Tape::Reader::next_chunk() {
     return {tape_->pieces(), tape_->held_};
   }
   const size_t bytes = next_.bytes;
-  // The room that a long piece took is given back.
+  // The buffer grows for a long piece, and shrinks again after it.
   if (const size_t wanted = std::max(bytes, tape_->capacity_); wanted != capacity_) {
     buffer_.reset();
     buffer_ = std::make_unique_for_overwrite<char[]>(sizeof(Link) + wanted);

@@ -21,13 +21,13 @@ struct Tuning {
   /// The most numbers that a round takes, unless the table is larger still. Each round reads the
   /// whole table, and takes 10 or 18 bytes of scratch memory for each key.
   size_t round_rows = size_t{1} << 22;
-  /// From this many rows on, `isin` looks for ways to leave most of them out.
+  /// With this many keys or more, `isin` may use a Bloom filter to leave rows out (see narrow.h).
   size_t least_rows_to_narrow = size_t{1} << 20;
   /// Multiplies each estimate of time, and so the number of threads worth starting.
   double slowness = 1;
   /// Too short for a person to notice. A check may wait 5 ms for Python's lock, so not much less.
   std::chrono::milliseconds time_between_checks{50};
-  /// In place of those of this machine.
+  /// Cache sizes to assume in place of this machine's.
   std::optional<Caches> caches = {};
 
   /// The bits of a string's hash that count. With few, different strings collide all the time.
@@ -42,8 +42,8 @@ inline Tuning& tuning() {
   return current;
 }
 
-/// The keys in the first round of an add. It makes room for all of them, even if they repeat, since
-/// their table is small in any case.
+/// The number of keys in the first round of an add. The table gets room for all of them even if
+/// they repeat, since a table of that size is small anyway.
 inline size_t first_round_keys() { return 4 * tuning().block_rows; }
 
 inline Caches caches() { return tuning().caches ? *tuning().caches : Caches::of_this_machine(); }

@@ -24,7 +24,8 @@ void decode(std::string_view key, const KeyType& type, std::span<ColumnBuffer> c
   for (size_t i = 0; i < columns.size(); ++i) {
     Value part = exact::is_one_string(type) ? Value::string(Form::kBytes, key)
                                             : exact::take_part(key).value();
-    // The text options may have changed 16 raw bytes that are UTF-8, so those cannot be trusted.
+    // If 16 raw bytes happen to be UTF-8, the text options may have changed them. So such a key
+    // counts as text, and is refused unless it spells a UUID.
     if (is_string(part.form) && type.text().any() && is_utf8(part.bytes)) part.form = Form::kText;
     if (is_string(part.form) && type.column(i).parses_text()) part.form = Form::kBinary;
     part.form == Form::kNull ? columns[i].push_null() : columns[i].push(type.column(i), part);

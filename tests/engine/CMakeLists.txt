@@ -12,7 +12,8 @@ bloomline_test(scale_test LABEL slow SOURCES scale_test.cc)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   bloomline_test(fault_test LABEL engine SOURCES fault_test.cc)
   target_link_options(fault_test PRIVATE
-    LINKER:--wrap=open,--wrap=write,--wrap=fsync,--wrap=linkat,--wrap=rename,--wrap=fsetxattr)
+    LINKER:--wrap=open,--wrap=read,--wrap=write,--wrap=pread,--wrap=pwrite
+    LINKER:--wrap=fsync,--wrap=linkat,--wrap=rename,--wrap=fsetxattr)
 endif()
 
 # Without libFuzzer it is only compiled, which keeps it from rotting.

@@ -10,20 +10,23 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <functional>
 
+#include "bloomline/sieve.h"
+#include "bloomline/tape.h"
 #include "cpu/strategies.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/keys.h"
 
 namespace {
 
-// What is done to the calls of one save.
+// What is done to the calls of one job, such as a save.
 struct Faults {
   int failing_call = -1;  // Counted from 0, over all wrapped calls.
   int error = 0;
   bool dies = false;
   bool no_nameless_files = false;
-  size_t most_per_write = SIZE_MAX;
+  size_t most_per_call = SIZE_MAX;
   std::vector<std::string> calls = {};
 };
 
@@ -44,6 +47,9 @@ bool fails(const char* call) {
 extern "C" {
 int __real_open(const char*, int, mode_t);
 ssize_t __real_write(int, const void*, size_t);
+ssize_t __real_read(int, void*, size_t);
+ssize_t __real_pread(int, void*, size_t, off_t);
+ssize_t __real_pwrite(int, const void*, size_t, off_t);
 int __real_fsync(int);
 int __real_linkat(int, const char*, int, const char*, int);
 int __real_rename(const char*, const char*);
@@ -56,8 +62,20 @@ int __wrap_open(const char* path, int flags, mode_t mode) {
   return fails("open") ? -1 : __real_open(path, flags, mode);
 }
 ssize_t __wrap_write(int file, const void* bytes, size_t size) {
-  if (faults != nullptr) size = std::min(size, faults->most_per_write);
+  if (faults != nullptr) size = std::min(size, faults->most_per_call);
   return fails("write") ? -1 : __real_write(file, bytes, size);
+}
+ssize_t __wrap_read(int file, void* bytes, size_t size) {
+  if (faults != nullptr) size = std::min(size, faults->most_per_call);
+  return fails("read") ? -1 : __real_read(file, bytes, size);
+}
+ssize_t __wrap_pread(int file, void* bytes, size_t size, off_t offset) {
+  if (faults != nullptr) size = std::min(size, faults->most_per_call);
+  return fails("pread") ? -1 : __real_pread(file, bytes, size, offset);
+}
+ssize_t __wrap_pwrite(int file, const void* bytes, size_t size, off_t offset) {
+  if (faults != nullptr) size = std::min(size, faults->most_per_call);
+  return fails("pwrite") ? -1 : __real_pwrite(file, bytes, size, offset);
 }
 int __wrap_fsync(int file) { return fails("fsync") ? -1 : __real_fsync(file); }
 int __wrap_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
@@ -82,7 +100,7 @@ class SaveFaults : public testing::TestWithParam<bool> {
   std::string save_with(Faults plan) {
     old_filter.save(path);
     plan.no_nameless_files = GetParam();
-    plan.most_per_write = 500;
+    plan.most_per_call = 500;
     faults = &plan;
     std::string error;
     try {
@@ -166,6 +184,108 @@ TEST_P(SaveFaults, AFileSystemThatCannotSyncIsNoFailure) {
 TEST_P(SaveFaults, AnErrorAfterTheRenameSaysThatTheFileIsNew) {
   const int last = std::ssize(usual_calls()) - 1;
   EXPECT_THAT(save_with({.failing_call = last, .error = EIO}), testing::HasSubstr("newly written"));
+}
+
+// The other files: growing filters, saved sets, compound key types and a sieve's temporary file.
+class FileFaults : public testing::TestWithParam<bool> {
+ protected:
+  // Runs `job` once for each of its calls, with that call failing. EIO must come out as `Failure`,
+  // and EINTR not at all. After each run it calls `check(has_failed)`. Returns the usual calls.
+  template <class Failure>
+  std::vector<std::string> fail_each_call(const std::function<void()>& job,
+                                          const std::function<void(bool)>& check) {
+    Faults plan;
+    const auto has_failed_at = [&](int call, int error) {
+      plan = {.failing_call = call,
+              .error = error,
+              .no_nameless_files = GetParam(),
+              .most_per_call = 5000};
+      faults = &plan;
+      bool has_failed = false;
+      try {
+        job();
+      } catch (const Failure& failure) {
+        has_failed = true;
+        EXPECT_EQ(failure.error_number(), error);
+      }
+      faults = nullptr;
+      check(has_failed);
+      return has_failed;
+    };
+    EXPECT_FALSE(has_failed_at(-1, 0));
+    std::vector<std::string> usual = plan.calls;
+    for (int call = 0; call < std::ssize(usual); ++call) {
+      EXPECT_TRUE(has_failed_at(call, EIO)) << usual[call];
+      EXPECT_FALSE(has_failed_at(call, EINTR)) << usual[call];
+    }
+    return usual;
+  }
+
+  // `empty` is a filter or a set of any class.
+  template <class Holder>
+  void check_saving_and_loading(const Holder& empty) {
+    const std::vector numbers = random_keys(500);
+    const std::vector strings = varied_keys<std::string>(numbers.size());
+    const std::array<Keys, 2> columns{numbers, strings};
+    Holder full = empty;
+    full.add(Keys::compound(columns));
+
+    const std::filesystem::path path = folder / "keys";
+    empty.save(path);
+    const auto expect_one_whole_file = [&](bool has_failed) {
+      const Holder saved = Holder::load(path);
+      EXPECT_TRUE(saved == full || (has_failed && saved == empty));
+      EXPECT_EQ(folder.file_count(), 1);
+      empty.save(path);
+    };
+    EXPECT_THAT(fail_each_call<FileError>([&] { full.save(path); }, expect_one_whole_file),
+                testing::Contains("write"));
+
+    full.save(path);
+    const auto load = [&] { EXPECT_TRUE(Holder::load(path) == full); };
+    EXPECT_THAT(fail_each_call<FileError>(load, [](bool /*has_failed*/) {}),
+                testing::Contains("read"));
+  }
+
+  ScratchFolder folder;
+};
+INSTANTIATE_TEST_SUITE_P(With, FileFaults, testing::Bool(), name_of_case);
+
+TEST_P(FileFaults, AFilterOfCompoundKeysIsWholeOrReportsTheFailure) {
+  check_saving_and_loading(Filter({.capacity = 500}));
+}
+
+TEST_P(FileFaults, AGrowingFilterIsWholeOrReportsTheFailure) {
+  check_saving_and_loading(GrowingFilter());
+}
+
+TEST_P(FileFaults, ASetIsWholeOrReportsTheFailure) { check_saving_and_loading(Set()); }
+
+TEST_P(FileFaults, ASieveAnswersRightlyOrReportsTheFailureAndLeavesNoFile) {
+  constexpr size_t kDistinct = 1500;
+  std::vector<std::string> strings;
+  std::vector<uint64_t> expected;
+  for (size_t i = 0; i < 2 * kDistinct; ++i) {
+    // The key 1 is longer than any buffer.
+    strings.push_back(std::to_string(i % kDistinct) +
+                      std::string(i % kDistinct == 1 ? 9000 : 9, '.'));
+    expected.push_back(i < kDistinct ? 0 : 1);
+  }
+  const std::vector<std::string_view> keys(strings.begin(), strings.end());
+  std::vector<uint64_t> hashes(keys.size());
+  hash_encoded(keys, 0, hashes);
+
+  const auto find_repeats = [&] {
+    Sieve sieve(Sieve::Goal::kRepeats, {4 << 10, 16 << 10, folder.path()});
+    std::vector<uint8_t> verdicts(keys.size(), Sieve::kOpen);
+    sieve.compare({keys, hashes}, verdicts);
+    ASSERT_TRUE(sieve.defer({keys, hashes}, verdicts));
+    sieve.finish(16 << 10);
+    EXPECT_TRUE(std::ranges::equal(sieve.next_answers(), expected));
+  };
+  const auto expect_no_file = [&](bool /*has_failed*/) { EXPECT_EQ(folder.file_count(), 0); };
+  EXPECT_THAT(fail_each_call<SpillError>(find_repeats, expect_no_file),
+              testing::IsSupersetOf({"pwrite", "pread"}));
 }
 
 // Who may use a file that has been replaced.

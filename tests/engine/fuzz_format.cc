@@ -2,11 +2,13 @@
 // and saves as it came.
 #include <bloomline/bloomline.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace {
 
@@ -17,6 +19,29 @@ constexpr size_t kVersionOffset = 8;
 
 uint64_t seed_of(const bloomline::Filter& filter) { return filter.shape().seed; }
 uint64_t seed_of(const bloomline::GrowingFilter& filter) { return filter.growth().seed; }
+
+// Gives the filter keys of several types, so that the key type from the file converts or refuses
+// them. A key that is taken must be found.
+template <class Filter>
+void add_values(Filter& filter) {
+  const std::vector<std::string> text{" Stra\u00dfe "};
+  const std::vector<std::string> digits{"123E4567e89b12d3a456426614174000"};
+  const std::vector<int64_t> integers{7};
+  const std::vector<double> floats{0.5};
+  const Keys times = Keys::times(bloomline::Family::kTimestamps, integers, std::chrono::seconds(1));
+  for (const Keys& column : {Keys(text), Keys(digits), Keys(integers), Keys(floats), times}) {
+    const std::vector columns(std::max<size_t>(filter.key_type().columns().size(), 1), column);
+    const Keys key = Keys::compound(columns);
+    try {
+      filter.add(key, {.allow_overfill = true});
+    } catch (const bloomline::KeyKindError&) {
+      continue;
+    } catch (const bloomline::MalformedKeyError&) {
+      continue;
+    }
+    if (filter.count(key) != 1) std::abort();
+  }
+}
 
 template <class Filter>
 void exercise(Filter& filter, std::span<const std::byte> saved) {
@@ -41,6 +66,7 @@ void exercise(Filter& filter, std::span<const std::byte> saved) {
     // The keys are in, all the same.
   }
   if (Filter::from_bytes(filter.to_bytes()).count(keys) != keys.size()) std::abort();
+  add_values(filter);
 }
 
 void open(const std::string& saved) {

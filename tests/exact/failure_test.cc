@@ -98,23 +98,42 @@ TEST(Failure, AnInterruptOnTheCallingThreadLeavesASetAsItWas) {
   expect_all_or_nothing<std::string>(try_add);
 }
 
-TEST(Failure, IsinReportsEachLackOfMemoryOrAnswersRightly) {
+// Each allocation of `call` fails in turn. It must then throw `MemoryError`, or return `expected`.
+template <class Call>
+void expect_error_or_result(size_t expected, const Call& call) {
   const Tuned tuned(in_miniature());
-  const std::vector keys = random_keys(5000);
-  const std::span queries = std::span(keys).first(100);
-  std::vector<uint8_t> hits(queries.size());
   int turn = 0;
   for (bool has_failed = true; has_failed; ++turn) {
     allocations_left = turn;
     try {
-      const size_t count = isin(queries, keys, hits, {}, {.threads = 2});
+      const size_t count = call();
       has_failed = allocations_left.exchange(-1) < 0;
-      ASSERT_EQ(count, queries.size());
+      ASSERT_EQ(count, expected) << "at turn " << turn;
     } catch (const MemoryError&) {
       // Any other exception fails the test.
     }
   }
   EXPECT_GT(turn, 10);
+}
+
+TEST(Failure, IsinReportsEachLackOfMemoryOrAnswersRightly) {
+  const std::vector keys = random_keys(5000);
+  const std::span queries = std::span(keys).first(100);
+  std::vector<uint8_t> hits(queries.size());
+  expect_error_or_result(100, [&] { return isin(queries, keys, hits, {}, {.threads = 2}); });
+}
+
+TEST(Failure, DuplicatedReportsEachLackOfMemoryOrAnswersRightly) {
+  std::vector keys = random_keys(2000);
+  std::copy_n(keys.begin(), 100, keys.end() - 100);
+  std::vector<uint8_t> repeats(keys.size());
+  expect_error_or_result(100, [&] { return duplicated(keys, repeats, {}, {.threads = 2}); });
+}
+
+TEST(Failure, ASavedSetReportsEachLackOfMemoryOrOpensWhole) {
+  const Set set = Set::from_keys(varied_keys<std::string>(500));
+  const std::vector saved = set.to_bytes();
+  expect_error_or_result(set.size(), [&] { return Set::from_bytes(saved).size(); });
 }
 
 }  // namespace

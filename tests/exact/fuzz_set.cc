@@ -1,19 +1,36 @@
 // Any bytes are either refused with a FormatError, or are a set that survives saving and loading.
 #include <bloomline/bloomline.h>
+#include <bloomline/set_file.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <string>
 
 namespace {
 
+// Reads the keys as the program does, through a buffer that most of them straddle. Returns their
+// number, or nothing if the bytes are refused.
+std::optional<size_t> count_streamed_keys(std::span<const std::byte> saved) {
+  try {
+    bloomline::SetReader reader(bloomline::format::Reader(saved), 16);
+    size_t count = 0;
+    for (std::span keys = reader.next(); !keys.empty(); keys = reader.next()) count += keys.size();
+    return count;
+  } catch (const bloomline::FormatError&) {
+    return std::nullopt;
+  }
+}
+
 void open_set(std::span<const std::byte> saved) {
+  const std::optional<size_t> streamed = count_streamed_keys(saved);
   bloomline::Set set;
   try {
     set = bloomline::Set::from_bytes(saved);
   } catch (const bloomline::FormatError&) {
     return;
   }
+  if (streamed != set.size()) std::abort();
   const bloomline::Set again = bloomline::Set::from_bytes(set.to_bytes());
   if (again != set || again.key_type() != set.key_type()) std::abort();
 
