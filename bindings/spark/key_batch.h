@@ -41,10 +41,10 @@ using Layout = std::vector<ColumnLayout>;
 /// From the numbers of `KeyColumn.layoutOf`. Throws `ArgumentError` if there are no columns.
 Layout parse_layout(std::span<const int32_t> numbers);
 
-/// Throws `KeyKindError` if keys of this layout, whatever their values, cannot meet those held.
+/// Throws `KeyKindError` if a filter of type `held` refuses every key of this layout.
 void check_layout(const Layout& layout, const KeyType& held);
 
-/// A view of one column's words, and of the bytes that they may locate.
+/// A view of one column's words, and of the bytes that they point into for strings and decimals.
 class EncodedColumn final : private Column {
  public:
   EncodedColumn(ColumnLayout layout, std::span<const int64_t> words, std::string_view bytes)

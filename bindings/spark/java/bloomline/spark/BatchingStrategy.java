@@ -36,14 +36,14 @@ import scala.runtime.BoxedUnit;
  * this class only replaces one operator of that plan. Any other probe goes row by row.
  */
 final class BatchingStrategy extends SparkStrategy implements Scala212Strategy {
-  // A batch copies every row, where a probe of one row leaves the other columns of a dropped row
-  // untouched. For wider rows than this, the copy costs more than the batch saves. A number counts
-  // as 1, and a string as 2.
+  // Batching copies every row, while probing row by row reads only the key of a row that it drops.
+  // For rows wider than this, the copy costs more than batching saves. A number has a width of 1,
+  // and a string of 2.
   private static final int MOST_WIDTH = 5;
 
   private static final BatchingStrategy INSTANCE = new BatchingStrategy();
   private static final TreeNodeTag<Boolean> ROW_BY_ROW = new TreeNodeTag<>("bloomline.rowByRow");
-  // Set while Spark plans a scan for us, since it then asks this strategy again.
+  // True while this strategy has Spark plan a scan, so that it does not answer its own request.
   private static final ThreadLocal<Boolean> IS_NESTED = ThreadLocal.withInitial(() -> false);
 
   private BatchingStrategy() {}
@@ -70,8 +70,8 @@ final class BatchingStrategy extends SparkStrategy implements Scala212Strategy {
   public Seq<SparkPlan> apply(LogicalPlan plan) {
     scala.collection.immutable.List none = Nil$.MODULE$;
     if (!plan.deterministic()) {
-      // input_file_name(), for one, answers for the row that the scan gave last. So the scan must
-      // not be a batch ahead.
+      // A function such as input_file_name() describes the row that the scan read last. It would be
+      // wrong if the scan read a batch ahead, so nothing below it is batched.
       plan.foreach(
           node -> {
             node.setTagValue(ROW_BY_ROW, true);
@@ -110,8 +110,8 @@ final class BatchingStrategy extends SparkStrategy implements Scala212Strategy {
       return plan;
     }
     List<Expression> terms = termsOf(((FilterExec) plan).condition());
-    // Within one filter, Spark checks a column for null before any term that reads it, wherever the
-    // check is written. Functions that cannot take a null rely on that.
+    // Within one filter, Spark runs `x IS NOT NULL` before any term that reads x, wherever it is
+    // written. Functions that cannot take a null rely on that, so those checks go first here too.
     terms.sort(Comparator.comparing(term -> !isNullCheck(term)));
     SparkPlan rows = ((FilterExec) plan).child();
     for (int probe = firstProbe(terms); probe >= 0; probe = firstProbe(terms)) {

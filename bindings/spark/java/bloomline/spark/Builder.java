@@ -36,7 +36,7 @@ final class Builder {
   private static final int PIECE_BYTES = 256 << 10;
   // One task unites this many pieces, and returns them as its result.
   private static final int PIECES_PER_PART = 32;
-  // The driver fetches this many at once. Fewer would cost more jobs, and more would cost memory.
+  // The driver fetches this many parts at once. Fewer would cost more jobs, and more cost memory.
   private static final int PARTS_PER_JOB = 8;
 
   private Builder() {}
@@ -49,7 +49,7 @@ final class Builder {
     // Spark's public `Row` would cost an object for each key, and most of the time.
     JavaRDD<InternalRow> rows =
         df.select(KeyColumn.prepare(keys, columns)).queryExecution().toRdd().toJavaRDD();
-    if (rows.getNumPartitions() > tasks) { // Otherwise this would only slow each row down.
+    if (rows.getNumPartitions() > tasks) { // With fewer, coalesce would only slow each row down.
       rows = rows.coalesce(tasks);
     }
     JavaRDD<Tuple3<Long, byte[], byte[]>> united =

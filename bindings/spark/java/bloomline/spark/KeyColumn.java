@@ -77,8 +77,8 @@ final class KeyColumn implements Serializable {
   }
 
   /**
-   * The columns as the other methods expect them. Spark converts them, because Java's own strings,
-   * dates and timestamps would change invalid UTF-8 and the days of October 1582.
+   * Has Spark cast the columns to the longs and bytes that the other methods read. Java's own
+   * strings, dates and timestamps would change invalid UTF-8 and the days of October 1582.
    */
   static Column[] prepare(KeyColumn[] keys, List<Column> columns) {
     Column[] prepared = new Column[keys.length];
@@ -104,7 +104,7 @@ final class KeyColumn implements Serializable {
     }
   }
 
-  /** Whether C++ has a short path for one such value. */
+  /** Whether C++ can look up one such value without setting up a batch. */
   boolean isPlain() {
     return encoding == INTEGERS || encoding == TEXT;
   }

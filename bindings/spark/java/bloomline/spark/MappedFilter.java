@@ -22,7 +22,7 @@ final class MappedFilter {
   private static final int MOST_KEPT = 16;
   private static final Map<String, MappedFilter> LATEST =
       new LinkedHashMap<>(MOST_KEPT, 0.75f, /* accessOrder= */ true);
-  // What `Cleaner` does, without its thread.
+  // These two close a mapping once it is unreachable, as `Cleaner` would, but without a thread.
   private static final Map<Reference<?>, Long> HANDLES = new HashMap<>();
   private static final ReferenceQueue<MappedFilter> UNUSED = new ReferenceQueue<>();
 

@@ -40,7 +40,7 @@ final class PartialFilter implements AutoCloseable {
 
   // These are synchronized because Spark may end a task, and close this, from another thread.
 
-  /** Adds the keys. However many there are, it is for the driver to judge whether they fit. */
+  /** Adds the keys. It never reports an overfill, which the driver checks on the merged filter. */
   synchronized void add(KeyBatch keys) {
     add(handle, keys.words, keys.capacity, keys.size, keys.bytes, keys.byteCount);
   }

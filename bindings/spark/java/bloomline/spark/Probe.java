@@ -25,8 +25,8 @@ final class Probe implements UDF1<Object, Boolean> {
   // A filter below this size mostly stays in the processor's cache.
   private static final long LARGE_FILTER_BYTES = 4 << 20;
 
-  // On the driver: the probe inside each of the Scala functions that Spark has wrapped one in.
-  // The two refer to each other, so an entry that held its probe strongly would never go.
+  // Spark wraps each probe in a Scala function. On the driver, this map leads from the function
+  // back to the probe. The probe refers to the function, so a strong value would never be freed.
   private static final Map<Object, WeakReference<Probe>> WRAPPED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -41,7 +41,7 @@ final class Probe implements UDF1<Object, Boolean> {
   Probe(FilterFile file, KeyColumn[] columns) {
     this.fileName = file.path.getFileName().toString();
     this.columns = columns;
-    // The driver is asked too, for constants and for small tables.
+    // Spark also calls the function on the driver, for constants and for small tables.
     filter = MappedFilter.of(file.path, columns);
     boolean isPlain = columns.length == 1 && columns[0].isPlain();
     isSlowRowByRow = !isPlain || file.path.toFile().length() >= LARGE_FILTER_BYTES;

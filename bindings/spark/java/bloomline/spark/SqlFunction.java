@@ -50,8 +50,9 @@ final class SqlFunction {
     spark.sessionState().functionRegistry().createOrReplaceTempFunction(name, makeCall, "java_udf");
   }
 
-  // Spark 3 and 4 share no way to turn a column into an expression, but for a query's plan. So this
-  // plans the test on an empty table of the arguments' types, and puts them in for its columns.
+  // The only way to turn a Column into an Expression on both Spark 3 and 4 is to plan a query. So
+  // this plans the probe on an empty table with the arguments' types, and then replaces that
+  // table's columns by the arguments.
   private Expression call(Iterable<Expression> arguments) {
     List<KeyColumn> keys = new ArrayList<>();
     List<Column> columns = new ArrayList<>();
