@@ -5,6 +5,7 @@
 
 #include <exception>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 // Each duckdb_* name is a macro for an entry of this table, which DuckDB fills when it loads us.
@@ -34,6 +35,12 @@ inline Type make_type(duckdb_type id) { return own(duckdb_create_logical_type(id
 
 /// Takes over a string that DuckDB allocated.
 inline auto own(char* text) { return std::unique_ptr<char, void (*)(void*)>(text, duckdb_free); }
+
+/// For comparing names, since SQL ignores their case.
+inline std::string lower_case(std::string name) {
+  for (char& letter : name) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+  return name;
+}
 
 /// For DuckDB to call on an object that it was given from `new`.
 template <class T>

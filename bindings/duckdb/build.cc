@@ -21,13 +21,13 @@
 namespace bloomline::duckdb {
 namespace {
 
-// An aggregate has a form for each number of arguments. A STRUCT can hold more columns.
+// An aggregate needs an overload for each number of arguments. A STRUCT can hold more columns.
 constexpr size_t kMostKeyArguments = 8;
 
-// The slow check for collations, which waits until the filters are wanted. DuckDB does not say
-// which call an update belongs to, and a window makes an update with only new states for every 16
-// rows. States that meet in a callback are of one call, so a check that one has passed does for
-// them all.
+// The check for collations takes about 1 ms, so it should run once for each aggregate call in a
+// query. But DuckDB does not say which call a state belongs to, and a window starts new states for
+// every 16 rows. So `update` only notes the types, and `finish` checks them. All states in one
+// callback belong to one call, so if one of them has passed, the others need no check.
 struct CollationCheck {
   CollationCheck(duckdb_data_chunk chunk, size_t first_key) : types(chunk, first_key) {}
 
@@ -36,10 +36,10 @@ struct CollationCheck {
 };
 using SharedCheck = std::shared_ptr<CollationCheck>;
 
-// What DuckDB keeps for a group. It moves these as plain bytes, which none of the members minds.
+// What DuckDB keeps for a group. DuckDB moves a state with memcpy, which is safe for these members.
 struct State {
   std::unique_ptr<Group> group;  // It is null until the first row.
-  SharedCheck check;             // It is there if the group is.
+  SharedCheck check;             // It is set along with `group`.
   std::exception_ptr error;
   bool has_checked_labels = false;
 
@@ -76,7 +76,7 @@ OwnedRows<Group> add_by_hash(const Keys& keys, std::span<Group* const> groups) {
     batch.emplace(keys, KeyType(settings.key_options()), Batch::Use::kAdd);
     BatchHasher(*batch, settings.seed).hash(0, hashes);
   } catch (const Error&) {
-    // Each group may still be sound, as when one has hex keys of another length than the next.
+    // The keys may be valid within each group, as when two groups' hex keys differ in length.
     batch.reset();
   }
   OwnedRows<Group> rest;
@@ -117,8 +117,8 @@ SharedCheck check_for(std::span<const duckdb_aggregate_state> states, duckdb_dat
   return std::make_shared<CollationCheck>(chunk, first_key);
 }
 
-// Throws unless each of the states may become a filter.
-void refuse_faults(std::span<const duckdb_aggregate_state> states) {
+// Throws the error that any of the states has kept, or the one for text with a collation.
+void throw_pending_errors(std::span<const duckdb_aggregate_state> states) {
   std::vector<CollationCheck*> waiting;
   bool has_passed = false;
   for (duckdb_aggregate_state handle : states) {
@@ -136,6 +136,18 @@ void refuse_faults(std::span<const duckdb_aggregate_state> states) {
   for (CollationCheck* check : waiting) check->has_passed = true;
 }
 
+// The result for a group without rows. DuckDB passes the options only with a row, so this filter
+// cannot have them, and a key that is added to it later could be missed for want of `ignore_case`.
+// So it asks for an error rate that one key exceeds, which makes every add an `OverfillError`.
+template <bool kHasOptions>
+Filter filter_of_no_rows() {
+  constexpr double kFprWithoutKeys = 1e-100;
+  static const Parameters kSmallest = choose_parameters({.capacity = 0});
+  Parameters parameters = kSmallest;
+  if (kHasOptions) parameters.fpr = kFprWithoutKeys;
+  return Filter::like(parameters, KeyType());
+}
+
 // The callbacks, in the order of a state's life.
 
 idx_t state_size(duckdb_function_info /*info*/) { return sizeof(State); }
@@ -150,7 +162,7 @@ void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate
     std::span states(handles, duckdb_data_chunk_get_size(chunk));
     if (states.empty()) return;
     std::vector<duckdb_aggregate_state> copies;
-    if (states.size() > 1 && has_lone_state(return_address)) {
+    if (states.size() > 1 && has_one_state_for_all_rows(return_address)) {
       copies.assign(states.size(), handles[0]);
       states = copies;
     }
@@ -161,7 +173,7 @@ void update(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_aggregate
                ChunkKeys(chunk, kFirstKey, first.has_checked_labels),
                check_for(states, chunk, kFirstKey));
     } catch (...) {
-      // Any of the groups may have lost rows.
+      // The chunk was added only in part, so fail every group that has a row in it.
       for (duckdb_aggregate_state state : states) State::at(state).fail(std::current_exception());
     }
   });
@@ -182,14 +194,14 @@ void merge(duckdb_function_info /*info*/, duckdb_aggregate_state* sources,
   }
 }
 
+template <bool kHasOptions>
 void finish(duckdb_function_info info, duckdb_aggregate_state* states, duckdb_vector result,
             idx_t count, idx_t first_row) {
   guarded(info, duckdb_aggregate_function_set_error, [&] {
-    refuse_faults({states, count});
+    throw_pending_errors({states, count});
     for (size_t i = 0; i < count; ++i) {
-      // No rows give an empty filter. With a null, NOT bloomline_contains(...) would keep no row.
       const Group* group = State::at(states[i]).group.get();
-      const Filter filter = group != nullptr ? group->build() : Group(Settings()).build();
+      const Filter filter = group != nullptr ? group->build() : filter_of_no_rows<kHasOptions>();
       const size_t size = format::saved_size(filter.storage().ledger());
       const Memory bytes(size);
       format::write(filter.storage(), bytes.as<std::byte>());
@@ -217,7 +229,7 @@ void register_aggregate(duckdb_connection connection, const char* name) {
     duckdb_aggregate_function_set_return_type(function, make_type(DUCKDB_TYPE_BLOB).get());
     duckdb_aggregate_function_set_special_handling(function);  // A null part is part of a key.
     duckdb_aggregate_function_set_functions(function, state_size, initialise, update<kHasOptions>,
-                                            merge, finish);
+                                            merge, finish<kHasOptions>);
     duckdb_aggregate_function_set_destructor(function, destroy_states);
     duckdb_add_aggregate_function_to_set(set.get(), function);
   }

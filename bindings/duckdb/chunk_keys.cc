@@ -35,7 +35,7 @@ bool has_any(const Vector& vector, const Test& test) {
   return false;
 }
 
-// The last case: any type that is not a number of up to 64 bits is refused here.
+// Numbers of up to 64 bits. A type that no other reader takes ends up here, and is refused.
 Keys numbers(const Vector& vector) {
   switch (vector.stored_id()) {
       // clang-format off
@@ -57,9 +57,10 @@ Keys numbers(const Vector& vector) {
   }
 }
 
-// Each of DuckDB's types stores infinity as a different moment, and so does each of its clients.
+// Infinity is refused. Each of DuckDB's types and clients shows it as a different date, so it would
+// not match itself.
 template <class Count>
-Keys moments(const Vector& vector, Family family, std::chrono::nanoseconds unit) {
+Keys timestamps(const Vector& vector, Family family, std::chrono::nanoseconds unit) {
   constexpr Count kInfinity = std::numeric_limits<Count>::max();
   if (has_any<Count>(vector,
                      [](Count count) { return count == kInfinity || count == -kInfinity; })) {
@@ -74,9 +75,9 @@ auto as_sql(duckdb_value value) {
   return own(duckdb_value_to_string(own(value, duckdb_destroy_value).get()));
 }
 
-// DuckDB gives a label only as a C string, which a zero byte cuts short. The label's SQL literal
-// shows that, since the same cut takes its closing quote.
-void check_whole(const std::string& label, duckdb_logical_type type, uint64_t number) {
+// DuckDB gives an ENUM's label only as a C string, so a zero byte would cut it short. The label's
+// SQL literal is cut at the same place and so lacks its closing quote, which this detects.
+void refuse_cut_label(const std::string& label, duckdb_logical_type type, uint64_t number) {
   if (std::strcmp(as_sql(duckdb_create_enum_value(type, number)).get(),
                   as_sql(duckdb_create_varchar(label.c_str())).get()) != 0) {
     throw KeyKindError(message("the ENUM label that starts with ", excerpt_of(label),
@@ -120,9 +121,10 @@ Keys ChunkKeys::strings(const Vector& vector, Declaration declaration) {
                   });
 }
 
-// The column without its nulls.
+// The column's values. The caller marks the nulls.
 Keys ChunkKeys::values(const Vector& vector) {
-  if (vector.id() == kTimestampTzNs) return moments<int64_t>(vector, Family::kZonedTimestamps, 1ns);
+  if (vector.id() == kTimestampTzNs)
+    return timestamps<int64_t>(vector, Family::kZonedTimestamps, 1ns);
   switch (vector.id()) {
     case DUCKDB_TYPE_SQLNULL:
       return Keys::nulls(vector.size());
@@ -140,17 +142,17 @@ Keys ChunkKeys::values(const Vector& vector) {
     case DUCKDB_TYPE_UHUGEINT:
       return unsigned_128(vector);
     case DUCKDB_TYPE_DATE:
-      return moments<int32_t>(vector, Family::kTimestamps, 24h);
+      return timestamps<int32_t>(vector, Family::kTimestamps, 24h);
     case DUCKDB_TYPE_TIMESTAMP_S:
-      return moments<int64_t>(vector, Family::kTimestamps, 1s);
+      return timestamps<int64_t>(vector, Family::kTimestamps, 1s);
     case DUCKDB_TYPE_TIMESTAMP_MS:
-      return moments<int64_t>(vector, Family::kTimestamps, 1ms);
+      return timestamps<int64_t>(vector, Family::kTimestamps, 1ms);
     case DUCKDB_TYPE_TIMESTAMP:
-      return moments<int64_t>(vector, Family::kTimestamps, 1us);
+      return timestamps<int64_t>(vector, Family::kTimestamps, 1us);
     case DUCKDB_TYPE_TIMESTAMP_NS:
-      return moments<int64_t>(vector, Family::kTimestamps, 1ns);
+      return timestamps<int64_t>(vector, Family::kTimestamps, 1ns);
     case DUCKDB_TYPE_TIMESTAMP_TZ:
-      return moments<int64_t>(vector, Family::kZonedTimestamps, 1us);
+      return timestamps<int64_t>(vector, Family::kZonedTimestamps, 1us);
     case DUCKDB_TYPE_TIME:
       return Keys::times(Family::kTimesOfDay, vector.cells<int64_t>(), 1us);
     case DUCKDB_TYPE_TIME_NS:
@@ -210,7 +212,7 @@ Keys ChunkKeys::uuids(const Vector& vector) {
 Keys ChunkKeys::enums(const Vector& vector) {
   const auto label = [&](uint64_t number) {
     std::string text = own(duckdb_enum_dictionary_value(vector.type(), number)).get();
-    if (checks_labels_) check_whole(text, vector.type(), number);
+    if (checks_labels_) refuse_cut_label(text, vector.type(), number);
     return text;
   };
   const size_t label_count = duckdb_enum_dictionary_size(vector.type());

@@ -26,8 +26,9 @@ using OwnedRows = std::vector<std::pair<Owner*, uint32_t>>;
 /// STRUCT, make a compound key.
 class ChunkKeys {
  public:
-  /// Throws `KeyKindError` for a type or a value that is no key. To check the labels of an ENUM is
-  /// slow, so keep `has_checked_labels`, false at first, between the chunks of one call in a query.
+  /// Throws `KeyKindError` for a type or a value that cannot be a key. Checking an ENUM's labels is
+  /// slow, so this sets `has_checked_labels` once it has checked all, and skips the check if that
+  /// is set. Start with false, and pass the same flag for every chunk of one call in a query.
   ChunkKeys(duckdb_data_chunk chunk, size_t first_argument, bool& has_checked_labels);
 
   [[nodiscard]] Keys all() const { return Keys::compound(columns_); }
@@ -61,7 +62,7 @@ class ChunkKeys {
   template <class ValueAt>
   Keys computed(const Vector& vector, Declaration declaration, const ValueAt& value_at);
 
-  // Gives an object a place for as long as the keys may point to it.
+  // Keeps an object alive at a fixed address, so that the keys can point to it.
   template <class T>
   T& keep(T object) {
     const auto kept = std::make_shared<T>(std::move(object));

@@ -1,7 +1,6 @@
 #include "bindings/duckdb/collation.h"
 
 #include <algorithm>
-#include <cctype>
 #include <memory>
 
 #include "bindings/duckdb/scratch_database.h"
@@ -51,9 +50,9 @@ std::string collation_of(duckdb_logical_type type) {
   return sql.substr(start, sql.rfind(')') - start);
 }
 
-bool compares_bytes(std::string collation) {
+bool compares_bytes(const std::string& name) {
+  std::string collation = lower_case(name);
   std::erase(collation, '"');
-  for (char& letter : collation) letter = static_cast<char>(std::tolower(letter & 0xff));
   return collation.empty() || collation == "binary" || collation == "c" || collation == "posix";
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kName = "bloomline_contains";
 
-// One of the function's two forms.
+// One of the function's two overloads: for a filter's path, or for a BLOB.
 struct Overload {
   QueryFilters::Source source;
   std::shared_ptr<SharedFilters> shared;
@@ -49,16 +49,17 @@ void probe(const AnyFilter& any, const Keys& keys, Flags hits) {
 
 void probe_by_row(QueryFilters& filters, const Vector& sources, const ChunkKeys& keys,
                   duckdb_vector result) {
+  auto* answers = static_cast<uint8_t*>(duckdb_vector_get_data(result));
   OwnedRows<QueryFilters::Entry> owned;
   for (uint32_t row = 0; row < sources.size(); ++row) {
     if (sources.is_null(row)) {
-      duckdb_vector_ensure_validity_writable(result);
-      duckdb_validity_set_row_invalid(duckdb_vector_get_validity(result), row);
+      // A null filter counts as empty. An outer join gives one for a group without rows, and so
+      // does a correlated subquery in DuckDB 1.5. A null answer would make NOT drop the row.
+      answers[row] = 0;
     } else {
       owned.emplace_back(&filters.find(sources.string(row)), row);
     }
   }
-  auto* answers = static_cast<uint8_t*>(duckdb_vector_get_data(result));
   std::vector<uint8_t> hits;
   keys.for_each_owner(std::move(owned), [&](auto& entry, const Keys& picked, auto rows) {
     hits.resize(rows.size());
@@ -93,7 +94,7 @@ Owned<duckdb_scalar_function> make_function(duckdb_type filter_type, const Overl
   duckdb_scalar_function_add_parameter(function, any.get());
   duckdb_scalar_function_set_varargs(function, any.get());
   duckdb_scalar_function_set_return_type(function, make_type(DUCKDB_TYPE_BOOLEAN).get());
-  // A null key gives false, where DuckDB by itself would make the result a null.
+  // A null argument gives false, where DuckDB by itself would make the result a null.
   duckdb_scalar_function_set_special_handling(function);
   // Otherwise DuckDB would work out a constant key's answer when it prepares a statement, and keep
   // that after the file was replaced. It would also pass keys from rows that a WHERE has dropped.

@@ -12,8 +12,8 @@ namespace bloomline::duckdb {
 namespace {
 
 // A query may scan a whole table of filters and need each just once. So a thread keeps only this
-// much of its "newcomers": the filters that it has used once. Others stay until the query ends.
-constexpr size_t kMostNewcomerBytes = size_t{64} << 20;
+// many bytes of filters that it has used once. One that is used again stays until the query ends.
+constexpr size_t kMostUsedOnceBytes = size_t{64} << 20;
 
 void write_identity(std::string& identity, std::string_view start, uint64_t size) {
   identity = start.substr(0, format::kHeaderBytes);
@@ -51,8 +51,8 @@ class HostFile {
     return done;
   }
 
-  // Goes on after the `header` that was read. It is not read again, or a file that is overwritten
-  // meanwhile would be shared under its old identity.
+  // A reader of the whole file, given the `header` that was read already. If the header were read
+  // again, a file that was overwritten meanwhile could be shared under its old identity.
   [[nodiscard]] format::Reader reader(std::span<const std::byte> header) const {
     const auto source = [this, header](std::span<std::byte> bytes) mutable {
       const size_t count = std::min(header.size(), bytes.size());
@@ -120,9 +120,9 @@ QueryFilters::Entry& QueryFilters::find(std::string_view argument) {
 const AnyFilter& QueryFilters::use(Entry& entry, std::string_view argument) {
   if (!entry.filter) load(entry, argument);
   if (++entry.uses == 1) {
-    drop_unneeded();
-    newcomers_.push_back(&entry);
-    newcomer_bytes_ += entry.bytes;
+    drop_oldest_used_once();
+    used_once_.push_back(&entry);
+    used_once_bytes_ += entry.bytes;
   }
   return *entry.filter;
 }
@@ -146,10 +146,10 @@ void QueryFilters::load(Entry& entry, std::string_view argument) {
       identity, [&] { return load_any_filter(file.reader(std::as_bytes(std::span(header)))); });
 }
 
-void QueryFilters::drop_unneeded() {
-  for (; newcomer_bytes_ > kMostNewcomerBytes; newcomers_.pop_front()) {
-    Entry& oldest = *newcomers_.front();
-    newcomer_bytes_ -= oldest.bytes;
+void QueryFilters::drop_oldest_used_once() {
+  for (; used_once_bytes_ > kMostUsedOnceBytes; used_once_.pop_front()) {
+    Entry& oldest = *used_once_.front();
+    used_once_bytes_ -= oldest.bytes;
     if (oldest.uses == 1) oldest.filter.reset();
   }
 }

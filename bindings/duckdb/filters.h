@@ -43,7 +43,7 @@ class SharedFilters {
 /// The filters of one thread, for one call in one run of a query.
 class QueryFilters {
  public:
-  /// Stands for a path or for the content of a BLOB.
+  /// The filter of one path, or of one BLOB's content. It is loaded on first use.
   struct Entry {
     std::shared_ptr<const AnyFilter> filter;
     size_t bytes = 0;
@@ -63,15 +63,15 @@ class QueryFilters {
 
  private:
   void load(Entry& entry, std::string_view argument);
-  void drop_unneeded();
+  void drop_oldest_used_once();
 
   Source source_;
   std::shared_ptr<SharedFilters> shared_;
   Owned<duckdb_file_system> file_system_;
   std::unordered_map<std::string, Entry> entries_;
   std::string name_;  // Kept only so that `find` need not allocate.
-  std::deque<Entry*> newcomers_;
-  size_t newcomer_bytes_ = 0;
+  std::deque<Entry*> used_once_;
+  size_t used_once_bytes_ = 0;
 };
 
 }  // namespace bloomline::duckdb

@@ -9,9 +9,9 @@
 
 namespace bloomline::duckdb {
 
-/// Keeps the hashes of its keys until the end. With a capacity, it instead moves them into a filter
-/// whenever they take more memory than that does, so small groups stay small and large ones
-/// bounded.
+/// Keeps the hashes of its keys until `build`. If the settings give a capacity, it moves the hashes
+/// into a filter whenever they take more memory than the filter does. So a small group stays small,
+/// and a large one takes bounded memory.
 class Group {
  public:
   /// Throws `ArgumentError` for settings that no filter can have.
@@ -28,7 +28,7 @@ class Group {
     limit_memory();
   }
 
-  /// For a group with equal settings. It stays as it is, since a window may use it again.
+  /// Adds the keys of a group with equal settings. It stays unchanged, as a window may reuse it.
   void merge(const Group& other);
 
   /// The filter of the keys so far. Throws `OverfillError` if they are too many for the capacity.

@@ -14,9 +14,9 @@
 namespace bloomline::duckdb {
 namespace {
 
-// The update returns into an adapter of DuckDB's. This is the address of the function that called
-// the adapter, or 0 if the stack cannot be read.
-uintptr_t caller_beyond(const void* return_address) {
+// DuckDB calls our update through an adapter for the C API, and `return_address` lies in that.
+// Returns the address of the function that called the adapter, or 0 if the stack cannot be read.
+uintptr_t caller_of_adapter(const void* return_address) {
   struct Search {
     uintptr_t adapter;
     bool is_next = false;
@@ -35,7 +35,7 @@ uintptr_t caller_beyond(const void* return_address) {
 void note_caller(duckdb_function_info info, duckdb_data_chunk /*chunk*/,
                  duckdb_aggregate_state* /*states*/) {
   *static_cast<uintptr_t*>(duckdb_aggregate_function_get_extra_info(info)) =
-      caller_beyond(__builtin_return_address(0));
+      caller_of_adapter(__builtin_return_address(0));
 }
 
 // Registers the aggregate `trace`, whose update writes down its caller and does nothing else.
@@ -60,7 +60,7 @@ void require(bool holds) {
 std::vector<uintptr_t> trace_callers() {
   const ScratchDatabase database;
   const auto connection = database.connect();
-  // This optimizer turns some windows into a GROUP BY.
+  // This optimizer would turn the window below into a GROUP BY, which has another caller.
   require(duckdb_query(connection.get(), "SET disabled_optimizers = 'window_self_join'", nullptr) ==
           DuckDBSuccess);
 
@@ -73,7 +73,8 @@ std::vector<uintptr_t> trace_callers() {
     return caller;
   };
   std::vector callers{caller_in("trace(n) OVER ()"), caller_in("trace(n ORDER BY -n)")};
-  // These pass a state for each row, so it would lose keys to take one of them for the others.
+  // These queries do pass a state for each row. Make sure that their callers differ from the two
+  // above, or all their keys would go to the first row's state.
   for (const char* call :
        {"trace(n)", "trace(n) OVER (ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING)",
         "trace(n ORDER BY -n) OVER (ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING)"}) {
@@ -91,9 +92,9 @@ const std::vector<uintptr_t>& lone_state_callers() {
 
 void find_lone_state_callers() { lone_state_callers(); }
 
-bool has_lone_state(const void* return_address) {
+bool has_one_state_for_all_rows(const void* return_address) {
   const std::vector<uintptr_t>& callers = lone_state_callers();
-  return !callers.empty() && std::ranges::count(callers, caller_beyond(return_address)) > 0;
+  return !callers.empty() && std::ranges::count(callers, caller_of_adapter(return_address)) > 0;
 }
 
 }  // namespace bloomline::duckdb

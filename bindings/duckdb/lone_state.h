@@ -15,6 +15,6 @@ void find_lone_state_callers();
 
 /// Whether the update that is now running was given one state for all its rows. Pass the update's
 /// own `__builtin_return_address(0)`.
-bool has_lone_state(const void* return_address);
+bool has_one_state_for_all_rows(const void* return_address);
 
 }  // namespace bloomline::duckdb

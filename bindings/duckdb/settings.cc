@@ -49,7 +49,7 @@ long double number(const Vector& field, size_t row, std::string_view option) {
   if (field.id() == DUCKDB_TYPE_ENUM) refuse(option, "a number");
   const long double stored = stored_number(field, row, option);
   const int scale = duckdb_decimal_scale(field.type());
-  // One division of doubles, so that the DECIMAL 0.001 is the double that other languages write so.
+  // One division of doubles, so that the DECIMAL 0.001 gives the same double as Python's 0.001.
   return scale == 0 ? stored : static_cast<double>(stored) / std::pow(10.0, scale);
 }
 
@@ -98,12 +98,6 @@ constexpr std::array<Option, 6> kOptions{{
     {"trim", [](auto& to, auto& field, auto row) { to.text.trim = flag(field, row, "trim"); }},
     {"key_type", [](auto& to, auto& field, auto row) { to.key_type = families(field, row); }},
 }};
-
-// Names in SQL have no case.
-std::string lower_case(std::string name) {
-  for (char& letter : name) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
-  return name;
-}
 
 }  // namespace
 

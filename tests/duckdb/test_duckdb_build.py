@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from bloomline import Filter
+from bloomline import Filter, OverfillError
 
 ROWS = 500_000  # Several of DuckDB's row groups, so that several threads work.
 
@@ -74,7 +74,17 @@ def test_groups_may_have_hex_keys_of_different_lengths(db, refused):
 def test_no_rows_give_an_empty_filter(one):
     assert one("SELECT bloomline_build(range) FROM range(0)") == saved([])
     assert one("SELECT bloomline_build(NULL) FROM range(5)") == saved([])
-    assert one("SELECT bloomline_build_with({fpr: 0.1}, range) FROM range(0)") == saved([])
+
+
+def test_a_filter_that_got_no_options_answers_queries_but_takes_no_key(one):
+    built = one("SELECT bloomline_build_with({ignore_case: true}, 'a') FROM range(0)")
+    assert one("SELECT bloomline_contains(?, 'a')", built) is False
+    assert "a" not in Filter.from_bytes(built)
+    for keys in "A", ["A"]:
+        with pytest.raises(OverfillError, match="capacity is 0"):
+            Filter.from_bytes(built).add(keys)
+    with pytest.raises(OverfillError, match="capacity is 0"):
+        Filter.from_bytes(built).unite(Filter.from_keys(["A"]))
 
 
 def test_a_row_of_nulls_gives_an_empty_filter_its_options(one):

@@ -44,7 +44,7 @@ def test_a_file_of_release_0_1_opens(one):
 @pytest.mark.parametrize("column", ["path", "content"])
 def test_each_row_may_have_its_own_filter(db, rows, column):
     rows = rows[:20_000]
-    expected = np.full(len(rows), None)
+    expected = np.full(len(rows), False)
     db.execute("CREATE TABLE filters (part INT, path TEXT, content BLOB)")
     for part in range(6):  # Part 6 has no filter.
         f = Filter.from_keys(rows[part::11].astype(str).tolist(), seed=part)
@@ -57,9 +57,22 @@ def test_each_row_may_have_its_own_filter(db, rows, column):
     assert [answer for (answer,) in answers.fetchall()] == expected.tolist()
 
 
-def test_a_null_filter_gives_a_null(one):
-    assert one("SELECT bloomline_contains(NULL::BLOB, 1)") is None
-    assert one("SELECT bloomline_contains(NULL, 1)") is None
+def test_a_null_filter_counts_as_empty(one):
+    assert one("SELECT bloomline_contains(NULL::BLOB, 1)") is False
+    assert one("SELECT bloomline_contains(NULL, 1)") is False
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "LEFT JOIN (SELECT g, bloomline_build(key) AS f FROM seen GROUP BY g) USING (g)",
+        ", LATERAL (SELECT (SELECT bloomline_build(key) FROM seen WHERE seen.g = new.g) AS f)",
+    ],
+)
+def test_an_anti_join_keeps_the_rows_of_a_group_that_has_no_filter(db, source):
+    db.execute("CREATE TABLE seen AS SELECT 0 AS g, 7 AS key")
+    query = f"SELECT g FROM range(3) new(g) {source} WHERE NOT bloomline_contains(f, 7) ORDER BY g"
+    assert db.sql(query).fetchall() == [(1,), (2,)]
 
 
 def test_a_query_reads_its_file_once(one, rows):
