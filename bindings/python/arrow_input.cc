@@ -32,13 +32,14 @@ auto ask_stream(Work work, const Ask& ask) {
   try {
     return without_gil(work, ask);
   } catch (const Error&) {
-    check_signals();  // Ctrl-C may be what made it fail.
+    check_signals();  // If Ctrl-C made the stream fail, raise KeyboardInterrupt instead.
     throw;
   }
 }
 
-// Any other producer may wait for a disk, or for threads of its own that need the GIL.
-bool never_waits(nb::handle producer) {
+// These producers can be asked with the GIL held. Any other may wait for a disk, or for threads of
+// its own that need the GIL.
+bool has_all_arrays_ready(nb::handle producer) {
   const std::string_view name = Py_TYPE(producer.ptr())->tp_name;
   return name == "pyarrow.lib.ChunkedArray" || name == "pyarrow.lib.Table";
 }
@@ -46,7 +47,7 @@ bool never_waits(nb::handle producer) {
 void read_stream(nb::handle producer, const std::function<void(Chunk)>& receive) {
   const nb::object capsule = producer.attr("__arrow_c_stream__")();
   auto& stream = open_capsule<ArrowArrayStream>(capsule, "arrow_array_stream");
-  const bool is_quick = never_waits(producer);
+  const bool is_quick = has_all_arrays_ready(producer);
   Work work;
   ArrowStreamReader reader = ask_stream(work, [&] { return ArrowStreamReader(stream); });
   while (Chunk chunk = ask_stream(work, [&] { return reader.next(); })) {

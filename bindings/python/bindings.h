@@ -97,20 +97,20 @@ void bind_description(nb::class_<Shared<AnyFilter>>& type) {
       "seed", [](Self self) { return self.seed(); }, "The seed of the hash.");
   type.def_prop_ro(
       "line_count", [](Self self) { return self.parameters().shape.line_count; },
-      "The number of 64-byte lines.");
+      "The number of 64-byte cache lines.");
   type.def_prop_ro(
       "lines_per_key", [](Self self) { return self.parameters().shape.lines_per_key; },
-      "The number of lines in which a key has bits.");
+      "The number of cache lines in which a key has bits.");
   type.def_prop_ro(
       "nbytes", [](Self self) { return size_in_bytes(self.parameters().shape); },
-      "The size of the lines. A saved filter has a header too.");
+      "The size of the filter's bits. A saved filter has a header too.");
   bind_key_type(type);
   bind_repr(type, "capacity={0.capacity} fpr={0.fpr:.3g} seed={0.seed} nbytes={0.nbytes}");
 }
 
 template <class AnyFilter>
 Fill fill_of(const Shared<AnyFilter>& self) {
-  return self.read(self.every_line(), [](const AnyFilter& filter) { return filter.fill(); });
+  return self.read(self.whole_filter_work(), [](const AnyFilter& filter) { return filter.fill(); });
 }
 
 /// Defines the properties that tell how full a filter is.
@@ -119,10 +119,10 @@ void bind_estimates(nb::class_<Shared<AnyFilter>>& type) {
   using Self = const Shared<AnyFilter>&;
   type.def_prop_ro(
       "estimated_count", [](Self self) { return std::llround(fill_of(self).keys); },
-      "About how many distinct keys the filter holds. May read every line.");
+      "About how many distinct keys the filter holds. May read the whole filter.");
   type.def_prop_ro(
       "estimated_fpr", [](Self self) { return fill_of(self).fpr; },
-      "About what the error rate is now. May read every line.");
+      "About what the error rate is now. May read the whole filter.");
   type.def_prop_ro(
       "saturated", [](Self self) { return fill_of(self).saturated; },
       "Whether so few bits are clear that `estimated_count` is only a lower bound.");

@@ -8,8 +8,11 @@
 
 namespace bloomline::python {
 
-/// Keys that stay valid as long as the pointer is kept. It may own Python objects, so drop it with
+/// A view of some keys, which keeps their memory alive. It may own Python objects, so drop it with
 /// the GIL held.
+///
+/// A stream may write its next batch over that memory, as a generator does that refills one array.
+/// So a stream's chunk is good only until the next is read. To use it later, keep a `copy_of` it.
 using Chunk = std::shared_ptr<const Keys>;
 
 /// A chunk of the keys that `view(owned)` gives, which may point into `owned`.
@@ -24,8 +27,7 @@ Chunk make_chunk(Owned owned, const View& view) {
   return {owner, &owner->keys};
 }
 
-/// A chunk with its own copy of the values. A stream may refill its array for the next batch, so a
-/// batch that has to wait is copied.
+/// A chunk with its own copy of the values.
 Chunk copy_of(const Keys& keys);
 
 }  // namespace bloomline::python

@@ -36,30 +36,31 @@ cuda::Stream stream_of(uintptr_t handle) {
 }
 
 template <class T, class... Others>
-cuda::DeviceKeys keys_among(const Tensor& tensor) {
+cuda::DeviceKeys keys_of_first_matching_type(const Tensor& tensor) {
   if (tensor.dtype() == nb::dtype<T>()) {
     return cuda::DeviceSpan<const T>(static_cast<const T*>(tensor.data()), tensor.size());
   }
-  if constexpr (sizeof...(Others) > 0) return keys_among<Others...>(tensor);
+  if constexpr (sizeof...(Others) > 0) return keys_of_first_matching_type<Others...>(tensor);
   throw nb::type_error("device keys must be integers or real floats; cast them");
 }
 
 cuda::DeviceKeys keys_of(const Tensor& tensor, const SharedDeviceFilter& self) {
-  const int device = self.read_briefly().device();
+  const int device = self.read_under_gil().device();
   const bool is_managed = tensor.device_type() == nb::device::cuda_managed::value;
   if (!is_managed &&
       (tensor.device_type() != nb::device::cuda::value || tensor.device_id() != device)) {
     throw ArgumentError(message("the filter is on CUDA device ", device,
                                 ", but the keys are not; move them there"));
   }
-  return keys_among<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, float,
-                    double>(tensor);
+  return keys_of_first_matching_type<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
+                                     uint64_t, float, double>(tensor);
 }
 
-// As with a `Filter`, an error is raised by the call that caused it. So each call ends in `check`,
-// which waits for the device if a kernel may have found one. And refused keys must change nothing,
-// but an add cannot be undone. So keys that may be refused are first given to `count`, which waits
-// and throws.
+// These calls keep two promises of `Filter`:
+// - An error is raised by the call that caused it. So each call ends in `check`, which waits for
+//   the device if a kernel may have found an error.
+// - Refused keys change nothing. An add cannot be undone, so keys that may be refused are first
+//   given to `count`, which waits and throws.
 
 void add_device(SharedDeviceFilter& self, const Tensor& tensor, uintptr_t stream,
                 bool allow_overfill) {
@@ -146,7 +147,7 @@ void bind_whole_filter(Class& type) {
       "to_filter", [](Self self) { return SharedFilter(self.read({}, &DeviceFilter::to_filter)); },
       "A copy in host memory.");
   type.def_prop_ro(
-      "device", [](Self self) { return self.read_briefly().device(); },
+      "device", [](Self self) { return self.read_under_gil().device(); },
       "The ordinal of the CUDA device that holds the filter.");
 }
 

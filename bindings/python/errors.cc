@@ -23,7 +23,7 @@ nb::object python_overfill(const OverfillError& error) {
 
 void set_error(nb::handle exception) { PyErr_SetObject(exception.type().ptr(), exception.ptr()); }
 
-// Lets every exception but the engine's pass.
+// Sets Python's error for an exception of the library's, and rethrows any other.
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);

@@ -1,4 +1,4 @@
-// The engine's exceptions as Python's, and what the refusals of several inputs share.
+// Turns the library's exceptions into Python's, and adds to their messages where a bad key was.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -12,9 +12,9 @@
 
 namespace bloomline::python {
 
-/// Returns `step()`. If that refuses its keys, the message starts with `where()`.
+/// Returns `step()`. If that throws for a bad key, this puts `where()` in front of the message.
 template <class Where, class Step>
-auto explain(const Where& where, const Step& step) {
+auto with_error_prefix(const Where& where, const Step& step) {
   try {
     return step();
   } catch (const KeyKindError& error) {
@@ -24,10 +24,10 @@ auto explain(const Where& where, const Step& step) {
   }
 }
 
-/// Returns `step()`, which takes the keys of an input from position `first` on. If it refuses them,
-/// the message says where in the input that was.
+/// Returns `step()`, which takes the keys of an input from position `first` on. If that throws for
+/// a bad key, this puts the key's position in the input in front of the message.
 template <class Step>
-auto locate(size_t first, const Step& step) {
+auto with_error_position(size_t first, const Step& step) {
   try {
     return step();
   } catch (const MalformedKeyError& error) {

@@ -22,10 +22,11 @@ namespace {
 using namespace nb::literals;
 using SharedSet = Shared<Set>;
 
-// Calls `step`, which takes these inputs whole. The error for a malformed key has only its row
-// in some chunk, so the chunks are then checked one by one, for its position in its input.
+// Calls `step`, which takes all chunks of these inputs at once. If a key is malformed, the error
+// does not say in which chunk. So this then checks each chunk, to name the key's position.
 template <class Step>
-void locate_among(std::initializer_list<const HeldKeys*> inputs, KeyType type, const Step& step) {
+void with_position_in_inputs(std::initializer_list<const HeldKeys*> inputs, KeyType type,
+                             const Step& step) {
   try {
     step();
   } catch (const MalformedKeyError&) {
@@ -33,7 +34,8 @@ void locate_among(std::initializer_list<const HeldKeys*> inputs, KeyType type, c
     for (const HeldKeys* input : inputs) {
       size_t first = 0;
       for (const Keys& keys : input->keys()) {
-        type = locate(first, [&] { return Batch(keys, type, Batch::Use::kQuery).type(); });
+        type = with_error_position(first,
+                                   [&] { return Batch(keys, type, Batch::Use::kQuery).type(); });
         first += keys.size();
       }
     }
@@ -45,11 +47,11 @@ void locate_among(std::initializer_list<const HeldKeys*> inputs, KeyType type, c
 template <class Use>
 void read_whole(const Input& input, const KeyType& type, const Use& use) {
   const HeldKeys held = input.read_all({type});
-  locate_among({&held}, type, [&] { use(Chunks(held.keys())); });
+  with_position_in_inputs({&held}, type, [&] { use(Chunks(held.keys())); });
 }
 
-// Calls `add(set, keys)` once for an input in memory, so that any failure leaves the set as it was,
-// and for a stream batch by batch.
+// Calls `add(set, keys)` for each batch of a stream. An input in memory goes in one call, so that a
+// failure leaves the set as it was.
 template <class Add>
 void add_all(SharedSet& self, const Input& input, const Add& add) {
   const auto write = [&](const Chunks& keys) {
@@ -114,7 +116,7 @@ nb::object isin_with_streams(const Input& queries, const Input& keys,
     set.add(batch, options);
   });
   const auto adopt = [&](const Chunks& batch) {
-    return shared.write({shared.read_briefly().size()},
+    return shared.write({shared.read_under_gil().size()},
                         [&](Set& set) { return adopt_uuid_columns(set, batch, options); });
   };
   Answers<uint8_t> answers;
@@ -130,7 +132,9 @@ nb::object isin_with_streams(const Input& queries, const Input& keys,
   }
 
   NanQueue queue(shared.key_type(), Batch::Use::kQuery, answer);
-  bool has_answered_strings = false;  // As UUIDs, they might have had other answers.
+  // UUID-typed queries make the set read its text as UUIDs. That is too late once text queries were
+  // answered as plain text, so the set then stays as it is, and refuses the UUIDs.
+  bool has_answered_strings = false;
   queries.read_chunks(shared.key_type(), [&](const Chunk& chunk) {
     if (!has_answered_strings && adopt(*chunk)) {
       queue.finish();
@@ -164,14 +168,14 @@ nb::object is_in(nb::handle query_argument, nb::handle key_argument, nb::handle 
   const size_t count = Chunks(asked.keys()).size();
   Answers<uint8_t> answers;
   const std::span flags = answers.append(count);
-  locate_among({&held, &asked}, KeyType(key_options), [&] {
+  with_position_in_inputs({&held, &asked}, KeyType(key_options), [&] {
     const ReleaseGil released({count + Chunks(held.keys()).size()});
     isin(asked.keys(), held.keys(), flags, {invert, key_options}, options);
   });
   return answers.finish_like(queries);
 }
 
-// Flags the keys that `seen` has, or that come twice, and adds the others.
+// Adds the keys to `seen`, and flags the repeats: the keys that are neither new nor null.
 void flag_repeats(Set& seen, const Chunks& keys, std::span<uint8_t> flags, const Options& options) {
   seen.add_new(keys, flags, options);
   for (const Keys& chunk : keys.each()) {
@@ -200,12 +204,12 @@ nb::object find_duplicated(nb::handle keys, bool ignore_case, bool trim, nb::han
                            nb::handle threads) {
   const Options options = options_of(threads);
   const KeyOptions key_options = key_options_of(ignore_case, trim, key_type);
-  const Input input(keys, KeyType(key_options) == KeyType() ? "source_of_repeats" : "source");
+  const Input input(keys, KeyType(key_options) == KeyType() ? "source_for_duplicated" : "source");
   if (!input.is_in_memory()) return duplicated_in_stream(input, key_options, options);
   const HeldKeys held = input.read_all();
   Answers<uint8_t> answers;
   const std::span flags = answers.append(Chunks(held.keys()).size());
-  locate_among({&held}, KeyType(key_options), [&] {
+  with_position_in_inputs({&held}, KeyType(key_options), [&] {
     const ReleaseGil released({flags.size()});
     duplicated(held.keys(), flags, key_options, options);
   });
@@ -242,9 +246,9 @@ void bind_set(nb::module_& module) {
            "The number of keys that are present.");
   type.def("indices", indices<Set>, keys, nb::kw_only(), threads,
            "The positions of the keys that are present, ascending, as in `numpy.flatnonzero`.");
-  type.def("__len__", [](Self self) { return self.read_briefly().size(); });
+  type.def("__len__", [](Self self) { return self.read_under_gil().size(); });
   type.def_prop_ro(
-      "nbytes", [](Self self) { return self.read_briefly().size_bytes(); },
+      "nbytes", [](Self self) { return self.read_under_gil().size_bytes(); },
       "The memory that the keys and their tables take.");
   bind_copies(type);
   bind_files(type);

@@ -12,15 +12,16 @@
 namespace bloomline::python {
 namespace {
 
-// Below this, the lock, the GIL and the engine's set-up cost more than a copy of the hashes.
+// A portion with fewer keys is gathered as hashes. A call of its own to the filter would cost more,
+// for the lock, the GIL and the set-up of a batch.
 constexpr size_t kLeastDirectKeys = 4096;
-// Below this, the hashes take less memory than the description of an Arrow array.
+// The same limit for `Mode::kKept`. Fewer hashes take less memory than an Arrow array's metadata.
 constexpr size_t kLeastKeptKeys = 128;
-// More would spread the costs no better, and the hashes would leave the second-level cache.
+// The size of a block. A larger one would save no more set-up, and would not fit the L2 cache.
 constexpr size_t kMostGatheredKeys = size_t{1} << 16;
 constexpr size_t kLeastGatheredKeys = 64;
 
-// Whether all keys so far, and all their parts, were NaN or null.
+// Whether every column has had nothing but NaN and nulls so far.
 bool has_only_nans(const KeyType& type) {
   return std::ranges::all_of(type.columns(), &ColumnType::is_undecided);
 }
@@ -66,11 +67,12 @@ void Feed::take(const Portion& portion) {
   const bool is_kept = mode_ == Mode::kKept;
   const bool is_small = keys.size() < (is_kept ? kLeastKeptKeys : kLeastDirectKeys);
   const bool gathers = target_.seed && (is_small || (is_kept && !portion.is_view));
-  // Other chunks are left to the receiver to check, unless they decide how later ones are hashed.
+  // The receiver checks keys too. So check here only those that are hashed here, those of an add
+  // that must fail before it changes anything, and those that decide how later keys are hashed.
   const bool is_checked = gathers || (is_kept && target_.use == Batch::Use::kAdd) ||
-                          (target_.seed && !is_settled(type()));
+                          (target_.seed && !is_decided(type()));
   if (is_checked) {
-    const Batch batch = locate(position(), [&] {
+    const Batch batch = with_error_position(position(), [&] {
       const ReleaseGil released({gathers ? 0 : keys.size()});
       return Batch(keys, type(), target_.use, target_.threads);
     });
@@ -85,7 +87,7 @@ void Feed::take(const Portion& portion) {
     if (gathers) return gather(portion.chunk, batch);
   }
   flush();
-  locate(position(), [&] { receive_(portion.chunk); });
+  with_error_position(position(), [&] { receive_(portion.chunk); });
   passed_on_ += keys.size();
 }
 
@@ -101,7 +103,8 @@ void Feed::gather(const Chunk& chunk, const Batch& batch) {
   const size_t size = batch.size();
   if (std::cmp_less(end_ - next_, size)) make_room(size);
   const std::span hashes(next_, size);
-  if (batch.converts(0) || !dictionary_.hash(chunk, *target_.seed, hashes)) {
+  const bool may_reuse_hashes = mode_ != Mode::kStream && !batch.converts(0);
+  if (!may_reuse_hashes || !dictionary_.hash(chunk, *target_.seed, hashes)) {
     BatchHasher(batch, *target_.seed).hash(0, hashes);
   }
   for (size_t first = 0; batch.keys().has_validity() && first < size; first += 64) {
@@ -125,7 +128,7 @@ bool Feed::start_pushing() {
     pushed_kinds_ = 0;
     for (const KeyKind kind :
          {KeyKind::kBytes, KeyKind::kIntegers, KeyKind::kFloats, KeyKind::kLargeFloats}) {
-      if (is_settled(type()) && type().takes_as_is(kind) &&
+      if (is_decided(type()) && type().takes_as_is(kind) &&
           (target_.use == Batch::Use::kQuery || combine(type(), kind) == type())) {
         pushed_kinds_ |= bit_of(kind);
       }
@@ -147,8 +150,8 @@ void Feed::mark_null(const uint64_t* hash) {
   validity[position / 8] &= ~(1U << position % 8);
 }
 
-// Blocks grow with the input, so that a short one pays for little. Those that are kept grow without
-// limit, since large blocks get huge pages and are added fastest.
+// Blocks start small and grow with the input, so that a short input allocates little. In
+// `Mode::kKept` they grow without limit, since large blocks get huge pages and are added fastest.
 void Feed::make_room(size_t count) {
   flush();
   size_t wanted = expected_ > passed_on_ ? expected_ - passed_on_ : 2 * passed_on_;
@@ -163,7 +166,8 @@ void Feed::make_room(size_t count) {
 void Feed::flush() {
   const std::span<const uint64_t> hashes(begin_, gathered());
   if (hashes.empty()) return;
-  begin_ = next_ = end_ = nullptr;  // First, so that a receiver that throws gets no key twice.
+  // Forget the hashes first, so that they are not sent again if the receiver throws.
+  begin_ = next_ = end_ = nullptr;
   passed_on_ += hashes.size();
   block_->type = type();
   block_->keys = Keys::hashed(hashes, *target_.seed, block_->type);
@@ -173,7 +177,7 @@ void Feed::flush() {
 
 void Feed::finish() {
   if (const std::optional only = std::exchange(first_, {})) {
-    return locate(0, [&] { receive_(only->chunk); });
+    return with_error_position(0, [&] { receive_(only->chunk); });
   }
   gather_nans();
   flush();

@@ -1,4 +1,7 @@
-// Turning keys that come in any portions into chunks of a size that suits the engine.
+// Turns keys that arrive in portions of any size into chunks of a size that suits the library.
+//
+// A large array goes straight on. For a filter, small arrays and single Python objects are hashed
+// as they arrive, and their hashes are gathered into a block, which then goes on as one chunk.
 #pragma once
 
 #include <algorithm>
@@ -23,30 +26,30 @@ namespace bloomline::python {
 struct Target {
   KeyType type = {};
   Batch::Use use = Batch::Use::kQuery;
-  /// A filter's seed, with which keys may be hashed on their way. Without it they stay values.
+  /// A filter's seed, which lets a `Feed` hash keys early. A set has none, as it needs the values.
   std::optional<uint64_t> seed = {};
   unsigned threads = 0;
-  /// For `add_new` of a filter, which must not flag a NaN that turns out to be a null.
+  /// True for a filter's `add_new`, which must not flag a NaN that later proves to be a null.
   bool flags_new_keys = false;
 
   [[nodiscard]] bool is_exact() const { return !seed; }
 };
 
-/// Whether later keys cannot change how the values of each column are read.
-inline bool is_settled(const KeyType& type) {
+/// Whether every column has had a value other than NaN or null, so that its family cannot change.
+inline bool is_decided(const KeyType& type) {
   return !type.columns().empty() && std::ranges::none_of(type.columns(), &ColumnType::is_undecided);
 }
 
-/// Passes keys on in their order. For a filter, it gathers small portions as hashes.
+/// Takes keys in portions, and gives them to a receiver in the same order.
 class Feed {
  public:
   enum class Mode {
-    kStream,    ///< The input can be read only once, so keys go on as soon as is efficient.
-    kInMemory,  ///< The same, but a chunk may wait for the next.
-    kKept,      ///< The receiver keeps all chunks. For an add, each is checked before it goes on.
+    kStream,    ///< The input may overwrite a chunk, so none is used after its `put` returns.
+    kInMemory,  ///< All chunks stay valid, so the feed may use one later.
+    kKept,      ///< The same, and the receiver keeps them all. For an add, each is checked first.
   };
 
-  /// `receive` is called with the GIL held, as is every member.
+  /// Every member needs the GIL, and calls `receive` with it held.
   Feed(Target target, Mode mode, std::function<void(const Chunk&)> receive);
 
   /// Takes keys that lie in the caller's arrays.
@@ -57,11 +60,13 @@ class Feed {
   /// A hint that about `count` objects are coming, which saves allocations.
   void expect(size_t count) { expected_ = position() + count; }
 
-  /// Call before `push`, and again after any `put`. Returns whether `push` takes any key. It takes
-  /// those that a filter neither changes, refuses nor has to note.
+  /// Call before `push`, and again after any `put`. Returns false if `push` would take no key at
+  /// all. `push` takes a key only if its plain hash is all that the filter needs. So it declines
+  /// text under `ignore_case`, a key that may be refused, and one that would change the key type.
   bool start_pushing();
 
-  /// These take one key by its hash, or return false. They may release the GIL once they have it.
+  /// These hash one key and gather the hash, or return false if the key must go through `put_copy`.
+  /// They may release the GIL, but only after they have read the key.
   template <Key T>
   bool push(const T& key) {
     if ((pushed_kinds_ & bit_of(kind_of(key))) == 0) return false;
@@ -75,21 +80,21 @@ class Feed {
   }
   bool push_null();
 
-  /// For many strings at once: write the hashes of some here, and pass their number to
-  /// `take_hashes`. There may be no room, and there is none if `push` takes no strings.
+  /// A faster `push` for many strings: write their hashes into this span, and then pass their
+  /// number to `take_hashes`. The span is empty if the block is full, or `push` declines strings.
   [[nodiscard]] std::span<uint64_t> room_for_strings() const {
     return {next_, (pushed_kinds_ & bit_of(KeyKind::kBytes)) != 0 ? end_ : next_};
   }
   void take_hashes(size_t count) { next_ += count; }
 
-  /// Passes on the keys that are still here.
+  /// Gives the receiver the keys that the feed still holds.
   void finish();
 
   /// The target's type, together with that of the keys which were checked or hashed so far.
   [[nodiscard]] const KeyType& type() const { return target_.type; }
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] Mode mode() const { return mode_; }
-  /// The number of keys so far.
+  /// The number of keys that the feed has taken.
   [[nodiscard]] size_t position() const;
 
  private:
@@ -124,16 +129,19 @@ class Feed {
   std::function<void(const Chunk&)> receive_;
   size_t passed_on_ = 0;
   size_t expected_ = 0;
-  std::optional<Portion> first_;  // If it stays the only one, it needs no check and no gathering.
-  std::vector<Chunk> nans_;       // Whether these are nulls depends on the keys that follow.
+  // The first portion waits here. If no other follows, it goes on without a check or a copy.
+  std::optional<Portion> first_;
+  // Leading chunks of only NaN wait here. NaN is a key if numbers follow, and a null otherwise.
+  std::vector<Chunk> nans_;
   size_t nan_count_ = 0;
 
   SharedDictionary dictionary_;
 
-  unsigned pushed_kinds_ = 0;
+  unsigned pushed_kinds_ = 0;  // The `bit_of` each kind of key that `push` takes.
   bool knows_pushed_kinds_ = false;
   std::shared_ptr<Block> block_;
-  uint64_t* begin_ = nullptr;  // Of the block's room.
+  // In the block, hashes lie from `begin_` to `next_`, and free room from there to `end_`.
+  uint64_t* begin_ = nullptr;
   uint64_t* next_ = nullptr;
   uint64_t* end_ = nullptr;
 };

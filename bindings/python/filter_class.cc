@@ -22,7 +22,8 @@ namespace {
 using namespace nb::literals;
 using Class = nb::class_<SharedFilter>;
 
-// For keys that are known to have no null, so that the add need not look for NaT again.
+// The same keys, marked as free of NaT. For keys that were counted and had no null, this saves the
+// add from looking again.
 Keys without_nat(const Keys& keys) {
   const auto* ticks = std::get_if<Ticks<int64_t>>(&keys.data());
   if (ticks == nullptr) return keys;

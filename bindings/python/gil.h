@@ -11,12 +11,12 @@ namespace bloomline::python {
 
 namespace nb = nanobind;
 
-/// The number of keys or lines that a step touches.
+/// The size of a step, as the number of keys or cache lines that it touches. By default, huge.
 struct Work {
   size_t items = std::numeric_limits<size_t>::max();
 };
 
-/// Releases the GIL for a scope, unless the work is slight.
+/// Releases the GIL for a scope, unless the work is too small to be worth it.
 class ReleaseGil {
  public:
   explicit ReleaseGil(Work work = {})

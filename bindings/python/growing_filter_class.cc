@@ -18,16 +18,16 @@ using Class = nb::class_<SharedGrowingFilter>;
 void bind_growth(Class& type) {
   using Self = const SharedGrowingFilter&;
   type.def_prop_ro(
-      "fpr", [](Self self) { return self.read_briefly().fpr(); },
+      "fpr", [](Self self) { return self.read_under_gil().fpr(); },
       "The most that the error rate ever comes to.");
   type.def_prop_ro(
       "seed", [](Self self) { return self.seed(); }, "The seed of the hash.");
   type.def_prop_ro(
-      "max_bytes", [](Self self) { return self.read_briefly().growth().max_bytes; },
+      "max_bytes", [](Self self) { return self.read_under_gil().growth().max_bytes; },
       "The most that `nbytes` may come to, or None.");
   type.def_prop_ro(
-      "nbytes", [](Self self) { return self.read_briefly().size_bytes(); },
-      "The size of the filter's lines so far.");
+      "nbytes", [](Self self) { return self.read_under_gil().size_bytes(); },
+      "The size of the filter's bits so far.");
   bind_repr(type, "fpr={0.fpr:.3g} seed={0.seed} nbytes={0.nbytes}");
 }
 

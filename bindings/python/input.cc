@@ -17,7 +17,7 @@
 namespace bloomline::python {
 namespace {
 
-// About a second of work: few enough keys for Ctrl-C to be felt, and enough for every strategy.
+// About a second of work. Ctrl-C acts between batches, and a larger batch would be no faster.
 constexpr size_t kMostBatchKeys = size_t{1} << 27;
 
 // The fields of `Column` and of `Source` in bloomline/_inputs.py.
@@ -29,19 +29,21 @@ nb::object field(nb::handle tuple, int number) {
 }
 
 // A column is a NumPy array, an object with an Arrow interface, or a `Column`.
-bool is_described(nb::handle column) { return PyTuple_Check(column.ptr()); }
-bool is_arrow(nb::handle column) { return !is_described(column) && !PyArray_Check(column.ptr()); }
-bool is_coded(nb::handle column) {
-  return is_described(column) && !field(column, kCategories).is_none();
+bool is_column_tuple(nb::handle column) { return PyTuple_Check(column.ptr()); }
+bool is_arrow(nb::handle column) {
+  return !is_column_tuple(column) && !PyArray_Check(column.ptr());
+}
+bool is_categorical(nb::handle column) {
+  return is_column_tuple(column) && !field(column, kCategories).is_none();
 }
 
 NumpyColumn numpy_column(nb::handle column, bool is_exact) {
-  if (!is_described(column)) return {.array = nb::borrow(column), .is_exact = is_exact};
+  if (!is_column_tuple(column)) return {.array = nb::borrow(column), .is_exact = is_exact};
   return {field(column, kData), field(column, kBitmap), nb::cast<bool>(field(column, kIsZoned)),
           nb::cast<bool>(field(column, kIsText)), is_exact};
 }
 
-// Chunks, and keys that are made of their columns.
+// The columns of a table, with the chunks that own their memory.
 struct Parts {
   std::vector<Chunk> chunks;
   std::vector<Keys> columns;
@@ -60,7 +62,7 @@ Chunk with_categories(const Chunk& codes, const Chunk& categories) {
   return make_chunk(std::move(parts), std::mem_fn(&Parts::joined));
 }
 
-// All rows of a column, which must not have several Arrow arrays.
+// All rows of a column as one chunk. An Arrow column must consist of at most one array.
 Chunk chunk_of_column(nb::handle column, bool is_exact) {
   if (is_arrow(column)) {
     Chunk only = std::make_shared<Keys>(Keys::nulls(0));
@@ -72,7 +74,7 @@ Chunk chunk_of_column(nb::handle column, bool is_exact) {
   const NumpyColumn numpy = numpy_column(column, is_exact);
   Chunk chunk =
       numpy.holds_objects() ? chunk_of_objects(numpy) : chunk_of_array(numpy, 0, numpy.size());
-  if (!is_coded(column)) return chunk;
+  if (!is_categorical(column)) return chunk;
   return with_categories(chunk, chunk_of_column(field(column, kCategories), is_exact));
 }
 
@@ -81,12 +83,12 @@ void read_column(nb::handle column, Feed& feed) {
   if (is_arrow(column)) {
     return read_arrow(column, [&](Chunk chunk) { feed.put_view(std::move(chunk)); });
   }
-  if (is_coded(column)) return feed.put_view(chunk_of_column(column, is_exact));
+  if (is_categorical(column)) return feed.put_view(chunk_of_column(column, is_exact));
   const NumpyColumn numpy = numpy_column(column, is_exact);
   if (numpy.holds_objects()) return read_objects(numpy, feed);
   const size_t size = numpy.size();
   size_t first = 0;
-  do {  // Even an empty array is refused for its dtype.
+  do {  // Runs for an empty array too, so that a wrong dtype is always refused.
     feed.put_view(chunk_of_array(numpy, first, std::min(kMostBatchKeys, size - first)));
   } while ((first += kMostBatchKeys) < size);
 }
@@ -98,7 +100,7 @@ void read_piece(nb::handle piece, Feed& feed) {
   bool is_view = true;
   for (const nb::handle column : piece) {
     const auto where = [&] { return message("column ", parts.chunks.size() + 1, ": "); };
-    const Chunk chunk = explain(where, [&] { return chunk_of_column(column, is_exact); });
+    const Chunk chunk = with_error_prefix(where, [&] { return chunk_of_column(column, is_exact); });
     is_view = is_view && (is_arrow(column) || !numpy_column(column, is_exact).holds_objects());
     parts.chunks.push_back(chunk);
     parts.columns.insert(parts.columns.end(), chunk->columns().begin(), chunk->columns().end());
@@ -107,7 +109,16 @@ void read_piece(nb::handle piece, Feed& feed) {
   return is_view ? feed.put_view(table) : feed.put_copy(table);
 }
 
-// Whether a caller has passed one compound key where a tuple is a batch.
+// Whether this is a list or a tuple that starts with a key, and not with a whole array or stream.
+bool is_list_of_keys(PyObject* object) {
+  if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) return false;
+  if (Py_SIZE(object) == 0) return true;
+  PyObject* first = PySequence_Fast_GET_ITEM(object, 0);
+  return PyTuple_Check(first) || is_scalar(first);
+}
+
+// Whether a tuple looks like one compound key of the held type, as in `pairs.add((1, 2))`. Such a
+// call reads the tuple as a batch of single values, which the caller cannot have meant.
 bool is_mistaken_tuple(nb::handle items, const KeyType& held) {
   const size_t count = held.columns().size();
   if (count < 2 || !PyTuple_Check(items.ptr()) || nb::len(items) != count) return false;
@@ -121,15 +132,15 @@ bool is_mistaken_tuple(nb::handle items, const KeyType& held) {
 }  // namespace
 
 void HeldKeys::pass_on(const Target& target, const Consumer& consume) const {
-  if (keys_.size() == 1) return locate(0, [&] { consume(keys_[0]); });
-  Feed feed(target, Feed::Mode::kStream, [&](const Chunk& chunk) { consume(*chunk); });
+  if (keys_.size() == 1) return with_error_position(0, [&] { consume(keys_[0]); });
+  Feed feed(target, Feed::Mode::kInMemory, [&](const Chunk& chunk) { consume(*chunk); });
   for (const Chunk& chunk : chunks_) feed.put_view(chunk);
   feed.finish();
 }
 
 Input::Input(nb::handle keys, const char* reader) : data_(nb::borrow(keys)) {
   PyObject* object = keys.ptr();
-  if (PyList_CheckExact(object) || PyTuple_CheckExact(object)) return;
+  if (is_list_of_keys(object)) return;
   if (PyArray_CheckExact(object) && !PyDataType_HASFIELDS(PyArray_DESCR(as_array(keys)))) {
     form_ = Form::kColumn;
     const npy_intp* sizes = PyArray_DIMS(as_array(keys));

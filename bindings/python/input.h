@@ -1,4 +1,4 @@
-// Whatever a caller passes as keys.
+// Reads whatever a Python caller passes as keys.
 //
 //   Python's containers  ->  Input: chunks of values  ->  Feed: batches for a filter or a set
 #pragma once
@@ -17,11 +17,10 @@
 
 namespace bloomline::python {
 
-/// Takes a batch, which lasts only for the call. It is called with the GIL held, and may release
-/// it.
+/// Takes a batch, which is valid only during the call. It gets the GIL, and may release it.
 using Consumer = std::function<void(const Keys&)>;
 
-/// All keys of an input, alive at once. Destroy it with the GIL held.
+/// All the keys of an input, held in memory together. Destroy it with the GIL held.
 class HeldKeys {
  public:
   void push_back(const Chunk& chunk) {
@@ -32,7 +31,7 @@ class HeldKeys {
   /// The batches in their order. None is empty.
   [[nodiscard]] const std::vector<Keys>& keys() const { return keys_; }
 
-  /// Gives the batches to `consume`, but for a filter it joins the small ones.
+  /// Gives the batches to `consume`. If the target is a filter, small ones are joined first.
   void pass_on(const Target& target, const Consumer& consume) const;
 
  private:
@@ -40,7 +39,7 @@ class HeldKeys {
   std::vector<Keys> keys_;
 };
 
-/// Each input can be read once.
+/// An argument that holds keys: one key, a list, an array, a table or a stream. Read it only once.
 class Input {
  public:
   /// `reader` names the function of bloomline/_inputs.py that reads the less common containers.
@@ -48,28 +47,28 @@ class Input {
 
   [[nodiscard]] bool is_one_key() const { return form_ == Form::kOneKey; }
 
-  /// Whether all keys are in memory already. If not, they may be endless.
+  /// Whether all keys are in memory already. If not, the input is a stream, and may be endless.
   [[nodiscard]] bool is_in_memory() const { return is_in_memory_; }
 
   /// The shape of a NumPy array. All other inputs are flat.
   [[nodiscard]] const std::optional<std::vector<Py_ssize_t>>& shape() const { return shape_; }
 
-  /// Gives all keys to `consume`, in order and in batches. They are values unless the target has a
-  /// seed. For an add, an input in memory is checked to its end before `consume` gets any key. If a
-  /// stream fails part way, the keys that were taken from it are given before that is thrown.
+  /// Gives all keys to `consume`, in order and in batches. For a filter, a batch may be only
+  /// hashes. For an add, an input in memory is checked to its end before `consume` gets any key. If
+  /// a stream fails part way, `consume` gets the keys before the failure, and then this throws.
   void read(const Target& target, const Consumer& consume) const;
 
-  /// The same for a set, which gives the answers that it would for all keys at once. See
-  /// `NanQueue`.
+  /// The same for a set, but through a `NanQueue`, so that the answers do not depend on where the
+  /// batches end.
   void read_for_set(const KeyType& held, Batch::Use use, const NanQueue::Consumer& consume) const;
 
-  /// Gives each chunk of values to `receive` as it is read, which may keep it.
+  /// Gives each chunk of values to `receive`, as soon as it is read.
   void read_chunks(const KeyType& held, const std::function<void(const Chunk&)>& receive) const {
     read_as_it_comes({held}, receive);
   }
 
-  /// Reads to the end, even a stream. Arrays are not copied. By default the keys are values, and
-  /// are not checked against each other.
+  /// All keys of an input that `is_in_memory()`. Arrays are not copied. Without a target, the keys
+  /// stay values, and the chunks' types are not checked against each other.
   [[nodiscard]] HeldKeys read_all(const Target& target = {}) const;
 
  private:

@@ -14,13 +14,15 @@
 
 namespace bloomline::python {
 
-/// Whether a str means the same to `holder` as a `std::string_view`, which is not known to be text.
+/// Whether a str may be passed to `holder` as a bare `std::string_view`. Not for UUIDs and hex
+/// keys, where it matters whether a string is text or binary.
 template <class Holder>
 bool takes_plain_text(const Holder& holder) {
   return !holder.key_type().column(0).parses_text();
 }
 
-/// Returns `call(key)` if the object can go to the holder's own call for one key, and else nothing.
+/// The fast path for one key. Returns `call(key)` if the object is a number or a string that needs
+/// no conversion, and false for None. Any other object gives no value, and needs the batch path.
 template <class Holder, class Call>
 std::optional<bool> with_plain_key(PyObject* object, const Holder& holder, Batch::Use use,
                                    const Call& call) {
@@ -30,8 +32,9 @@ std::optional<bool> with_plain_key(PyObject* object, const Holder& holder, Batch
     } else if constexpr (std::same_as<T, std::string_view>) {
       if (takes_plain_text(holder)) return call(key);
     } else if constexpr (std::same_as<T, Binary>) {
-      if (takes_plain_text(holder) && PlainBytes(holder.key_type(), use).includes(key))
+      if (takes_plain_text(holder) && PlainBytes(holder.key_type(), use).includes(key)) {
         return call(key.bytes);
+      }
     } else if constexpr (std::same_as<T, Null>) {
       return false;
     }
@@ -41,7 +44,7 @@ std::optional<bool> with_plain_key(PyObject* object, const Holder& holder, Batch
 
 template <class Holder>
 std::optional<bool> contains_plain_key(const Shared<Holder>& self, PyObject* object) {
-  const Holder& holder = self.read_briefly();
+  const Holder& holder = self.read_under_gil();
   return with_plain_key(object, holder, Batch::Use::kQuery,
                         [&](const auto& key) { return holder.contains(key); });
 }
@@ -52,13 +55,13 @@ template <class Holder>
   return answer ? *answer : contains_one(self, key);
 }
 
-/// `key in self`. As a type slot, it skips the parsing of arguments. The commonest types have their
-/// own paths, since where all paths join, the compiler branches on the unpredictable answer.
+/// `key in self`. As a type slot, it skips the parsing of arguments. str and int have their own
+/// paths, because on the shared path the compiler branches on the answer, which is unpredictable.
 template <class Holder>
 [[gnu::flatten]] int contains_slot(PyObject* object, PyObject* key) noexcept {
   try {
-    const Shared<Holder>& self = Shared<Holder>::inside(object);
-    const Holder& holder = self.read_briefly();
+    const Shared<Holder>& self = Shared<Holder>::from_python(object);
+    const Holder& holder = self.read_under_gil();
     if (PyUnicode_CheckExact(key) && takes_plain_text(holder)) return holder.contains(text_of(key));
     if (PyLong_CheckExact(key)) {
       if (const std::optional integer = signed_of(key)) return holder.contains(*integer);
@@ -70,12 +73,12 @@ template <class Holder>
   }
 }
 
-/// Adds one plain key. Returns false for any other object.
+/// Adds one key by the fast path. Returns false if the object needs the batch path.
 template <class Holder>
 bool add_plain_key(Shared<Holder>& self, PyObject* object, const Options& options) {
   // The lock is not taken, so no signal handler may run.
   const Options uninterrupted{options.threads, options.allow_overfill};
-  Holder& holder = self.write_briefly();
+  Holder& holder = self.write_under_gil();
   const auto add_one = [&](const auto& key) { return holder.add(key, uninterrupted); };
   return with_plain_key(object, holder, Batch::Use::kAdd, add_one).has_value();
 }
@@ -127,7 +130,7 @@ void bind_filter_keys(nb::class_<Shared<AnyFilter>>& type) {
   type.def(
       "check_fill",
       [](Shared<AnyFilter>& self) {
-        self.write(self.every_line(), [](auto& f) { f.check_fill(); });
+        self.write(self.whole_filter_work(), [](auto& f) { f.check_fill(); });
       },
       "Raises OverfillError if the filter is overfilled, as it may be after `allow_overfill`.");
 }

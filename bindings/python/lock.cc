@@ -1,8 +1,8 @@
 #include "bindings/python/lock.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
+#include <thread>
 #include <utility>
 
 #include "bindings/python/gil.h"
@@ -11,22 +11,33 @@
 namespace bloomline::python {
 namespace {
 
-// The number of forks between the process that first asked and this one.
-uint32_t fork_depth() {
-  static uint32_t depth = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++depth; });
-  return depth;
-}
+// The number of forks between the process that imported this module and this process.
+uint32_t fork_depth = 0;
+
+// The thread that runs Python's signal handlers. It is empty until that is known.
+std::atomic<std::thread::id> main_thread;
 
 thread_local bool is_in_signal_handler = false;
 
 }  // namespace
 
+void track_main_thread_and_forks() {
+  // Any thread may import a module, but only the main thread runs a pending call.
+  const auto note_main_thread = [](void* /*argument*/) {
+    main_thread = std::this_thread::get_id();
+    return 0;
+  };
+  Py_AddPendingCall(note_main_thread, nullptr);
+  pthread_atfork(nullptr, nullptr, [] {
+    ++fork_depth;
+    main_thread = std::this_thread::get_id();  // The thread that forks is the child's main thread.
+  });
+}
+
 const std::function<void()> kCheckInterrupt = [] {
-#ifdef __linux__
   // Only the main thread runs handlers, so the others need not wait for the GIL.
-  if (std::cmp_not_equal(PyThread_get_thread_native_id(), getpid())) return;
-#endif
+  const std::thread::id main = main_thread;
+  if (main != std::thread::id() && main != std::this_thread::get_id()) return;
   const nb::gil_scoped_acquire acquired;
   const bool was_in_handler = std::exchange(is_in_signal_handler, true);
   const int status = PyErr_CheckSignals();
@@ -56,18 +67,18 @@ void Lock::unlock_shared() {
 }
 
 void Lock::wait_for_turn(bool (Lock::*ready)() const) {
-  if (forks_seen_ != fork_depth()) {  // The holders and the waiters stayed in the parent.
-    if (writing_ && !is_sound_mid_write_) {
+  if (forks_seen_ != fork_depth) {  // A forked child has none of the holding or waiting threads.
+    if (writing_ && !is_valid_during_write_) {
       throw Error(
           "another thread was changing these keys when this process was forked, so its copy is "
           "unsound; fork between such calls");
     }
-    forks_seen_ = fork_depth();
+    forks_seen_ = fork_depth;
     writing_ = false;
     readers_ = 0;
     serving_ = next_ticket_;
   }
-  // The holder may be the call that the handler interrupted.
+  // A signal handler must not wait, since the call that it interrupted may hold the lock.
   if (is_in_signal_handler && (serving_ != next_ticket_ || !(this->*ready)())) {
     throw Error(
         "a signal handler cannot use keys that a call is working on; raise an exception in the "

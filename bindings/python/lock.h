@@ -7,19 +7,22 @@
 
 namespace bloomline::python {
 
+/// Call once, when the module is imported.
+void track_main_thread_and_forks();
+
 /// For `Options::check_interrupt`: runs the handlers of pending signals, with or without the GIL.
 extern const std::function<void()> kCheckInterrupt;
 
-/// Every call needs the GIL, and no Python code may run while the lock is held, but through
-/// `kCheckInterrupt`. So a thread that keeps the GIL for all of its work need not take the lock at
-/// all, if it finds it free.
+/// Every member needs the GIL. So a thread that finds the lock free, and keeps the GIL for all of
+/// its work, need not take the lock at all. A thread that holds the lock must run no Python code,
+/// except signal handlers through `kCheckInterrupt`.
 ///
 /// Waiters release the GIL and are served in order. A forked child finds the lock free.
 class Lock {
  public:
-  /// Unless what the lock guards `is_sound_mid_write`, a child that was forked during a write gets
-  /// an `Error` instead of the lock.
-  explicit Lock(bool is_sound_mid_write) : is_sound_mid_write_(is_sound_mid_write) {}
+  /// `is_valid_during_write` tells whether the guarded object is usable when a write is half done.
+  /// If not, a child that was forked during a write gets an `Error` instead of the lock.
+  explicit Lock(bool is_valid_during_write) : is_valid_during_write_(is_valid_during_write) {}
 
   [[nodiscard]] bool readable() const { return !writing_; }
   [[nodiscard]] bool writable() const { return !writing_ && readers_ == 0; }
@@ -33,7 +36,7 @@ class Lock {
   void wait_for_turn(bool (Lock::*ready)() const);
   void wake_waiters();
 
-  bool is_sound_mid_write_;
+  bool is_valid_during_write_;
   bool writing_ = false;
   uint32_t readers_ = 0;
   uint32_t next_ticket_ = 0;

@@ -6,6 +6,7 @@
 
 #include "bindings/python/bindings.h"
 #include "bindings/python/errors.h"
+#include "bindings/python/lock.h"
 #include "bindings/python/object_values.h"
 #include "bloomline/machine.h"
 
@@ -33,6 +34,7 @@ void define(nb::module_& module) {
   nb::set_leak_warnings(false);
   register_errors();
   import_value_types();
+  track_main_thread_and_forks();
   module.attr("__version__") = version();
   module.attr("HALF_REFUSAL") = kHalfFloatRefusal;
   bind_machine(module);

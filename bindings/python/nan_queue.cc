@@ -34,11 +34,12 @@ NanQueue::NanQueue(KeyType held, Batch::Use use, Consumer consume)
     : type_(std::move(held)),
       use_(use),
       consume_(std::move(consume)),
-      is_needed_(!is_settled(type_)) {
+      is_needed_(!is_decided(type_)) {
   if (type_.columns().size() < 2) return;
-  may_have_nulls_.set();  // Among the keys that the set holds.
-  // A query does not change the set. So the set's own NaNs count as nulls only in a call that also
-  // has the chunk which makes them so.
+  may_have_nulls_.set();  // The set's own keys may have a null in any column.
+  // Say that the set holds (1, NaN), and the last query is (2, "a"). Then that NaN is a null, and
+  // matches the query (1, null). A query does not change the set, so the set sees this only if it
+  // gets both queries in one call.
   waits_for_end_ = use == Batch::Use::kQuery && has_nan_column(type_);
 }
 
@@ -52,19 +53,19 @@ void NanQueue::put(const Chunk& chunk) {
       may_have_nulls_.set(i);
     }
   }
-  if (waiting_.empty() && !waits_for_end_ && !is_in_doubt(batch)) {
+  if (waiting_.empty() && !waits_for_end_ && !depends_on_nan_type(batch)) {
     consume_(batch.keys());
   } else {
-    const bool ends_doubt = !waits_for_end_ && !has_nan_column(type_);
-    waiting_.push_back(ends_doubt ? chunk : copy_of(*chunk));
-    if (ends_doubt) finish();
+    const bool decides_nan_type = !waits_for_end_ && !has_nan_column(type_);
+    waiting_.push_back(decides_nan_type ? chunk : copy_of(*chunk));
+    if (decides_nan_type) finish();
   }
-  if (use_ == Batch::Use::kAdd && is_settled(type_)) is_needed_ = false;  // The set now knows.
+  if (use_ == Batch::Use::kAdd && is_decided(type_)) is_needed_ = false;
 }
 
-// Most rows need not wait: (1, NaN) repeats (1, NaN) whatever NaN turns out to be. Whether it
-// repeats (1, null) is in doubt.
-bool NanQueue::is_in_doubt(const Batch& batch) const {
+// Whether an answer depends on NaN being a key or a null. Most do not: (1, NaN) equals (1, NaN)
+// either way. But it equals (1, null) only if NaN is a null.
+bool NanQueue::depends_on_nan_type(const Batch& batch) const {
   for (size_t i = 0; i < type_.columns().size(); ++i) {
     if (type_.column(i).is_only_nan() && may_have_nulls_[i] && type_.columns().size() > 1) {
       return true;

@@ -15,29 +15,30 @@
 
 namespace bloomline::python {
 
-/// Passes chunks on to a set, in their order, so that it answers as it would for all at once.
+/// Passes chunks on to a set in their order, and holds back those whose answers depend on later
+/// chunks. The set then answers as it would if it got all the keys in one call.
 class NanQueue {
  public:
-  /// Takes keys that last only for the call. It is called with the GIL held, as is every member.
+  /// Takes keys, which are valid only during the call. It and every member run with the GIL held.
   using Consumer = std::function<void(const Chunks&)>;
 
   /// `held` is the type of the set.
   NanQueue(KeyType held, Batch::Use use, Consumer consume);
 
-  /// Throws as `Batch` does, for this chunk alone.
+  /// Throws as `Batch` does if the chunk has a refused key. Earlier chunks stay queued.
   void put(const Chunk& chunk);
 
   /// Passes on the chunks that still wait.
   void finish();
 
  private:
-  [[nodiscard]] bool is_in_doubt(const Batch& batch) const;
+  [[nodiscard]] bool depends_on_nan_type(const Batch& batch) const;
 
-  KeyType type_;  // That of the set together with the chunks so far.
+  KeyType type_;  // The set's key type, combined with that of the chunks so far.
   Batch::Use use_;
   Consumer consume_;
-  bool is_needed_;
-  bool waits_for_end_ = false;
+  bool is_needed_;              // False once the set knows the type of every column.
+  bool waits_for_end_ = false;  // Whether all chunks must go to the set in one call.
   std::bitset<KeyType::kMostColumns> may_have_nulls_;
   std::vector<Chunk> waiting_;
 };

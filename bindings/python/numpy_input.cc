@@ -21,7 +21,8 @@
 namespace bloomline::python {
 namespace {
 
-// Numbers that are no plain array in C++, as in a column of a matrix. `decode(element)` gives each.
+// Numbers that cannot be read as a C++ array, such as strided or byte-swapped ones. Each is
+// `decode(element)`.
 template <class Decode>
 class DecodedNumbers final : public Column {
  public:
@@ -56,7 +57,7 @@ class DecodedNumbers final : public Column {
   Decode decode_;
 };
 
-// Some elements of an array, with all that their `Keys` point to.
+// A range of an array's elements. It owns everything that their `Keys` point to.
 class ArrayPart {
  public:
   ArrayPart(const NumpyColumn& column, size_t first, size_t count)
@@ -175,7 +176,7 @@ class ArrayPart {
     return {*source_, count_};
   }
 
-  // Rounding can join two keys, but never parts equal ones, so a filter can bear it.
+  // Equal values round to the same double, so rounding cannot make a filter miss a key.
   Keys long_doubles() {
     if (column_.is_exact) {
       for_each([&](const char* at, size_t) { check_unrounded(load<long double>(at, swapped_)); });
@@ -236,7 +237,7 @@ class ArrayPart {
 
   Keys utf32_strings() {
     const ReleaseGil released({count_});
-    const auto is_faulty = [&](std::string_view utf32) { return !has_utf8(utf32, swapped_); };
+    const auto is_faulty = [&](std::string_view utf32) { return !is_valid_utf32(utf32, swapped_); };
     if (const std::optional position = find_by_bytes(is_faulty)) {
       throw ArgumentError(message("the key at position ", *position,
                                   " has a lone surrogate, which UTF-8 cannot encode; pass bytes, "
@@ -270,7 +271,8 @@ class ArrayPart {
   bool swapped_;
   bool native_;  // Contiguous, aligned and in this machine's byte order.
   Validity validity_;
-  std::vector<uint8_t> own_validity_;  // In place of `validity_`, where elements can be null too.
+  // Replaces `validity_` where an element's value can make it null too, as NaT does.
+  std::vector<uint8_t> own_validity_;
   std::unique_ptr<Column> source_;
 };
 

@@ -12,7 +12,7 @@
 
 namespace bloomline::python {
 
-/// An array without fields, and what its dtype does not tell.
+/// An array that is not structured, with the facts about its keys that its dtype does not record.
 struct NumpyColumn {
   nb::object array;
   /// None, or an array of bytes with a bit for each element that is not null.

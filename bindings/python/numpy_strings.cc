@@ -91,12 +91,13 @@ bool looks_like_text(std::string_view bytes) {
   return all_bits < 0x80 || is_utf8(bytes);
 }
 
-bool has_utf8(std::string_view utf32, bool swapped) {
+bool is_valid_utf32(std::string_view utf32, bool swapped) {
   return swapped ? can_encode<true>(utf32) : can_encode<false>(utf32);
 }
 
 std::string_view to_utf8(std::string_view element, bool swapped, Arena& arena) {
-  // In a wider array most of an element is likely to be padding, which is quicker to skip.
+  // Short elements are tried as ASCII, padding and all. A longer one is likely to be mostly
+  // padding, so it is quicker to find its end first.
   constexpr size_t kMostNarrowedBytes = 64 * kPointBytes;
   if (!swapped && element.size() <= kMostNarrowedBytes) {
     const size_t count = element.size() / kPointBytes;
@@ -112,7 +113,8 @@ std::string_view to_utf8(std::string_view element, bool swapped, Arena& arena) {
 void VariableStrings::read(Rows rows, Values& values) const {
   const LockedStrings strings(dtype_);
   values.fill(rows, [&](size_t row) {
-    // A short string lies in its element. Another thread could free any other once we unlock.
+    // A short string lies inside its element. A longer one is copied, since another thread could
+    // free it once we unlock.
     const char* element = layout_[first_ + row];
     const std::string_view text = strings[element];
     prefetch_ahead(element);

@@ -12,6 +12,7 @@
 
 #include "bindings/python/numpy_api.h"
 #include "bindings/python/numpy_layout.h"
+#include "bloomline/prefetch.h"
 #include "bloomline/values.h"
 
 namespace bloomline::python {
@@ -19,7 +20,7 @@ namespace bloomline::python {
 /// Elements are read in short runs, between which the processor stops prefetching by itself.
 inline void prefetch_ahead(const void* bytes) {
   constexpr size_t kBytesAhead = 4096;
-  __builtin_prefetch(static_cast<const char*>(bytes) + kBytesAhead);
+  prefetch(bytes, kBytesAhead);
 }
 
 /// An element of `size` bytes, without the zeros that NumPy puts after a shorter value.
@@ -45,12 +46,12 @@ inline std::string_view without_padding(const char* element, size_t size) {
 bool looks_like_text(std::string_view bytes);
 
 /// Whether UTF-8 can encode all of some UTF-32. `swapped` is for the other byte order.
-bool has_utf8(std::string_view utf32, bool swapped);
+bool is_valid_utf32(std::string_view utf32, bool swapped);
 
 /// The UTF-8 of a `U` element, without its padding.
 std::string_view to_utf8(std::string_view element, bool swapped, Arena& arena);
 
-/// The strings of a `StringDType` array, which stay where they are only while this exists.
+/// Locks a `StringDType` array's strings. Views of them are valid only while this object exists.
 class LockedStrings {
  public:
   explicit LockedStrings(const PyArray_StringDTypeObject& dtype)

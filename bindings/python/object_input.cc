@@ -11,24 +11,26 @@
 #include "bindings/python/numpy_api.h"
 #include "bindings/python/plain_keys.h"
 #include "bloomline/message.h"
+#include "bloomline/prefetch.h"
 
 namespace bloomline::python {
 namespace {
 
-// Signals are checked after each run of objects, and a run's values stay in the cache.
+// Objects are read in runs of this many, whose values fit the cache. Ctrl-C acts between runs.
 constexpr size_t kRunKeys = 2048;
-// So that a generator of long documents does not have thousands of them kept alive.
+// Long strings end a run early, so that thousands of long documents are not kept alive.
 constexpr size_t kRunBytes = 4 << 20;
-// Far enough ahead to cover a trip to memory.
+// How far ahead objects are prefetched: enough to hide the wait for memory.
 constexpr size_t kObjectsAhead = 24;
 
-// Starts to load an object that will soon be read, as far as the text of a short str reaches.
-void prefetch(const PyObject* object) {
-  __builtin_prefetch(object);
-  __builtin_prefetch(reinterpret_cast<const char*>(object) + 64);
+// Starts to load an object's first two cache lines, which hold all of a short str.
+void prefetch_object(const PyObject* object) {
+  prefetch(object);
+  prefetch(object, sizeof(Line));
 }
 
-// Gives objects to a feed: by their hashes where it takes those, and else as runs of values.
+// Gives objects to a feed. An object is hashed at once if `Feed::push` takes it. The others are
+// collected as values, and go on a run at a time.
 class ObjectReader {
  public:
   using ReadArray = void (*)(nb::handle, Feed&);
@@ -36,19 +38,20 @@ class ObjectReader {
   ObjectReader(Feed& feed, ObjectRules rules, ReadArray read_array)
       : feed_(feed), rules_(rules), read_array_(read_array) {}
 
-  /// Calls `push_all`, and then passes on what is left.
+  /// Calls `push_all`, which pushes the objects, and then passes on the last run.
   template <class PushAll>
   void read(const PushAll& push_all) {
     try {
       push_all();
       end_run();
     } catch (const std::exception&) {
-      if (rows_ && feed_.mode() == Feed::Mode::kStream) rescue_run();
+      if (rows_ && feed_.mode() == Feed::Mode::kStream) pass_on_keys_before_error();
       throw;
     }
   }
 
-  /// Python code may run meanwhile, but not before `item` is read or kept alive.
+  /// `item` may be a borrowed reference: this reads it, or takes a reference, before any Python
+  /// code can run and free it.
   [[gnu::always_inline]] void push(PyObject* item) {
     if (hashes_left_ > 0 && push_hash(item)) [[likely]] {
       --hashes_left_;
@@ -57,8 +60,8 @@ class ObjectReader {
     }
   }
 
-  /// The same for the str or bytes objects at the start of `items`, in a tighter loop, as far as
-  /// the feed takes their hashes. It runs no Python code, and returns how many it took.
+  /// A faster `push` for the str and bytes objects at the start of `items`. It stops at the first
+  /// one that it cannot hash, and returns how many it took. It runs no Python code.
   size_t push_strings(std::span<PyObject* const> items) {
     if (hashes_left_ == 0 || !(PyBytes_CheckExact(items[0]) || PyUnicode_CheckExact(items[0]))) {
       return 0;
@@ -69,7 +72,7 @@ class ObjectReader {
     const PlainBytes plain_bytes = plain_bytes_;
     size_t count = 0;
     for (; count < most; ++count) {
-      prefetch(items[std::min(count + kObjectsAhead, items.size() - 1)]);
+      prefetch_object(items[std::min(count + kObjectsAhead, items.size() - 1)]);
       PyObject* item = items[count];
       std::string_view key;
       if (PyBytes_CheckExact(item)) {
@@ -119,8 +122,8 @@ class ObjectReader {
       rows_ = std::make_shared<ObjectRows>(rules_);
     }
     const size_t count = rows_->objects().size();
-    explain([&] { return message("at position ", feed_.position() + count, ": "); },
-            [&] { rows_->push(item); });
+    with_error_prefix([&] { return message("at position ", feed_.position() + count, ": "); },
+                      [&] { rows_->push(item); });
     if (count + 1 == kRunKeys || rows_->string_bytes() >= kRunBytes) end_run();
   }
 
@@ -140,8 +143,9 @@ class ObjectReader {
     rows_.reset();
   }
 
-  // A stream cannot give its keys again, so those before a bad one go on, one at a time.
-  void rescue_run() {
+  // A stream cannot give its keys again, so the keys before a failure must not be dropped. They go
+  // on one at a time, since the run may hold the bad key.
+  void pass_on_keys_before_error() {
     for (const nb::object& key : rows_->objects()) feed_.put_copy(chunk_of_key(key, rules_));
   }
 
@@ -149,7 +153,7 @@ class ObjectReader {
   ObjectRules rules_;
   ReadArray read_array_;
   PlainBytes plain_bytes_{{}, Batch::Use::kAdd};  // As of the last `can_hash`.
-  size_t hashes_left_ = 0;                        // In this run. It is 0 while there are `rows_`.
+  size_t hashes_left_ = 0;  // Until the next check for signals. It is 0 while there are `rows_`.
   std::shared_ptr<ObjectRows> rows_;
 };
 
@@ -157,10 +161,11 @@ class ObjectReader {
 void push_list_or_tuple(PyObject* sequence, ObjectReader& reader) {
   for (Py_ssize_t i = 0; i < Py_SIZE(sequence); ++i) {
     PyObject** items = PySequence_Fast_ITEMS(sequence);
-    // The last item is left to `push`, so that each turn has one.
-    if (i + 1 < Py_SIZE(sequence))
+    // `push_strings` never gets the last item, so that there is always one left for `push`.
+    if (i + 1 < Py_SIZE(sequence)) {
       i += reader.push_strings({items + i, items + Py_SIZE(sequence) - 1});
-    prefetch(items[std::min<Py_ssize_t>(i + kObjectsAhead, Py_SIZE(sequence) - 1)]);
+    }
+    prefetch_object(items[std::min<Py_ssize_t>(i + kObjectsAhead, Py_SIZE(sequence) - 1)]);
     reader.push(items[i]);
   }
 }
@@ -177,7 +182,7 @@ void push_elements(const NumpyColumn& column, const Push& push) {
   const size_t size = column.size();
   const Validity validity = column.validity();
   for (size_t i = 0; i < size; ++i) {
-    prefetch(load<PyObject*>(layout[std::min(i + kObjectsAhead, size - 1)]));
+    prefetch_object(load<PyObject*>(layout[std::min(i + kObjectsAhead, size - 1)]));
     auto* key = load<PyObject*>(layout[i]);
     push(key != nullptr && validity[i] ? key : Py_None);
   }

@@ -19,13 +19,24 @@ bool is_record(PyObject* object) {
          PyDataType_HASFIELDS(reinterpret_cast<PyVoidScalarObject*>(object)->descr);
 }
 
+// A copy of a tuple, with one part replaced.
+nb::object with_part(nb::handle tuple, size_t number, nb::handle part) {
+  const Py_ssize_t size = PyTuple_GET_SIZE(tuple.ptr());
+  nb::object copy = checked(PyTuple_New(size));
+  for (Py_ssize_t i = 0; i < size; ++i) {
+    PyObject* item = std::cmp_equal(i, number) ? part.ptr() : PyTuple_GET_ITEM(tuple.ptr(), i);
+    PyTuple_SET_ITEM(copy.ptr(), i, Py_NewRef(item));
+  }
+  return copy;
+}
+
 bool is_missing(const Value& value) { return value.form == Form::kNull || value.is_nan(); }
 
 }  // namespace
 
 void ObjectRows::push(nb::handle key) {
   if (columns_.empty()) {
-    if (push_uniform(key.ptr())) return objects_.push_back(nb::borrow(key));
+    if (push_str_or_int(key.ptr())) return objects_.push_back(nb::borrow(key));
     const std::vector earlier = std::exchange(objects_, {});
     texts_ = {};
     integers_ = {};
@@ -33,13 +44,13 @@ void ObjectRows::push(nb::handle key) {
     start_columns(1);
     for (const nb::object& object : earlier) push_any(object);
   }
-  push_any(key);
+  push_any(nb::borrow(key));
 }
 
-bool ObjectRows::push_uniform(PyObject* key) {
+bool ObjectRows::push_str_or_int(PyObject* key) {
   if (PyUnicode_CheckExact(key) && integers_.empty()) {
     const std::string_view text = text_of(key);
-    texts_.resize(objects_.size());  // Past any nulls.
+    texts_.resize(objects_.size());  // Leaves a slot for each None before this key.
     texts_.push_back(text);
     string_bytes_ += text.size();
     return true;
@@ -51,14 +62,16 @@ bool ObjectRows::push_uniform(PyObject* key) {
   return true;
 }
 
-void ObjectRows::push_any(nb::handle key) {
+void ObjectRows::push_any(nb::object key) {
   PyObject* object = key.ptr();
   if (PyTuple_Check(object)) {
     push_tuple(key);
   } else if (!PyUnicode_Check(object) && !PyLong_Check(object) && is_record(object)) {
     return push_any(checked(PySequence_Tuple(object)));
   } else {
-    const Cell cell = cell_of(key, columns_[0]->arena(), rules_.is_exact);
+    nb::object copy;
+    const Cell cell = cell_of(key, columns_[0]->arena(), rules_.is_exact, copy);
+    if (copy.is_valid()) key = std::move(copy);
     if (columns_.size() == 1) {
       push_cell(*columns_[0], cell);
     } else {
@@ -66,10 +79,10 @@ void ObjectRows::push_any(nb::handle key) {
       for (const auto& column : columns_) column->push_null();
     }
   }
-  objects_.push_back(nb::borrow(key));
+  objects_.push_back(std::move(key));
 }
 
-void ObjectRows::push_tuple(nb::handle parts) {
+void ObjectRows::push_tuple(nb::object& parts) {
   const size_t count = PyTuple_GET_SIZE(parts.ptr());
   if (count == 0 || count > KeyType::kMostColumns) {
     throw KeyKindError(message("a compound key has from 1 to ", KeyType::kMostColumns,
@@ -84,18 +97,22 @@ void ObjectRows::push_tuple(nb::handle parts) {
   }
   for (size_t i = 0; i < count; ++i) {
     ColumnBuffer& column = *columns_[i];
-    push_cell(column, cell_of(PyTuple_GET_ITEM(parts.ptr(), i), column.arena(), rules_.is_exact));
+    const nb::handle part = PyTuple_GET_ITEM(parts.ptr(), i);
+    nb::object copy;
+    push_cell(column, cell_of(part, column.arena(), rules_.is_exact, copy));
+    if (copy.is_valid()) parts = with_part(parts, i, copy);
   }
 }
 
-void ObjectRows::push_cell(ColumnBuffer& column, Cell cell) {
+void ObjectRows::push_cell(ColumnBuffer& column, const Cell& cell) {
   if (cell.value.form == Form::kNull) return column.push_null();
-  if (rules_.is_typed_text && cell.value.form == Form::kText) cell.type.traits |= trait::kTypedText;
-  column.push(cell.type, cell.value);
+  ColumnType type = cell.type;
+  if (rules_.is_typed_text && cell.value.form == Form::kText) type.traits |= trait::kTypedText;
+  column.push(type, cell.value);
   string_bytes_ += cell.value.bytes.size();
 }
 
-// The keys so far were all missing, and stay so.
+// Makes `count` empty columns. Any keys so far were None or NaN, so they become rows of nulls.
 void ObjectRows::start_columns(size_t count) {
   columns_.resize(count);
   for (auto& column : columns_) {
@@ -110,7 +127,7 @@ void ObjectRows::refuse_width(size_t count) const {
                              "; give all keys the same parts, with None for a missing one"));
 }
 
-Keys ObjectRows::uniform_keys() {
+Keys ObjectRows::str_or_int_keys() {
   const size_t size = objects_.size();
   Keys all = Keys::nulls(size);
   if (!integers_.empty()) {
@@ -133,7 +150,7 @@ Keys ObjectRows::uniform_keys() {
 }
 
 Keys ObjectRows::keys() {
-  if (columns_.empty()) return uniform_keys();
+  if (columns_.empty()) return str_or_int_keys();
   if (columns_.size() == 1) return columns_[0]->keys();
   for (const auto& column : columns_) column_keys_.push_back(column->keys());
   return Keys::compound(column_keys_);

@@ -32,6 +32,7 @@ class ObjectRows {
   /// After an error, only `objects()` may be called.
   void push(nb::handle key);
 
+  /// The keys as they were when pushed, even if a stream has since refilled a `bytearray`.
   [[nodiscard]] const std::vector<nb::object>& objects() const { return objects_; }
   /// The length of all strings.
   [[nodiscard]] size_t string_bytes() const { return string_bytes_; }
@@ -40,12 +41,12 @@ class ObjectRows {
   static Chunk finish(std::shared_ptr<ObjectRows> rows);
 
  private:
-  bool push_uniform(PyObject* key);
-  Keys uniform_keys();
+  bool push_str_or_int(PyObject* key);
+  Keys str_or_int_keys();
   Keys keys();
-  void push_any(nb::handle key);
-  void push_tuple(nb::handle parts);
-  void push_cell(ColumnBuffer& column, Cell cell);
+  void push_any(nb::object key);
+  void push_tuple(nb::object& parts);
+  void push_cell(ColumnBuffer& column, const Cell& cell);
   void start_columns(size_t count);
   [[noreturn]] void refuse_width(size_t count) const;
 

@@ -22,7 +22,7 @@ using std::chrono::nanoseconds;
 // These are never released, since they are needed for as long as the process runs.
 PyTypeObject* decimal_type;
 PyTypeObject* uuid_type;
-nb::handle int_name;  // Of the attribute of a UUID.
+nb::handle int_name;  // The str "int", for reading a UUID's attribute of that name.
 
 PyTypeObject* import_type(const char* module, const char* name) {
   nb::object type = nb::module_::import_(module).attr(name);
@@ -33,7 +33,8 @@ Cell number(const Value& value) { return {{Family::kNumbers}, value}; }
 
 Cell wide_integer(nb::handle integer, Arena& arena) {
   const nb::object limit = checked(PyNumber_Power(nb::int_(10).ptr(), nb::int_(76).ptr(), Py_None));
-  const nb::object exact = checked(PyNumber_Index(integer.ptr()));  // An enum prints its name.
+  // A plain int, since `str` of an enum gives its name.
+  const nb::object exact = checked(PyNumber_Index(integer.ptr()));
   if (checked(PyNumber_Absolute(exact.ptr())) >= limit) {
     PyErr_SetString(PyExc_OverflowError,
                     "an integer key has at most 76 digits; turn wider ones into text or bytes on "
@@ -72,7 +73,8 @@ Cell numpy_time(nb::handle scalar, Family family, Arena& arena) {
   return {{family}, Value::time(unit.nanoseconds(time.obval), arena)};
 }
 
-// Timestamp, Timedelta and NaT of pandas hold more than the fields of their base classes.
+// pandas' Timestamp, Timedelta and NaT are subclasses of datetime and timedelta, whose fields lack
+// the nanoseconds and cannot show NaT. So this reads them as NumPy scalars.
 std::optional<Cell> pandas_time(nb::handle object, Family family, Arena& arena) {
   if (PyDateTime_CheckExact(object.ptr()) || PyDelta_CheckExact(object.ptr())) return std::nullopt;
   const nb::object scalar = nb::getattr(object, "asm8", nb::none());
@@ -129,7 +131,7 @@ Cell time_of_day(PyObject* object, Arena& arena) {
   return {{Family::kTimesOfDay}, Value::time(since_midnight, arena)};
 }
 
-// These classes are quick to tell. To rule out a subclass takes a search of the object's bases.
+// A quick test for four common classes. A test that allows subclasses must search the bases.
 bool is_standard_value(PyObject* object) {
   return PyDateTime_CheckExact(object) || PyDate_CheckExact(object) ||
          Py_IS_TYPE(object, uuid_type) || Py_IS_TYPE(object, decimal_type);
@@ -139,7 +141,8 @@ Cell date(PyObject* object, Arena& arena) {
   return {{Family::kTimestamps}, Value::time(midnight_of(object), arena)};
 }
 
-Cell other_cell(PyObject* object, Arena& arena, bool is_exact) {
+// `cell_of`, for an object that `visit_plain_key` does not read.
+Cell other_cell(PyObject* object, Arena& arena, bool is_exact, nb::object& copy) {
   if (PyDate_CheckExact(object)) return date(object, arena);
   if (Py_IS_TYPE(object, uuid_type)) return uuid(object, arena);
   if (Py_IS_TYPE(object, decimal_type)) return decimal(object, arena);
@@ -161,10 +164,8 @@ Cell other_cell(PyObject* object, Arena& arena, bool is_exact) {
     if (is_exact) check_unrounded(real);
     return number(Value::number(static_cast<double>(real)));
   }
-  const nb::object equal = input_helper("plain_key")(nb::handle(object));
-  Cell cell = cell_of(equal, arena, is_exact);
-  cell.value.bytes = arena.copy(cell.value.bytes);
-  return cell;
+  copy = input_helper("plain_key")(nb::handle(object));
+  return cell_of(copy, arena, is_exact, copy);
 }
 
 }  // namespace
@@ -178,7 +179,8 @@ void import_value_types() {
 }
 
 nb::object input_helper(const char* name) {
-  // No guarded initialiser: an import releases the GIL, and a second thread would wait holding it.
+  // Initialising the static with the import could deadlock: the import releases the GIL, and a
+  // second thread would then wait for the static while it holds the GIL.
   static nb::handle module;
   if (!module.is_valid()) module = nb::module_::import_("bloomline._inputs").release();
   return module.attr(name);
@@ -193,8 +195,8 @@ bool is_scalar(PyObject* object) {
          PyObject_TypeCheck(object, decimal_type) || PyArray_IsScalar(object, Generic);
 }
 
-Cell cell_of(nb::handle object, Arena& arena, bool is_exact) {
-  if (is_standard_value(object.ptr())) return other_cell(object.ptr(), arena, is_exact);
+Cell cell_of(nb::handle object, Arena& arena, bool is_exact, nb::object& copy) {
+  if (is_standard_value(object.ptr())) return other_cell(object.ptr(), arena, is_exact, copy);
   return visit_plain_key(object.ptr(), [&]<class T>(const T& key) -> Cell {
     if constexpr (std::same_as<T, std::string_view>) {
       return {{Family::kBytes}, Value::string(Form::kText, key)};
@@ -205,7 +207,7 @@ Cell cell_of(nb::handle object, Arena& arena, bool is_exact) {
     } else if constexpr (std::same_as<T, Nan>) {
       return number(Value::nan());
     } else if constexpr (std::same_as<T, Other>) {
-      return other_cell(object.ptr(), arena, is_exact);
+      return other_cell(object.ptr(), arena, is_exact, copy);
     } else {
       return number(Value::number(key));
     }

@@ -21,14 +21,18 @@ void import_value_types();
 /// A function of bloomline/_inputs.py.
 nb::object input_helper(const char* name);
 
-/// Whether `object` is of a type that `cell_of` reads by itself. If not, it may still be a key.
+/// Whether `object` is a single value of a common type. False for a tuple, an array, and the rarer
+/// keys that `cell_of` converts through Python, such as a `bytearray`.
 bool is_scalar(PyObject* object);
 
-/// The value of an object other than a tuple. Its bytes lie in the object or in `arena`. Raises
-/// `TypeError`, with advice, for an object that is no key. With `is_exact`, nothing is rounded.
-Cell cell_of(nb::handle object, Arena& arena, bool is_exact);
+/// The value of an object other than a tuple. Raises `TypeError`, with advice, for an object that
+/// is no key. With `is_exact`, nothing is rounded.
+///
+/// For an object of a rarer type, this sets `copy` to an equal one that cannot change, such as
+/// `bytes` for a `bytearray`. The value's bytes lie in the object, in that copy or in `arena`.
+Cell cell_of(nb::handle object, Arena& arena, bool is_exact, nb::object& copy);
 
-/// Throws `ArgumentError` unless a long double is also a double.
+/// Throws `ArgumentError` if rounding to a double would change the value.
 void check_unrounded(long double real);
 
 }  // namespace bloomline::python

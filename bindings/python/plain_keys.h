@@ -47,7 +47,7 @@ inline std::optional<uint64_t> unsigned_of(PyObject* integer) {
   return std::nullopt;
 }
 
-/// What `visit_plain_key` gives besides numbers, and a `std::string_view` for a str.
+/// `visit_plain_key` gives a number, a `std::string_view` for a str, or one of these four.
 struct Binary {
   std::string_view bytes;
 };
@@ -76,31 +76,35 @@ inline bool is_ascii_object(std::string_view bytes) {
   if (bytes.size() <= kStep) [[likely]] {
     seen = top_bits(last_step, bytes.size());
   } else {
-    for (const char* step = bytes.data(); step < last_step; step += kStep)
+    for (const char* step = bytes.data(); step < last_step; step += kStep) {
       seen |= top_bits(step, kStep);
+    }
     seen |= top_bits(last_step, kStep);
   }
   return (seen[0] | seen[1]) == 0;
 }
 
-/// Tells whether a bytes object means the same to a filter or a set as a `std::string_view`, which
-/// is neither text nor binary. It does unless it has a trait that would be refused or recorded.
+/// Tells which bytes objects may be passed to a filter or a set as a bare `std::string_view`, which
+/// skips the checks of binary values. Bytes that are not UTF-8, or that end in a zero, may not if
+/// the key type would refuse them or has yet to record that it holds such keys.
 class PlainBytes {
  public:
   /// For a type that does not parse its strings as UUIDs or hex.
   PlainBytes(const KeyType& type, Batch::Use use) {
     const Traits held = type.column(0).traits;
-    telling_ = (use == Batch::Use::kAdd ? ~held : opposites_of(held)) & kDeclaredBinary.possible;
+    traits_to_check_ =
+        (use == Batch::Use::kAdd ? ~held : opposites_of(held)) & kDeclaredBinary.possible;
   }
 
   [[nodiscard]] bool includes(Binary key) const {
-    if (telling_ == 0) return true;
-    if ((telling_ & trait::kEndsInZero) != 0 && key.bytes.ends_with('\0')) return false;
-    return (telling_ & trait::kNonText) == 0 || is_ascii_object(key.bytes) || is_utf8(key.bytes);
+    if (traits_to_check_ == 0) return true;
+    if ((traits_to_check_ & trait::kEndsInZero) != 0 && key.bytes.ends_with('\0')) return false;
+    return (traits_to_check_ & trait::kNonText) == 0 || is_ascii_object(key.bytes) ||
+           is_utf8(key.bytes);
   }
 
  private:
-  Traits telling_;
+  Traits traits_to_check_;
 };
 
 template <class Visit>

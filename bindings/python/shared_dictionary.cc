@@ -9,7 +9,8 @@
 namespace bloomline::python {
 namespace {
 
-// Hashing this many values in order costs less than picking one, so no input is slowed by much.
+// A dictionary is hashed whole once it has at most this many values for each row so far. Hashing
+// that many values in order costs less than fetching one at random, so little work can be wasted.
 constexpr size_t kValuesPerRow = 4;
 
 }  // namespace
@@ -18,22 +19,17 @@ bool SharedDictionary::hash(const Chunk& chunk, uint64_t seed, std::span<uint64_
   const auto* dictionary = std::get_if<Dictionary>(&chunk->data());
   // The hash of a null value is unspecified, and the next chunk may have other nulls.
   if (dictionary == nullptr || dictionary->values->has_validity()) return false;
-  const Keys& strings = *dictionary->values;
-  // Other values may lie in a NumPy array, which a stream can refill between its batches.
-  if (!std::holds_alternative<PackedStrings<uint32_t>>(strings.data()) &&
-      !std::holds_alternative<PackedStrings<uint64_t>>(strings.data())) {
-    return false;
-  }
-  if (!first_ || !strings.is_same_view(*std::get<Dictionary>(first_->data()).values)) {
+  const Keys& values = *dictionary->values;
+  if (!first_ || !values.is_same_view(*std::get<Dictionary>(first_->data()).values)) {
     *this = {};
     first_ = chunk;
     return false;
   }
   rows_ += chunk->size();
-  if (strings.size() == 0 || strings.size() > kValuesPerRow * rows_) return false;
+  if (values.size() == 0 || values.size() > kValuesPerRow * rows_) return false;
   if (hashes_.empty()) {
-    hashes_.resize(strings.size());
-    without_gil({strings.size()}, [&] { hash_keys(strings, seed, hashes_); });
+    hashes_.resize(values.size());
+    without_gil({values.size()}, [&] { hash_keys(values, seed, hashes_); });
   }
   Values indices;
   for (size_t first = 0; first < hashes.size(); first += Values::kMost) {

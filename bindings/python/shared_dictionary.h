@@ -1,4 +1,4 @@
-// A dictionary of strings that many small Arrow chunks share.
+// Hashes a dictionary once for the many small Arrow chunks that share it.
 #pragma once
 
 #include <cstddef>
@@ -10,15 +10,16 @@
 
 namespace bloomline::python {
 
-/// The dictionary of the latest chunks, which is hashed once if enough of them share it.
+/// Recognises the dictionary of the latest chunks by its address. So it is not for a stream, which
+/// may write other values to the same address.
 class SharedDictionary {
  public:
-  /// Notes a chunk. If its dictionary is worth hashing whole, fills `hashes` with the plain hashes
-  /// of the chunk's keys and returns true. The seed must always be the same.
+  /// If enough rows have used this chunk's dictionary to repay hashing all its values, fills
+  /// `hashes` with those of the chunk's keys and returns true. The seed must always be the same.
   bool hash(const Chunk& chunk, uint64_t seed, std::span<uint64_t> hashes);
 
  private:
-  Chunk first_;  // Equal addresses mean equal strings only because this keeps them alive.
+  Chunk first_;  // Keeps the dictionary alive, so that no other can get its address.
   size_t rows_ = 0;
   std::vector<uint64_t> hashes_;
 };

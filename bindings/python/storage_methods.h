@@ -21,13 +21,14 @@ template <class Holder>
 void bind_copies(nb::class_<Shared<Holder>>& type) {
   using Self = const Shared<Holder>&;
   const auto copy = [](Self self) {
-    return Shared<Holder>(self.read(self.every_line(), [](const Holder& held) { return held; }));
+    return Shared<Holder>(
+        self.read(self.whole_filter_work(), [](const Holder& held) { return held; }));
   };
   type.def(
       "__eq__", [](Self a, Self b) { return a.read_with(b, std::equal_to()); }, nb::is_operator());
   type.attr("__hash__") = nb::none();
   type.def(
-      "clear", [](Shared<Holder>& self) { self.write(self.every_line(), &Holder::clear); },
+      "clear", [](Shared<Holder>& self) { self.write(self.whole_filter_work(), &Holder::clear); },
       "Removes all keys, and forgets their type. `ignore_case`, `trim` and `key_type` stay.");
   type.def("copy", copy, "An independent copy with the same keys. It is always writable.");
   type.def("__copy__", copy);
@@ -45,7 +46,7 @@ nb::object to_bytes(const Shared<Holder>& self) {
     }
   };
   while (true) {  // Another thread may change the size between the two steps.
-    const size_t size = self.read(self.every_line(), size_of);
+    const size_t size = self.read(self.whole_filter_work(), size_of);
     nb::object bytes = checked(PyBytes_FromStringAndSize(nullptr, size));
     const std::span room = std::as_writable_bytes(std::span(PyBytes_AS_STRING(bytes.ptr()), size));
     const bool is_written = self.read({size / sizeof(Line)}, [&](const Holder& held) {
@@ -108,9 +109,9 @@ void bind_mapping(nb::class_<Shared<AnyFilter>>& type) {
       "read_only",
       [](const Shared<AnyFilter>& self) {
         if constexpr (std::same_as<AnyFilter, Filter>) {
-          return self.read_briefly().storage().read_only();
+          return self.read_under_gil().storage().read_only();
         } else {
-          return self.read_briefly().read_only();
+          return self.read_under_gil().read_only();
         }
       },
       "Whether the filter is mapped from a file.");

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from bloomline import Filter
+from bloomline import Filter, KeyKindError, isin
 
 CALLS = [
     "SELECT bloomline_contains('names.bloom', {key}) FROM people",
@@ -39,6 +39,20 @@ def test_text_with_a_collation_is_refused_and_its_bytes_are_not(db, refused, key
     for call in CALLS:
         refused(call.format(key=key), match=f"(?i)under the collation {collation}, .*encode")
         assert db.execute(call.format(key=f"encode({key})")).fetchone()[0]
+
+
+@pytest.mark.parametrize("run", ["sql", "execute"])
+@pytest.mark.parametrize("key", ["nocase", "german", "plain COLLATE NOACCENT", "id, {k: nocase}"])
+def test_python_refuses_a_result_with_a_collation(db, run, key):
+    for call in Filter.from_keys, lambda keys: isin(["ann"], keys):
+        with pytest.raises(KeyKindError, match=r"is text under the collation .*encode"):
+            call(getattr(db, run)(f"SELECT {key} FROM people"))
+
+
+def test_python_takes_the_bytes_of_such_text(db):
+    assert "aNn" in Filter.from_keys(db.sql("SELECT encode(nocase) FROM people"), ignore_case=True)
+    for key in "plain", "nocase COLLATE C", 'nocase COLLATE "binary"':
+        assert isin(["ANN", "ann"], db.sql(f"SELECT {key} FROM people")).tolist() == [True, False]
 
 
 def test_a_grouped_build_is_refused_too(refused, one):
@@ -86,12 +100,13 @@ def test_the_default_collation_is_read_each_time_that_a_query_runs(db, one, key)
 
 
 def test_the_check_starts_no_thread():
-    """It opens a database of its own, once for each process."""
+    """The extension and Python each open a database of their own, once for each process."""
     program = """
-import bloomline.duckdb, os
+import bloomline.duckdb, os, pyarrow
 db = bloomline.duckdb.connect()
 before = set(os.listdir("/proc/self/task"))
 db.execute("SELECT bloomline_build('oak')").fetchall()
+bloomline.Set(db.sql("SELECT 'oak'"))
 assert set(os.listdir("/proc/self/task")) <= before
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -174,6 +174,19 @@ def test_uuids_meet_their_text_in_streams_too(queries_form, keys_form, key):
         isin(queries_form(typed), keys_form([key("ann")]))
 
 
+@pytest.mark.parametrize(
+    ("key", "key_type"), [(lambda id: id, "uuid"), (lambda id: (7, id), (None, "uuid"))]
+)
+def test_uuids_that_follow_answered_text_in_a_stream_are_refused(key, key_type):
+    same = uuid.UUID(int=0xABC)
+    upper, lower, typed = (key(id) for id in (str(same).upper(), str(same), same))
+    stream = [upper] * 5000 + [typed]
+    for call in duplicated, lambda keys, **options: isin(keys, [lower], **options):
+        with pytest.raises(KeyKindError, match='key_type="uuid"'):
+            call(iter(stream))
+        assert call(iter(stream), key_type=key_type)[1:].all()
+
+
 @pytest.mark.parametrize("index_type", [pa.int8(), pa.uint16(), pa.int64()])
 @pytest.mark.parametrize(
     "values", [["a", "B", "b", None, "a", "unused"], [1.0, math.nan, 1, 7, None, 9]]
@@ -239,6 +252,15 @@ def test_a_long_double_is_never_rounded():
         with pytest.raises(ValueError, match=r"astype\('float64'\)"):
             duplicated(keys)
     assert duplicated(close.astype("float64")).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("key", [2**53 + 1, -(2**63) + 1, 2**64 - 1, 2**64 + 2, Decimal("0.1")])
+def test_a_long_double_that_a_filter_rounds_is_refused_against_its_exact_value(key):
+    real = np.array([np.longdouble(str(key))])
+    assert Filter.from_keys(real).contains(real).all()
+    for held, asked in (real, [key]), ([key], real):
+        with pytest.raises(KeyKindError):
+            Filter.from_keys(held).contains(asked)
 
 
 def test_a_stream_is_held_one_batch_at_a_time():

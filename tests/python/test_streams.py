@@ -1,6 +1,7 @@
 """Inputs that are long, that fail part way, or that run Python code as they are read."""
 
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -141,3 +142,55 @@ def test_a_dictionary_of_numbers_may_be_refilled_between_batches():
     f = Filter(1000, 1e-9)
     f.add(refilled(np.arange(24.0).reshape(6, 4), encoded))
     assert f.count(np.arange(24.0)) == 24
+
+
+def test_a_dictionary_of_strings_may_be_refilled_between_batches():
+    offsets, letters = pa.py_buffer(np.arange(5, dtype="int32")), bytearray(4)
+
+    def batches():
+        for word in b"abcd", b"efgh", b"ijkl":
+            letters[:] = word
+            strings = pa.StringArray.from_buffers(4, offsets, pa.py_buffer(letters))
+            yield pa.DictionaryArray.from_arrays([0, 1, 2, 3], strings)
+
+    assert Filter.from_keys(batches(), 1e-9) == Filter.from_keys(list("abcdefghijkl"), 1e-9)
+
+
+class RefillingSequence(Sequence):
+    def __init__(self, batches):
+        self.batches, self.array = batches, np.empty_like(batches[0])
+
+    def __len__(self):
+        return len(self.batches)
+
+    def __getitem__(self, number):
+        self.array[:] = self.batches[number]
+        return self.array
+
+
+def list_of_a_refilling_reader(batches):
+    records = refilled(batches, lambda array: pa.record_batch([array], ["key"]))
+    return [pa.RecordBatchReader.from_batches(pa.schema({"key": pa.float64()}), records)]
+
+
+@pytest.mark.parametrize("collection", [RefillingSequence, list_of_a_refilling_reader])
+def test_a_collection_that_makes_its_arrays_one_by_one_is_a_stream(collection):
+    keys = np.arange(900.0)
+    for make in Filter.from_keys, bloomline.Set:
+        assert make(collection(keys.reshape(3, 300))).contains(keys).all()
+    assert not bloomline.duplicated(collection(keys.reshape(3, 300))).any()
+
+
+@pytest.mark.parametrize("key", [lambda buffer: buffer, lambda buffer: ("a", buffer)])
+def test_refilled_buffers_before_a_failure_are_not_lost(key):
+    words, buffer = [b"ash", b"elm", b"oak"], bytearray(3)
+
+    def keys():
+        for word in words:
+            buffer[:] = word
+            yield key(buffer)
+
+    for held in Filter(100, 1e-9), bloomline.Set():
+        with pytest.raises(LookupError):
+            held.add(failing(keys()))
+        assert held.contains([key(word) for word in words]).all()

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 
 # Python objects are turned into values this many rows at a time, so that the values stay in cache.
 _OBJECT_ROWS = 1 << 13
-# About a second of work: few enough rows for Ctrl-C to be felt.
+# About a second of work. Ctrl-C acts between pieces.
 _MOST_ROWS = 1 << 26
-# Reading this many unused categories takes about as long as picking out the used ones.
+# With this many more categories than rows, picking out the used ones is faster than reading all.
 _SPARE_CATEGORIES = 256
 
 
 class Column(NamedTuple):
-    """A NumPy array, with what its dtype does not tell. input.cc reads the fields by position.
+    """A NumPy array, with the facts about its keys that its dtype does not record.
 
-    Where there is nothing to tell, a column is a bare array, or an object with an Arrow interface.
+    A column without such facts is passed as a bare array, or as an object with an Arrow interface.
+    input.cc reads the fields by position.
     """
 
     data: NDArray[Any]
@@ -30,7 +31,7 @@ class Column(NamedTuple):
     is_text: bool = False
     """Whether its objects are from a column whose type is text."""
     categories: object = None
-    """The column that its integers pick from."""
+    """For a categorical, the column of values. `data` then holds positions in it."""
 
 
 Piece = list[object]
@@ -99,7 +100,7 @@ def pandas_values(series: Any) -> Any:
 
 
 def pandas_column(pandas: Any, values: Any) -> object:
-    """For one of `pandas_values`."""
+    """The column for an array that `pandas_values` gave."""
     if isinstance(values, np.ndarray):
         return values
     if isinstance(values, pandas.Categorical):
@@ -119,7 +120,7 @@ def pandas_column(pandas: Any, values: Any) -> object:
 
 
 def _dense(pandas: Any, sparse: Any) -> object:
-    """By itself, pandas would widen a float32, and round integers whose gaps are NaN."""
+    """A sparse array made dense. pandas would widen a float32, and round integers beside NaN."""
     stored = sparse.dtype.subtype
     if stored.kind == "f" or not pandas.isna(sparse.fill_value):
         return np.asarray(sparse, stored)
@@ -141,10 +142,11 @@ def coded(pandas: Any, codes: NDArray[Any], categories: Any) -> Column:
     return Column(codes, bitmap, False, False, values)
 
 
-def codes_alone(pandas: Any, values: Any) -> Column | None:
-    """For a categorical whose categories are surely distinct keys, a column that stands in for it.
+def codes_for_duplicated(pandas: Any, values: Any) -> Column | None:
+    """A categorical's codes, which have the same nulls and repeats as its values, or None.
 
-    The two have the same nulls and repeats. Objects will not do: "a" and b"a" are one key.
+    The result is None unless the categories are surely distinct keys. Python objects may not be:
+    "a" and b"a" are two categories, but one key.
     """
     if not isinstance(values, pandas.Categorical):
         return None

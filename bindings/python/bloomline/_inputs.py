@@ -8,6 +8,7 @@ import array
 import codecs
 import enum
 import functools
+import inspect
 import operator
 import re
 import sys
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bloomline import _columns
+from bloomline import _columns, _duckdb_types
 
 # From this size on, reading a frame's chunks one by one is faster than copying them into one.
 _LARGE_CHUNK_ROWS = 10_000
@@ -52,7 +53,7 @@ class Source(NamedTuple):
     content: object
     is_in_memory: bool = True
     shape: tuple[int, ...] | None = None
-    """That of the answers, unless they are flat."""
+    """The shape of the answers, or None if they are flat."""
 
 
 def source(keys: Any) -> Source:
@@ -60,11 +61,11 @@ def source(keys: Any) -> Source:
     return _reader_for(type(keys))(keys)  # type: ignore[arg-type]
 
 
-def source_of_repeats(keys: Any) -> Source:
+def source_for_duplicated(keys: Any) -> Source:
     """The same for `duplicated` without options, which only compares the keys with each other."""
     if pandas := sys.modules.get("pandas"):
         is_column = isinstance(keys, (pandas.Series, pandas.CategoricalIndex))
-        if codes := _columns.codes_alone(pandas, keys.array if is_column else keys):
+        if codes := _columns.codes_for_duplicated(pandas, keys.array if is_column else keys):
             return Source(Form.COLUMN, codes)
     return source(keys)
 
@@ -121,13 +122,19 @@ def _is_arrow(kind: type) -> bool:
     return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 
 
+def _is_arrow_stream(kind: type) -> bool:
+    """Tables and chunked arrays have the stream interface too, but also convert to an array."""
+    is_whole = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__array__")
+    return _is_arrow(kind) and not is_whole
+
+
 def _is_bytes(view: memoryview) -> bool:
     return view.format == "B" and view.ndim == 1
 
 
 @functools.lru_cache(maxsize=256)
 def _reader_for(kind: type) -> Callable[[Any], Source]:
-    """Chosen once for each class, since choosing takes longer than a call on a short column."""
+    """The reader for a class. It is cached, as choosing takes longer than a short query."""
     if issubclass(kind, np.ndarray):
         return _from_numpy
     if pandas := sys.modules.get("pandas"):
@@ -145,12 +152,12 @@ def _reader_for(kind: type) -> Callable[[Any], Source]:
         if issubclass(kind, polars.DataFrame):
             return functools.partial(_from_polars_frame, polars)
     if hasattr(kind, "read_next_batch"):
-        # Through the C interface, what the source raises, Ctrl-C included, would arrive as text.
+        # Iterate in Python, since the C interface turns any exception, even Ctrl-C, into text.
         return lambda reader: Source(Form.ITEMS, (batch for batch in reader), False)
     if hasattr(kind, "to_arrow_reader") and hasattr(kind, "description"):
         return _from_duckdb
     if _is_arrow(kind):
-        is_in_memory = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__array__")
+        is_in_memory = not _is_arrow_stream(kind)
         return lambda keys: Source(Form.COLUMN, keys, is_in_memory)
     if hasattr(kind, "__array__") or issubclass(kind, array.array):
         return lambda keys: _from_numpy(np.asarray(keys))
@@ -169,8 +176,18 @@ def _from_other(keys: Any) -> Source:
             "a dict of arrays could be a table or a collection of names; pass one column, or "
             "pyarrow.table(keys) for all, or keys.keys() for the names"
         )
-    is_collection = isinstance(keys, Sequence | Set | Mapping | ValuesView)
-    return Source(Form.ITEMS, keys, is_collection and not isinstance(keys, range))
+    return Source(Form.ITEMS, keys, _is_in_memory(keys))
+
+
+def _is_in_memory(items: Iterable[Any]) -> bool:
+    """Whether all keys of an iterable exist at once. If not, it must be read as a stream."""
+    if not isinstance(items, Sequence | Set | Mapping | ValuesView) or isinstance(items, range):
+        return False
+    if not is_array(next(iter(items), None)):
+        return True
+    # Python code could refill one array for each item, and so could a stream among the items.
+    runs_python_code = inspect.isfunction(type(items).__iter__)
+    return not runs_python_code and not any(map(_is_arrow_stream, set(map(type, items))))
 
 
 def _is_table(mapping: Mapping[Any, Any]) -> bool:
@@ -231,11 +248,7 @@ def _from_polars_frame(polars: Any, frame: Any) -> Source:
 
 def _from_duckdb(result: Any) -> Source:
     for name, kind, *_ in result.description or ():
-        if str(kind) in ("UHUGEINT", "TIME WITH TIME ZONE"):
-            raise TypeError(
-                f"column {name!r}: DuckDB does not export every {kind} faithfully; cast it to "
-                "VARCHAR, on both sides"
-            )
+        _duckdb_types.check_column(name, kind)
     if _is_arrow(type(result)):
         return Source(Form.COLUMN, result, False)
     return source(result.to_arrow_reader())
