@@ -15,9 +15,9 @@ class KeyArguments {
  public:
   void declare(Arguments& arguments, const Argument& raw);
 
-  /// Sets the notations and the key type of `options`, whose columns are set. They are those of the
-  /// `filter` or saved set, if there is one, unless the user names others. Throws if those could
-  /// never match.
+  /// Sets the notations and the key type of `options`, whose columns must be set. By default they
+  /// are those of the `filter` or saved set, if there is one. Throws if the user's options could
+  /// never match its keys.
   void apply(const KeyType* filter, InputOptions& options) const;
 
  private:

@@ -61,6 +61,10 @@ void InputArguments::declare(Arguments& arguments) {
                                 "The files are arrays of little-endian 64-bit integers");
   raw.excludes(column).excludes(format).excludes(encoding);
   keys_.declare(arguments, raw);
+  arguments
+      .flag("--empty-is-null", options_.empty_is_null,
+            "In a compound key, JSON's \"\" equals null and an empty field of a table")
+      .excludes(raw);
   declare_table_options(arguments, raw);
 }
 
@@ -99,7 +103,7 @@ InputOptions InputArguments::options(const KeyType* filter) const {
   return options;
 }
 
-bool InputArguments::share_no_header() {
+bool InputArguments::share_no_header_with_keys() {
   const bool is_given = options_.no_header;
   if (options_.header_row || !are_positions(options_.columns)) options_.no_header = false;
   return is_given;
@@ -109,9 +113,9 @@ Input InputArguments::open(const Limits& limits, const KeyType* filter) const {
   return {files_, options(filter), limits, progress_bar()};
 }
 
-Input InputArguments::open_alone(const Limits& limits) const {
+Input InputArguments::open_for_repeats(const Limits& limits) const {
   InputOptions alone = options();
-  alone.any_encoding = files_.size() <= 1;
+  alone.is_only_file = files_.size() <= 1;
   return {files_, alone, limits, progress_bar()};
 }
 
@@ -121,7 +125,7 @@ unsigned InputArguments::threads() const {
 
 Limits InputArguments::limits(Backend backend) const {
   Limits limits{.threads = threads()};
-  // Each block is one trip to the card, which small ones would not repay.
+  // Each block is copied to the GPU and back, which is too slow for small ones.
   if (backend == Backend::kCuda) limits.block_bytes = 16 * kMiB;
   return limits;
 }
@@ -147,11 +151,11 @@ void KeyFileArguments::declare(Arguments& arguments, const Argument& key_files) 
       .needs(key_files);
 }
 
-void KeyFileArguments::settle(const std::vector<std::string>& paths, InputArguments& input,
-                              const OutputArguments& output) {
-  for (const std::string& path : paths) output.check_spares(path, input);
-  no_header_ =
-      !header_row_ && !columns_.empty() && are_positions(columns_) && input.share_no_header();
+void KeyFileArguments::resolve(const std::vector<std::string>& paths, InputArguments& input,
+                               const OutputArguments& output) {
+  for (const std::string& path : paths) output.check_does_not_replace(path, input);
+  no_header_ = !header_row_ && !columns_.empty() && are_positions(columns_) &&
+               input.share_no_header_with_keys();
 }
 
 void KeyFileArguments::check_none_for_set(const std::string& path) const {
@@ -176,6 +180,9 @@ InputOptions KeyFileArguments::options(InputOptions others) const {
   }
   options.key_file =
       KeyFile{.may_have_other_separator = !separator_, .may_have_other_encoding = !encoding_};
+  // If the first row is data after all, it must not be lost as a key.
+  if (options.whole_records == WholeRecords::kBelowHeader)
+    options.whole_records = WholeRecords::kAll;
   if (are_lines_) {
     if (options.columns.size() > 1)
       throw ArgumentError("a line is one column, so --key-lines cannot give a compound key");
@@ -185,7 +192,8 @@ InputOptions KeyFileArguments::options(InputOptions others) const {
     if (columns_.size() != std::max<size_t>(1, options.columns.size())) {
       throw ArgumentError("give --key-column once for each column of the key");
     }
-    // A file with columns of its own has a header of its own, unless they are positions.
+    // With --key-column NAME, the header of KEYS shows its layout, so the input's options are
+    // dropped.
     options.no_header = no_header_;
     if (!options.no_header) options.separator.reset();
     options.header_row.reset();
@@ -229,7 +237,8 @@ std::unique_ptr<Destination> OutputArguments::open() const {
   return open_file();
 }
 
-void OutputArguments::check_spares(const std::string& path, const InputArguments& input) const {
+void OutputArguments::check_does_not_replace(const std::string& path,
+                                             const InputArguments& input) const {
   namespace fs = std::filesystem;
   const fs::path spared = path == "-" ? "/dev/stdin" : path;
   std::error_code absent;

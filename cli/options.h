@@ -19,21 +19,24 @@ namespace bloomline::cli {
 /// The files that hold the keys, and how to read them.
 class InputArguments {
  public:
+  explicit InputArguments(WholeRecords whole_records = WholeRecords::kAll)
+      : options_{.whole_records = whole_records} {}
+
   /// Call last, since the files are the last positional arguments.
   void declare(Arguments& arguments);
 
-  /// For the keys of a filter, if there is one; see `KeyArguments::apply`.
+  /// `filter` is the key type of the filter or saved set that the keys will meet, if there is one.
   [[nodiscard]] InputOptions options(const KeyType* filter = nullptr) const;
 
-  /// For when another file's column is a position. Returns whether --no-header was given, which
-  /// from now on does not apply here if a column's name or --header-row shows a header.
-  bool share_no_header();
+  /// Call if --key-column is a position. Returns whether --no-header was given. If this input has a
+  /// header, as a column's name or --header-row shows, the option then applies to KEYS alone.
+  bool share_no_header_with_keys();
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
-  /// The files, for that filter.
+  /// The files, with `options(filter)`.
   [[nodiscard]] Input open(const Limits& limits, const KeyType* filter = nullptr) const;
-  /// The files, whose keys are compared only with each other.
-  [[nodiscard]] Input open_alone(const Limits& limits) const;
+  /// The files, for a command that compares their keys only with each other.
+  [[nodiscard]] Input open_for_repeats(const Limits& limits) const;
 
   [[nodiscard]] unsigned threads() const;
   /// For work with no bound on its memory.
@@ -44,7 +47,6 @@ class InputArguments {
 
   std::vector<std::string> files_;
   InputOptions options_;
-
   bool quotes_ = false;
   bool no_quotes_ = false;
   KeyArguments keys_;
@@ -58,10 +60,10 @@ class KeyFileArguments {
  public:
   void declare(Arguments& arguments, const Argument& key_files);
 
-  /// Call before `input` or `output` is used. Settles which side --no-header is for, and throws if
+  /// Call before `input` or `output` is used. Decides which side --no-header is for, and throws if
   /// the output would replace one of the key files at `paths`.
-  void settle(const std::vector<std::string>& paths, InputArguments& input,
-              const OutputArguments& output);
+  void resolve(const std::vector<std::string>& paths, InputArguments& input,
+               const OutputArguments& output);
 
   /// Throws if any of these options was given, since they mean nothing for the set at `path`.
   void check_none_for_set(const std::string& path) const;
@@ -77,7 +79,7 @@ class KeyFileArguments {
   std::optional<uint64_t> header_row_;
   std::optional<char> separator_;
   std::optional<std::string> encoding_;
-  bool no_header_ = false;  // Of a file whose `columns_` are given.
+  bool no_header_ = false;  // Applies only with --key-column.
 };
 
 /// -o, and for a command that prints records, --output-dir.
@@ -91,7 +93,7 @@ class OutputArguments {
   [[nodiscard]] std::unique_ptr<Destination> open() const;
 
   /// Throws if the output for `input` would replace the file at `path`, under any of its names.
-  void check_spares(const std::string& path, const InputArguments& input) const;
+  void check_does_not_replace(const std::string& path, const InputArguments& input) const;
 
   /// What -o or --output-dir gave, unless it means standard output.
   [[nodiscard]] std::optional<std::string> place() const {

@@ -32,7 +32,7 @@ class ProgressBar final : public Observer {
  public:
   void advanced(std::string_view label, uint64_t done, std::optional<uint64_t> total) override {
     if (!on_terminal_) return;
-    const std::lock_guard lock(drawing_);
+    const std::lock_guard lock(mutex_);
     if (Clock::now() < next_frame_) return;
     next_frame_ = Clock::now() + kBetweenFrames;
     on_screen = true;
@@ -43,14 +43,14 @@ class ProgressBar final : public Observer {
   void stage_ended() override { erase_progress_bar(); }
 
   void terminal_taken() override {
-    const std::lock_guard lock(drawing_);
+    const std::lock_guard lock(mutex_);
     next_frame_ = Clock::time_point::max();
     erase_progress_bar();
   }
 
  private:
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::mutex drawing_;
+  std::mutex mutex_;
   Clock::time_point next_frame_ = Clock::now() + kQuietAtFirst;
 };
 

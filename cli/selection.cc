@@ -13,12 +13,12 @@ void Selection::declare(Arguments& arguments, const std::string& invert_help) {
   output_.declare_file_or_folder(arguments).excludes(count);
 }
 
-Status Selection::print(const std::function<void(Printer&)>& flag) const {
+Status Selection::print(const std::function<void(Printer&)>& select) const {
   const std::unique_ptr count_output = only_count_ ? output_.open_file() : nullptr;
   const std::unique_ptr destination = only_count_ ? nullptr : output_.open();
   Printer printer(destination.get(),
                   invert_ ? Printer::Select::kUnflagged : Printer::Select::kFlagged);
-  flag(printer);
+  select(printer);
   if (only_count_) {
     count_output->write(fmt::format("{}\n", printer.count()));
     count_output->commit();

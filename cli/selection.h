@@ -17,9 +17,9 @@ class Selection {
 
   [[nodiscard]] const OutputArguments& output() const { return output_; }
 
-  /// Opens the output, calls `flag` with a printer for it, and then completes the output. `flag`
+  /// Opens the output, calls `select` with a printer for it, and then commits the output. `select`
   /// must scan the input with that printer, and set the flag of each record that matches.
-  [[nodiscard]] Status print(const std::function<void(Printer&)>& flag) const;
+  [[nodiscard]] Status print(const std::function<void(Printer&)>& select) const;
 
  private:
   bool invert_ = false;

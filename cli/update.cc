@@ -16,7 +16,7 @@
 namespace bloomline::cli {
 
 WriteLock::WriteLock(const std::string& path) {
-  // The holder before us replaces the file, which leaves our lock on one that has lost its name.
+  // While we wait for the lock, its holder may replace the file. Then we must lock the new one.
   struct stat named {};
   struct stat locked {};
   while (stat(path.c_str(), &named) == 0 && S_ISREG(named.st_mode)) {
@@ -72,7 +72,7 @@ void check_writable(const std::string& path) {
     throw ArgumentError(fmt::format(
         "a filter is saved uncompressed, so {} would be misnamed; name it as in keys.bloom", path));
   }
-  // Opening a pipe for a trial would end it for its reader.
+  // A named pipe is not tried, since closing it again would end its reader's input.
   if (std::error_code error; !std::filesystem::is_fifo(path, error)) const AtomicFile trial(path);
 }
 
@@ -111,9 +111,7 @@ void save_unless_overfilled(const GrowingFilter& filter, const std::string& path
 
 void save_unless_overfilled(Filter& filter, const std::string& path, std::string_view remedy) {
   try {
-    // This changes no bit, but measures the fill. Only now, with all keys in, can the error tell
-    // the capacity that they need.
-    filter.unite(filter);
+    filter.check_fill();  // Only with all keys in can the error tell the capacity that they need.
   } catch (const OverfillError& error) {
     throw Error(fmt::format("{}. Nothing was written to {}; {}", error.what(), path, remedy));
   }

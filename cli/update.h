@@ -24,11 +24,12 @@ class WriteLock {
   /// system has no locks. Nothing is mapped: a mapped file that shrinks would kill the process.
   [[nodiscard]] AnyFilter load(const std::string& path) const;
 
-  /// The locked file itself, from its start, on the same terms. Each reader has its own place in
-  /// it, and must not outlive the lock.
+  /// Reads the locked file from its start. Throws if the file system has no locks. Readers are
+  /// independent of each other, and must not outlive the lock.
   [[nodiscard]] format::Reader read() const;
 
-  /// Lets the system drop the locked file from its cache now, which replacing it would do later.
+  /// Drops the locked file from the system's cache. Replacing the file would otherwise wait for
+  /// that.
   void uncache() const;
 
  private:
@@ -43,7 +44,7 @@ void check_writable(const std::string& path);
 Filter add_all(Filter filter, const Input& input, Backend backend);
 GrowingFilter add_all(GrowingFilter filter, const Input& input);
 
-/// Throws for a growing filter, which has no one shape to merge or to copy.
+/// Throws for a growing filter, which can neither be merged nor be copied by --like.
 Filter require_fixed(AnyFilter filter, const std::string& path);
 
 /// Saves the filter, or if it is overfilled, throws an error that ends with `remedy`.

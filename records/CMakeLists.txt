@@ -17,7 +17,7 @@ add_library(bloomline_records STATIC
   transcode.cc
   # Bytes to records, columns and keys.
   block.cc delimiters.cc fields.cc header.cc heading.cc json_lines.cc keys.cc layout.cc
-  notation.cc reader.cc scan.cc table.cc top_row.cc
+  notation.cc preview.cc reader.cc scan.cc table.cc top_row.cc
   # Records to files.
   compress.cc output.cc printer.cc
   sizes.cc text.cc)

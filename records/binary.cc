@@ -42,7 +42,8 @@ constexpr std::array kSignatures{
     Signature{"\211BLOOM\r\n", "a file that Bloomline saved", "give the keys themselves"},
 };
 
-// Other than the null, and than white space, backspace and the escape of colour codes.
+// A control character that text does not have. Nulls, white space, backspace and the escape of
+// colour codes do not count.
 bool is_odd_control(unsigned char byte) {
   return (byte > 0 && byte < 7) || (byte > 13 && byte < 27);
 }

@@ -1,5 +1,5 @@
-// Refusing files that are not text. Any bytes can be read as lines, which would give wrong keys
-// without a word, and with -o would destroy the file.
+// Refusing files that are not text. Read as lines, they would silently give wrong keys, and `dedupe
+// FILE -o FILE` would destroy them.
 #pragma once
 
 #include <string>

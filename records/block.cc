@@ -29,6 +29,15 @@ std::string Block::key_text(size_t i) const {
   return joined;
 }
 
+KeyType Block::type_with(const KeyType& earlier) const {
+  if (!type || size() == 0) return earlier;
+  try {
+    return combine(earlier, *type);
+  } catch (const KeyKindError& error) {
+    fail(records[0], error.what());
+  }
+}
+
 void Block::fail(std::string_view record, std::string_view problem) const {
   const size_t offset = record.begin() - text.begin();
   const uint64_t line = first_line + count_line_ends(text.substr(0, offset));

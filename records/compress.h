@@ -12,7 +12,7 @@
 
 namespace bloomline::records {
 
-/// Writes one compressed part to a file. Some readers stop at the end of a file's first part.
+/// Writes a file as one compressed stream, since some programs read only the first of several.
 class Compressor {
  public:
   /// Null for `Compression::kNone`.

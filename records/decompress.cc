@@ -58,7 +58,8 @@ class Decompressor : public ByteSource {
         fmt::format("cannot decompress {}: it is damaged or truncated ({})", name_, reason));
   }
 
-  // The file chooses how much earlier text the decoder must keep, of which `used` is now certain.
+  // The file asks the decoder to keep a `window` of earlier text, and `used` bytes of that are
+  // needed so far. Throws if they do not fit in memory.
   void check_window(uint64_t window, uint64_t used) const {
     if (std::min(window, used) <= limits_.window_bytes) {
       return limits_.before_window(std::min(window, used));
@@ -139,7 +140,8 @@ class Zstd final : public Decompressor {
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   }
 
-  // The library tells this only in its unstable interface. See section 3.1.1.1 of RFC 8878.
+  // zstd gives a frame's window only through its unstable interface, so this reads the header
+  // itself. See section 3.1.1.1 of RFC 8878.
   uint64_t window_of_frame() {
     constexpr size_t kLongestHeader = 18;
     for (;; fetch_more()) {

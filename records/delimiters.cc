@@ -2,7 +2,9 @@
 
 #include <bloomline/simd.h>
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -48,19 +50,23 @@ HWY_INLINE size_t put_ends(uint64_t bits, size_t offset, uint32_t* next) {
   return count;
 }
 
+// Bit i tells whether an odd number of the bits up to i are set.
+HWY_INLINE uint64_t odd_so_far(uint64_t bits) {
+  for (unsigned shift = 1; shift < kChunk; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
 // Follows the quotes of a table from chunk to chunk.
 class Quotes {
  public:
-  // Returns the bytes of the next chunk that lie within quotes. `delimiters` are its separators and
-  // its `line_feeds`.
+  // Returns a mask of the next chunk's bytes that lie within quotes. `delimiters` is the mask of
+  // its separators and line feeds.
   HWY_INLINE uint64_t enclosed(std::string_view text, size_t offset, uint64_t delimiters,
                                uint64_t line_feeds) {
     const uint64_t quotes = places_of('"', text, offset);
     const uint64_t returns = places_of('\r', text, offset);
     // A byte is within quotes if an odd number of them lead up to it.
-    uint64_t within = quotes;
-    for (unsigned shift = 1; shift < kChunk; shift *= 2) within ^= within << shift;
-    within ^= was_within_;
+    const uint64_t within = odd_so_far(quotes) ^ was_within_;
     was_within_ = 0 - (within >> 63);
 
     // A doubled quote counts as one that closes and one that opens.
@@ -75,7 +81,7 @@ class Quotes {
   [[nodiscard]] HWY_INLINE bool are_in_place() const { return misplaced_ == 0; }
 
  private:
-  // The bytes that follow those of `bits`. `last` carries the last bit to the next chunk.
+  // Moves a mask on by one byte. `last` carries its last bit to the next chunk.
   static HWY_INLINE uint64_t following(uint64_t bits, uint64_t& last) {
     return bits << 1 | std::exchange(last, bits >> 63);
   }
@@ -126,6 +132,30 @@ std::optional<size_t> find_fields(std::string_view text, char separator, bool ha
   return quotes.are_in_place() ? std::optional(found) : std::nullopt;
 }
 
+std::optional<std::string_view> drop_quotes(std::string_view line, char separator, char* out) {
+  const std::string_view padded(line.data(), line.size() + kChunk);
+  char* end = out;
+  uint64_t was_within = 0;
+  for (size_t offset = 0; offset < line.size(); offset += kChunk) {
+    const size_t size = std::min(kChunk, line.size() - offset);
+    const uint64_t in_line = ~uint64_t{0} >> (kChunk - size);
+    uint64_t quotes = places_of('"', padded, offset) & in_line;
+    const uint64_t within = odd_so_far(quotes) ^ was_within;
+    was_within = 0 - (within >> 63);
+    const uint64_t doubled = quotes & ~within & places_of('"', padded, offset + 1);
+    if (((within & places_of(separator, padded, offset)) | doubled) != 0) return std::nullopt;
+
+    // Each copy has a fixed size, which is fastest. The next one overwrites its excess.
+    for (size_t start = 0; start < size; quotes &= quotes - 1) {
+      const size_t stop = std::min<size_t>(std::countr_zero(quotes), size);
+      std::memcpy(end, &line[offset + start], kChunk);
+      end += stop - start;
+      start = stop + 1;
+    }
+  }
+  return std::string_view(out, end);
+}
+
 }  // namespace bloomline::records::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -145,6 +175,11 @@ bool are_lines_rows(std::string_view text, char separator) {
 std::optional<size_t> find_field_ends(std::string_view text, char separator, bool has_quoting,
                                       std::span<uint32_t> ends) {
   return BLOOMLINE_DISPATCH(find_fields)(text, separator, has_quoting, ends);
+}
+
+std::optional<std::string_view> drop_needless_quotes(std::string_view line, char separator,
+                                                     char* out) {
+  return BLOOMLINE_DISPATCH(drop_quotes)(line, separator, out);
 }
 
 }  // namespace bloomline::records

@@ -10,11 +10,12 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-// The fields of so many bytes of rows are found at once. Their ends stay in the L1 cache.
+// Rows are split into fields in runs of this size, so that the fields' ends stay in the L1 cache.
 constexpr size_t kRunBytes = 8 << 10;
 constexpr size_t kRunRows = 512;
 
-// A regular row of a run, and where in the run it starts and the end of its first field is listed.
+// A regular row: its number in the block, its offset in the run, and the index in `ends` of its
+// first field's end.
 struct Regular {
   uint32_t row;
   uint32_t start;
@@ -54,7 +55,7 @@ void FieldFiller::read_run(size_t first, std::span<const std::string_view> rows,
   std::array<uint32_t, kRunBytes + kEndsSlack> ends;
   size_t count = 0;
   if (text.size() <= kRunBytes && std::ranges::max(shape_.key_places) < width &&
-      !(has_quoting && dialect.quoting == Quoting::kIfSound)) {
+      !(has_quoting && dialect.quoting == Quoting::kIfWellFormed)) {
     count = find_field_ends(text, dialect.separator, has_quoting, ends).value_or(0);
   }
 

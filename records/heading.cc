@@ -26,6 +26,8 @@ bool agree(const Heading& first, const Heading& second) {
          std::ranges::equal(first.names, second.names, equal_ignoring_case);
 }
 
+}  // namespace
+
 std::string describe(const Heading& heading) {
   if (!heading.is_table())
     return heading.kind == Kind::kLines ? "has plain lines" : "is JSON Lines";
@@ -35,12 +37,10 @@ std::string describe(const Heading& heading) {
       heading.separator ? fmt::format(" (separated by {:?})", *heading.separator) : "");
 }
 
-}  // namespace
-
 void check_agreement(const Heading& first, std::string_view first_name, const Heading& second,
                      std::string_view second_name) {
   if (first.kind == Kind::kNothing || second.kind == Kind::kNothing || agree(first, second)) return;
-  const bool may_lack_headers = first.kind == Kind::kWholeRows || second.kind == Kind::kWholeRows;
+  const bool may_lack_headers = first.is_header_assumed || second.is_header_assumed;
   throw Error(fmt::format(
       "{} {}, but {} {}, so their records cannot go into one output; --output-dir gives each file "
       "its own{}",

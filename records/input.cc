@@ -74,7 +74,7 @@ class PipeSource final : public ByteSource {
       : file_(std::move(file)), stage_(stage), stop_(std::move(stop)) {
     if (isatty(file_.descriptor()) != 0) observer.terminal_taken();
 #ifdef F_SETPIPE_SZ
-    fcntl(file_.descriptor(), F_SETPIPE_SZ, int{kMiB});  // Only a wish: it saves context switches.
+    fcntl(file_.descriptor(), F_SETPIPE_SZ, int{kMiB});  // Saves context switches; may fail.
 #endif
   }
 
@@ -122,8 +122,7 @@ class SpoolSource final : public ByteSource {
   Stage& stage_;
 };
 
-// For a regular file. Standard input keeps its place from one open to the next, so that is
-// restored.
+// For a regular file. The position is restored, since all opens of standard input share it.
 Compression peek_compression(const File& file) {
   constexpr size_t kTellingBytes = 16;
   const off_t place = lseek(file.descriptor(), 0, SEEK_CUR);
@@ -203,7 +202,7 @@ void Input::make_repeatable(const Spool::Settings& settings) {
     part.needs_copy = !part.size;
     if (part.needs_copy) continue;
     const File file = open_file(paths_[index], name(index));
-    part.place = Pinned{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
+    part.place = InPlace{version_of(file), lseek(file.descriptor(), 0, SEEK_CUR)};
     part.needs_copy = peek_compression(file) != Compression::kNone;
   }
   auto spool = std::make_unique<Spool>(settings);
@@ -211,7 +210,7 @@ void Input::make_repeatable(const Spool::Settings& settings) {
   spool_ = std::move(spool);
 }
 
-bool Input::is_plain() const {
+bool Input::has_only_plain_files() const {
   for (size_t index = 0; index < parts_.size(); ++index) {
     if (!S_ISREG(status_of(paths_[index], name(index)).st_mode) ||
         peek_compression(open_file(paths_[index], name(index))) != Compression::kNone) {
@@ -251,7 +250,7 @@ size_t Input::read_sample(size_t file, uint64_t offset, std::span<char> sample) 
   return std::max<ssize_t>(0, pread(opened.descriptor(), sample.data(), sample.size(), offset));
 }
 
-// It is a scan, so that one thread decompresses while another writes.
+// The copy is made by a scan, so that one thread decompresses while another writes.
 void Input::copy_to(Spool& spool) {
   std::vector<uint64_t> starts;
   uint64_t line = 1;
@@ -298,9 +297,9 @@ std::unique_ptr<Stream> Input::open(size_t file, Stage& stage, const std::stop_t
     return decode(file, stream_of<PipeSource>(std::move(opened), *observer_, stage, stop), limits);
 
   std::optional<FileVersion> version;
-  if (const auto* pinned = std::get_if<Pinned>(&part.place)) {
-    version = pinned->version;
-    if (lseek(opened.descriptor(), pinned->start, SEEK_SET) < 0) throw_changed(name(file));
+  if (const auto* in_place = std::get_if<InPlace>(&part.place)) {
+    version = in_place->version;
+    if (lseek(opened.descriptor(), in_place->start, SEEK_SET) < 0) throw_changed(name(file));
   }
   return decode(file, stream_of<FileSource>(std::move(opened), version, stage), limits);
 }

@@ -26,7 +26,7 @@ static_assert(InputOptions::kMostColumns <= 64);
 constexpr std::array<std::string_view, 6> kWords{"null", "true",     "false",
                                                  "NaN",  "Infinity", "-Infinity"};
 
-// By the grammar alone. simdjson would also refuse a number that is too large for a double.
+// Checks only the syntax, whereas simdjson would also refuse a number too large for a double.
 bool is_number(std::string_view token) {
   const auto skip_one_of = [&](char first, char second) {
     const bool is_there = token.starts_with(first) || token.starts_with(second);
@@ -76,7 +76,7 @@ void check_members(json::value container, size_t depth) {
   }
 }
 
-// Empty for a name that cannot be decoded, which is then no column's.
+// Empty for a name that cannot be decoded, so that it matches no column.
 [[gnu::always_inline]] inline std::string_view name_of(json::field& field) {
   const char* start = field.key().raw();
   const char* end = start;
@@ -86,7 +86,7 @@ void check_members(json::value container, size_t depth) {
   return field.unescaped_key().get(name) == simdjson::SUCCESS ? name : "";
 }
 
-// Most names that differ do so in their first letter, in whatever case.
+// A quick test before `equal_ignoring_case`: most names differ in their first letter.
 bool may_be_equal(std::string_view left, std::string_view right) {
   return left.empty() || (left[0] | ' ') == (right[0] | ' ') || ((left[0] | right[0]) & 0x80) != 0;
 }
@@ -113,8 +113,8 @@ class Finder {
                             : fmt::format("the line is not one JSON object ({})", error.what()));
   }
 
-  // Without data if the record has no value there. It lies in the record unless it had escapes,
-  // and is then valid only until the next `read`.
+  // It has no `data()` if the record has no value there. It points into the record, unless it had
+  // escapes: then it is valid only until the next `read`.
   [[nodiscard]] std::string_view value(size_t column) const { return finds_[column].text; }
   [[nodiscard]] bool had_escapes(size_t column) const { return finds_[column].had_escapes; }
   // The columns that some record has had.
@@ -132,7 +132,8 @@ class Finder {
   }
 
  private:
-  // Of several fields that a column may mean, the one with the least distance is taken.
+  // A column may fit several fields, as "meta.url" fits "Meta.URL" and the "url" within "meta".
+  // Each gets a distance from the column's name, and the nearest is taken.
   static constexpr size_t kDistanceOfOtherCase = 1 << 16;
   static constexpr size_t kDistanceOfNesting = 1;
 
@@ -147,7 +148,8 @@ class Finder {
         .value();
   }
 
-  // The names of the `sought` columns have their first `offset` bytes in the way to this object.
+  // Looks for the `sought` columns in `object`. The first `offset` bytes of their names are the
+  // path to it, as "meta." is for the column "meta.url".
   void search(json::object object, ColumnSet sought, size_t offset, size_t distance) {
     for (json::field field : object) {
       const std::string_view name = name_of(field);
@@ -246,17 +248,17 @@ class JsonLines final : public Layout {
       }
     }
     found_ |= finder.found();
-    if (!is_settled() && !block.records.empty() && !sampled_.test_and_set())
+    if (!is_known_good() && !block.records.empty() && !sampled_.test_and_set())
       sample_ = finder.names();
   }
 
-  [[nodiscard]] bool is_settled() const override {
+  [[nodiscard]] bool is_known_good() const override {
     return static_cast<size_t>(std::popcount(found_.load())) == options_.columns.size();
   }
 
   // Any record may lack a field, so only the end shows that all do.
   void finish() const override {
-    if (is_settled() || !sampled_.test()) return;
+    if (is_known_good() || !sampled_.test()) return;
     throw Error(fmt::format("no record of {} has a field {}; the fields found are {}{}", file_name_,
                             excerpt_of(options_.columns[std::countr_one(found_.load())]),
                             list_of(sample_), key_file_remedy(options_)));

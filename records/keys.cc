@@ -15,7 +15,7 @@
 
 namespace bloomline::records {
 
-// What a block keeps from one filling to the next, for keys that are not plain.
+// Buffers for typed and compound keys, which a block reuses.
 struct KeyScratch {
   std::deque<ColumnBuffer> columns;
   std::deque<std::vector<int64_t>> integers;  // For each column, while it has only digits.
@@ -25,7 +25,8 @@ struct KeyScratch {
 
 namespace {
 
-// What a blank hashes as. It matters only where blanks are keys, and 0 is too common a key.
+// The number that an empty line is hashed as, among numbers. Only `dedupe --approximate` looks at
+// it, and 0 would be confused with a common key.
 constexpr uint64_t kBlank = spec::kFloatTag;
 
 // Lines may be any bytes, but a table holds text, and "Zo\xeb" would silently miss "Zoë".
@@ -63,6 +64,9 @@ void check_encoding(const Block& block, const InputOptions& options) {
 
 constexpr auto kIsEmpty = [](std::string_view text) { return text.empty(); };
 constexpr auto kIsMissing = [](std::string_view text) { return text.data() == nullptr; };
+constexpr auto kIsEmptyText = [](std::string_view text) {
+  return text.empty() && !kIsMissing(text);
+};
 
 // Leaves `validity` empty if no text is a null.
 void mark_nulls(std::span<const std::string_view> texts, const auto& is_null,
@@ -140,7 +144,7 @@ bool parse_all_digits(std::span<const std::string_view> texts, std::vector<int64
   return true;
 }
 
-// Any keys, through the library's key model.
+// Makes typed, compound and folded keys, by the library's own rules for keys.
 class TypedKeys {
  public:
   TypedKeys(Block& block, const InputOptions& options)
@@ -158,7 +162,8 @@ class TypedKeys {
     block_.type = batch.type();
     encode(batch);
     if (!is_for_filter) return;
-    // A string is its own encoding, which spares folding or parsing it twice.
+    // A string's encoding is the very key that a filter hashes, so it need not be folded or parsed
+    // a second time.
     if (columns_.size() == 1 && is_string(options_.notation(0)))
       return hash_keys(block_.exact, block_.seed, block_.hashes);
     BatchHasher(batch, block_.seed).hash(0, block_.hashes);
@@ -174,6 +179,11 @@ class TypedKeys {
     return notation == Notation::kText || notation == Notation::kHex || notation == Notation::kUuid;
   }
 
+  [[nodiscard]] bool keeps_empty_text(Notation notation) const {
+    return notation == Notation::kText && block_.columns.size() > 1 &&
+           block_.heading->kind == Heading::Kind::kJsonLines && !options_.empty_is_null;
+  }
+
   Keys read(size_t column) {
     const Notation notation = options_.notation(column);
     std::vector<std::string_view>& texts = block_.columns[column];
@@ -183,10 +193,12 @@ class TypedKeys {
       std::ranges::transform(texts, texts.begin(), trim);
     if (is_string(notation)) {
       // JSON tells ("a", "") from ("a", null), as Python does. A table cannot.
-      const bool has_empty_text = notation == Notation::kText && block_.columns.size() > 1 &&
-                                  block_.heading->kind == Heading::Kind::kJsonLines;
-      has_empty_text ? mark_nulls(texts, kIsMissing, validity_[column])
-                     : mark_nulls(texts, kIsEmpty, validity_[column]);
+      if (keeps_empty_text(notation)) {
+        mark_nulls(texts, kIsMissing, validity_[column]);
+        block_.has_empty_text = block_.has_empty_text || std::ranges::any_of(texts, kIsEmptyText);
+      } else {
+        mark_nulls(texts, kIsEmpty, validity_[column]);
+      }
       const Keys keys = notation == Notation::kText ? Keys(texts) : Keys(texts).as_text();
       return validity_[column].empty() ? keys : keys.with_validity(validity_[column]);
     }
@@ -222,7 +234,8 @@ void make_keys(Block& block, const InputOptions& options, std::optional<uint64_t
     return seed ? hash_keys(block.numbers, *seed, block.hashes) : block.hash_exactly();
 
   block.blank_is_null = !options.columns.empty();
-  if (block.heading->is_table() && !options.any_encoding) check_encoding(block, options);
+  block.has_empty_text = false;
+  if (block.heading->is_table() && !options.is_only_file) check_encoding(block, options);
   if (block.size() == 0) {
     block.exact = {};
   } else if (!options.has_plain_keys()) {

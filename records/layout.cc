@@ -15,7 +15,8 @@
 namespace bloomline::records {
 namespace {
 
-// `split_records`, which also calls `take(i, record)`, and again for a record that had a mark.
+// Does what `split_records` says, and calls `take(i, record)` for each record. If any may have a
+// byte order mark, it calls `take` for all once more, without the marks.
 bool split(Block& block, const auto& take) {
   const std::span<const uint32_t> ends = block.ends;
   block.records.resize(ends.size());
@@ -62,7 +63,7 @@ class RawKeys final : public Layout {
   }
 };
 
-// Bytes as they come, for a copy.
+// Passes bytes on unparsed, for `Input::make_repeatable` to copy.
 class Bytes final : public Layout {
  public:
   Frame frame(std::string_view text, bool /*is_last*/, size_t /*most*/,
@@ -94,6 +95,21 @@ Opening open_lines(Heading::Kind kind = Heading::Kind::kLines) {
   return {std::make_shared<Lines>(), {.kind = kind}};
 }
 
+// JSON Lines, where no column is named.
+Opening open_whole_objects(const InputOptions& options, const std::string& name) {
+  if (options.whole_records == WholeRecords::kRefused) {
+    refuse_whole_records(options, name, "is JSON Lines");
+  }
+  Opening opening = open_lines();
+  opening.heading.has_objects = true;
+  return opening;
+}
+
+// A brace alone does not show that, since a list of GUIDs starts with one too.
+bool starts_with_object(Stream& stream) {
+  return stream.starts_with("{\"") || stream.starts_with("{ \"");
+}
+
 bool is_json_array(std::string_view start) {
   return start.starts_with('[') && trim(start.substr(1)).starts_with('{');
 }
@@ -106,7 +122,7 @@ Opening open_json(std::string_view start, const InputOptions& options, const std
   if (line == "{" && start.size() > 1) {
     throw Error(name + " is JSON spread over lines; `jq -c .` turns that into JSON Lines");
   }
-  if (options.columns.empty()) return open_lines();
+  if (options.columns.empty()) return open_whole_objects(options, name);
   return {json_lines(options, name), {.kind = Heading::Kind::kJsonLines}};
 }
 
@@ -132,7 +148,10 @@ Opening open_layout(Stream& stream, const Input& input, size_t file) {
   while (stream.starts_with(kByteOrderMark)) stream.skip(kByteOrderMark.size());
   if (stream.ahead().empty()) return open_lines(Heading::Kind::kNothing);
   const std::optional format = stated_format(options, name);
-  if (format == Format::kLines || (!format && options.columns.empty())) return open_lines();
+  if (format == Format::kLines) return open_lines();
+  if (!format && options.columns.empty()) {
+    return starts_with_object(stream) ? open_whole_objects(options, name) : open_lines();
+  }
 
   const std::string_view start = first_text(stream);
   if (start.empty() && stream.ahead().size() < kMiB) {
@@ -163,6 +182,13 @@ void split_whole_records(Block& block) {
   split(block, [keys = block.columns[0].data()](size_t i, std::string_view record) {
     keys[i] = without_line_end(record);
   });
+}
+
+void refuse_whole_records(const InputOptions& options, std::string_view name,
+                          std::string_view reason) {
+  throw Error(fmt::format(
+      "{} {}; give {} NAME if the keys are a field, or --format lines if they are whole lines",
+      name, reason, options.option("column")));
 }
 
 std::string_view key_file_remedy(const InputOptions& options) {

@@ -25,9 +25,9 @@ class Layout {
 
   virtual ~Layout() = default;
 
-  /// Finds the whole records at the start of `text`, or about `most` of them, and puts their ends
-  /// in `ends`. `is_last` says that the file ends with `text`. This is all of the parsing that must
-  /// go in input order. By default each line is a record.
+  /// Finds the whole records at the start of `text`, up to about `most`, and puts their ends in
+  /// `ends`. `is_last` says that the file ends with `text`. Blocks are framed one at a time and in
+  /// order, so this does as little as it can. By default each line is a record.
   virtual Frame frame(std::string_view text, bool is_last, size_t most,
                       std::vector<uint32_t>& ends) const;
 
@@ -37,13 +37,13 @@ class Layout {
   /// Why `rest`, which is left at the end of the file, is not a record.
   [[nodiscard]] virtual std::string explain_rest(std::string_view rest) const;
 
-  /// Throws for what shows only once every block is parsed.
+  /// Call once every block is parsed. Throws if, for example, no JSON record had the column.
   virtual void finish() const {}
   /// Whether `finish` is already sure to pass.
-  [[nodiscard]] virtual bool is_settled() const { return true; }
+  [[nodiscard]] virtual bool is_known_good() const { return true; }
 };
 
-/// What the start of a file tells.
+/// How to read a file, as its first lines show.
 struct Opening {
   std::shared_ptr<const Layout> layout;
   Heading heading = {};
@@ -52,14 +52,18 @@ struct Opening {
 /// Chooses the layout of a file, and takes its header off the stream if it has one.
 Opening open_layout(Stream& stream, const Input& input, size_t file);
 
-/// Sets `block.records` from `block.ends`, less the byte order marks that `cat` leaves at the start
-/// of a line when it joins files. Returns false if there were none.
+/// Sets `block.records` from `block.ends`. It leaves out a byte order mark at the start of a
+/// record, as `cat` leaves one where it joins files. Returns false if there was surely none.
 bool split_records(Block& block);
 
 /// The same, and makes the records, without their line ends, the block's one column.
 void split_whole_records(Block& block);
 
-/// What a message about a file's columns ends with, if that file may be a list of keys.
+/// Throws the error for `WholeRecords::kRefused`. The `reason` is as in "is JSON Lines".
+[[noreturn]] void refuse_whole_records(const InputOptions& options, std::string_view name,
+                                       std::string_view reason);
+
+/// The end of an error about a file's columns: how to read KEYS as a list. Empty for other files.
 std::string_view key_file_remedy(const InputOptions& options);
 
 }  // namespace bloomline::records

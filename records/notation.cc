@@ -13,7 +13,7 @@ class TimeReader {
   explicit TimeReader(std::string_view text) : rest_(text) {}
 
   [[nodiscard]] bool is_at_end() const { return rest_.empty(); }
-  [[nodiscard]] bool is_sound() const { return is_sound_; }
+  [[nodiscard]] bool is_valid() const { return is_valid_; }
 
   bool skip(char wanted) { return skip({&wanted, 1}); }
   bool skip(std::string_view wanted) {
@@ -21,7 +21,7 @@ class TimeReader {
     if (is_there) rest_.remove_prefix(wanted.size());
     return is_there;
   }
-  void require(bool condition) { is_sound_ = is_sound_ && condition; }
+  void require(bool condition) { is_valid_ = is_valid_ && condition; }
 
   chrono::days date() {
     const chrono::year year(number(4, 9999));
@@ -71,7 +71,7 @@ class TimeReader {
   }
 
   std::string_view rest_;
-  bool is_sound_ = true;
+  bool is_valid_ = true;
   bool is_compact_ = false;  // As in "20240301T1230".
 };
 
@@ -94,7 +94,7 @@ std::optional<Time> parse_time(std::string_view text) {
       }
     }
   }
-  return reader.is_sound() && reader.is_at_end() ? std::optional(time) : std::nullopt;
+  return reader.is_valid() && reader.is_at_end() ? std::optional(time) : std::nullopt;
 }
 
 }  // namespace bloomline::records

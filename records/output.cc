@@ -17,7 +17,7 @@
 namespace bloomline::records {
 namespace {
 
-// A power cut can take a new folder, with all that is in it, until its parent has been synced.
+// Creates a folder and its parents. A new folder survives a power cut only if its parent is synced.
 void create_synced(const std::filesystem::path& folder) {
   if (folder.empty()) throw FileError("create", folder, ENOENT);
   std::filesystem::path path;
@@ -53,7 +53,7 @@ Output::Output(const std::optional<std::string>& path, Observer& observer, Compr
 
 Output::~Output() = default;
 
-void Output::check_apart_from(const Input& input) const {
+void Output::check_is_not_in(const Input& input) const {
   struct stat status {};
   if (fstat(file().descriptor(), &status) != 0 || !S_ISREG(status.st_mode)) return;
   for (size_t i = 0; i < input.file_count(); ++i) {
@@ -71,7 +71,7 @@ void Output::write(std::string_view bytes) {
 
 // A pipe can be read only once, so `print` checks its heading.
 void Output::prepare(const Input& input) {
-  check_apart_from(input);
+  check_is_not_in(input);
   if (input.file_count() == 1 || !input.may_have_headings()) return;
   std::optional<Heading> first;
   size_t first_file = 0;
@@ -155,7 +155,8 @@ void OutputFolder::print(const Block& block) {
     output_.emplace(path_for(block.file), input_->observer(),
                     compression_for(input_->name(block.file)));
     output_->print(block);
-    // Where whole rows are keys, a header is a repeat in every file but the first. Each needs it.
+    // If whole rows are the keys, later files' headers are dropped as repeats, so each is written
+    // here.
     printed_rows_.assign(block.heading->top_rows.begin(), block.heading->top_rows.end());
     for (const std::string& row : printed_rows_) output_->write(row);
     return;

@@ -10,7 +10,7 @@ ScanResult Printer::scan(const Input& input, const Pass& pass, std::vector<Step>
   steps.push_back(in_parallel([&](Block& block) {
     decide_keyless(block);
     read_count_ += block.size();
-    count_ += std::ranges::count(block.flags, static_cast<uint8_t>(select_));
+    count_ += std::ranges::count(block.flags, selected());
     if (destination_ != nullptr) gather(block);
   }));
   if (destination_ != nullptr) {
@@ -19,7 +19,7 @@ ScanResult Printer::scan(const Input& input, const Pass& pass, std::vector<Step>
   return records::scan(input, pass, steps);
 }
 
-// Once an input is repeatable its pipes can be looked into too, so that is worth a second check.
+// Checks again once the input is repeatable, since the headers of its pipes can then be read too.
 void Printer::prepare(const Input& input) {
   if (is_prepared_ && was_repeatable_ == input.is_repeatable()) return;
   if (destination_ != nullptr) destination_->prepare(input);
@@ -29,11 +29,10 @@ void Printer::prepare(const Input& input) {
 
 void Printer::decide_keyless(Block& block) {
   if (keyless_ == Keyless::kAsFlagged || !block.blank_is_null || block.validity.empty()) return;
-  const auto selected = static_cast<uint8_t>(select_);
   uint64_t count = 0;
   for (size_t i = 0; i < block.size(); ++i) {
     if (!block.key(i).empty()) continue;
-    block.flags[i] = keyless_ == Keyless::kKeep ? selected : 1 - selected;
+    block.flags[i] = keyless_ == Keyless::kKeep ? selected() : 1 - selected();
     ++count;
   }
   keyless_count_ += count;
@@ -52,11 +51,11 @@ void Printer::gather(Block& block) const {
     if (!run.empty()) std::memmove(out, run.data(), run.size());
     out += run.size();
   };
-  const auto selected = static_cast<uint8_t>(select_);
+  const uint8_t wanted = selected();
   const std::span<const uint8_t> flags = block.flags;
   const std::string_view* const records = block.is_raw() ? nullptr : block.records.data();
   for (size_t i = 0; i < flags.size(); ++i) {
-    if (flags[i] != selected) continue;
+    if (flags[i] != wanted) continue;
     const std::string_view record = records != nullptr ? records[i] : block.record(i);
     if (record.data() == run.data() + run.size()) {
       run = {run.data(), run.size() + record.size()};

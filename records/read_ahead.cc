@@ -8,21 +8,21 @@
 namespace bloomline::records {
 namespace {
 
-// Smaller pieces bring a thread back sooner when the file that is being read needs it.
+// A thread decompresses this much at a time. With less, it returns sooner to the current file.
 constexpr size_t kPieceBytes = 256 * kKiB;
-// More lets the threads get further into large files, and leaves less for other work.
+// With more, threads get further ahead in large files, but less memory is left for keys.
 constexpr uint64_t kMostReservedBytes = 256 * kMiB;
 // Enough for bzip2, and for the windows of zstd and xz at all but their extreme levels.
 constexpr uint64_t kLeastDecompressorBytes = 10 * kMiB;
 
 }  // namespace
 
-// The start of a file's text, and the stream that has the rest.
-class ReadAhead::Head final : public ByteSource {
+// A file's text as far as it was decompressed ahead, and the stream that has the rest.
+class ReadAhead::LaterFile final : public ByteSource {
  public:
   enum class State { kPaused, kBusy, kEnded, kFailed };
 
-  Head(ReadAhead& owner, size_t file) : owner_(owner), file_(file) {}
+  LaterFile(ReadAhead& owner, size_t file) : owner_(owner), file_(file) {}
 
   // Appends a piece, and returns the state that follows.
   State extend(Buffer piece) {
@@ -46,9 +46,9 @@ class ReadAhead::Head final : public ByteSource {
     for (; !pieces_.empty(); pieces_.pop_front()) owner_.give_back(std::move(pieces_[0].buffer));
   }
 
-  // From now on its window counts as that of the file that is being read.
-  void take_turn() {
-    has_turn_ = true;
+  // Call when the reader gets to this file. Its window may then be as large as any file's.
+  void make_current() {
+    is_current_ = true;
     before_window(window_bytes_);
   }
 
@@ -86,7 +86,7 @@ class ReadAhead::Head final : public ByteSource {
 
   void before_window(uint64_t bytes) {
     window_bytes_ = bytes;
-    if (has_turn_) return owner_.input_.limits().before_window(owner_.reserved_bytes_ + bytes);
+    if (is_current_) return owner_.input_.limits().before_window(owner_.reserved_bytes_ + bytes);
     if (bytes > owner_.decompressor_bytes_) throw std::bad_alloc();
   }
 
@@ -97,7 +97,7 @@ class ReadAhead::Head final : public ByteSource {
   std::unique_ptr<Stream> rest_;
   uint64_t window_bytes_ = 0;
   bool has_ended_ = false;
-  bool has_turn_ = false;
+  bool is_current_ = false;
 };
 
 ReadAhead::ReadAhead(const Input& input, Stage& stage, std::stop_token stop)
@@ -121,30 +121,31 @@ ReadAhead::~ReadAhead() = default;
 
 std::unique_ptr<Stream> ReadAhead::open(size_t file) {
   if (reserved_bytes_ == 0) return input_.open(file, stage_, stop_);
-  std::unique_ptr<Head> head;
+  std::unique_ptr<LaterFile> later;
   {
     std::unique_lock lock(mutex_);
     next_file_ = std::max(next_file_, file + 1);
-    if (auto node = heads_.extract(file)) head = std::move(node.mapped());
-    piece_done_.wait(lock, [&] { return !head || head->state != Head::State::kBusy; });
+    if (auto node = later_files_.extract(file)) later = std::move(node.mapped());
+    piece_done_.wait(lock, [&] { return !later || later->state != LaterFile::State::kBusy; });
   }
-  if (head && head->state == Head::State::kFailed) std::exchange(head, nullptr)->give_back_pieces();
-  if (!head) head = std::make_unique<Head>(*this, file);
-  head->take_turn();
-  return std::make_unique<Stream>(std::move(head));
+  if (later && later->state == LaterFile::State::kFailed)
+    std::exchange(later, nullptr)->give_back_pieces();
+  if (!later) later = std::make_unique<LaterFile>(*this, file);
+  later->make_current();
+  return std::make_unique<Stream>(std::move(later));
 }
 
 bool ReadAhead::work() try {
   if (reserved_bytes_ == 0) return false;
   std::unique_lock lock(mutex_);
-  Head* head = pieces_left_ > 0 && !stop_.stop_requested() ? choose_head() : nullptr;
-  if (head == nullptr) return false;
-  head->state = Head::State::kBusy;
+  LaterFile* later = pieces_left_ > 0 && !stop_.stop_requested() ? choose_file() : nullptr;
+  if (later == nullptr) return false;
+  later->state = LaterFile::State::kBusy;
   Buffer piece = take_piece();
   lock.unlock();
-  const Head::State state = head->extend(std::move(piece));
+  const LaterFile::State state = later->extend(std::move(piece));
   lock.lock();
-  head->state = state;
+  later->state = state;
   piece_done_.notify_all();
   return true;
 } catch (const std::bad_alloc&) {
@@ -152,16 +153,16 @@ bool ReadAhead::work() try {
 }
 
 // The earliest file that nobody is working on, since its text is needed soonest.
-ReadAhead::Head* ReadAhead::choose_head() {
+ReadAhead::LaterFile* ReadAhead::choose_file() {
   size_t busy = 0;
-  for (const auto& [file, head] : heads_) {
-    if (head->state == Head::State::kPaused) return head.get();
-    if (head->state == Head::State::kBusy) ++busy;
+  for (const auto& [file, later] : later_files_) {
+    if (later->state == LaterFile::State::kPaused) return later.get();
+    if (later->state == LaterFile::State::kBusy) ++busy;
   }
   while (next_file_ < input_.file_count() && !input_.is_compressed_file(next_file_)) ++next_file_;
   if (next_file_ == input_.file_count() || busy == most_decompressors_) return nullptr;
   const size_t file = next_file_++;
-  return heads_.emplace(file, std::make_unique<Head>(*this, file)).first->second.get();
+  return later_files_.emplace(file, std::make_unique<LaterFile>(*this, file)).first->second.get();
 }
 
 Buffer ReadAhead::take_piece() {

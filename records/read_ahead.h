@@ -33,23 +33,23 @@ class ReadAhead {
   bool work();
 
  private:
-  class Head;
+  class LaterFile;
 
-  Head* choose_head();
+  LaterFile* choose_file();
   Buffer take_piece();
   void give_back(Buffer piece);
 
   const Input& input_;
   Stage& stage_;
   std::stop_token stop_;
-  uint64_t reserved_bytes_ = 0;  // For all the pieces and decompressors of later files.
+  uint64_t reserved_bytes_ = 0;  // For later files' text and decompressors.
   uint64_t decompressor_bytes_ = 0;
   size_t most_decompressors_ = 0;
 
   std::mutex mutex_;
   std::condition_variable piece_done_;
-  std::map<size_t, std::unique_ptr<Head>> heads_;  // By file.
-  size_t next_file_ = 0;                           // The first that nobody has started on.
+  std::map<size_t, std::unique_ptr<LaterFile>> later_files_;  // By file.
+  size_t next_file_ = 0;  // The first file that is not yet opened.
   size_t pieces_left_ = 0;
   std::vector<Buffer> spare_pieces_;
 };

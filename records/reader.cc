@@ -64,18 +64,13 @@ bool Reader::read(Block& block) {
 void Reader::parse(Block& block, std::optional<uint64_t> seed) {
   block.layout->parse(block);
   make_keys(block, input_.options(), seed);
-  if (!block.type || block.size() == 0) return;
-  // A time with a zone must not pass for the same time without one in another block.
-  const std::lock_guard lock(typing_);
-  try {
-    type_ = combine(type_, *block.type);
-  } catch (const KeyKindError& error) {
-    block.fail(block.records[0], error.what());
-  }
+  if (!block.type) return;
+  const std::lock_guard lock(type_mutex_);
+  type_ = block.type_with(type_);
 }
 
 void Reader::finish() const {
-  for (const auto& layout : unsettled_) layout->finish();
+  for (const auto& layout : to_finish_) layout->finish();
 }
 
 void Reader::open_next_file() {
@@ -85,8 +80,8 @@ void Reader::open_next_file() {
   line_ = 1 + count_line_ends(opening.heading.text);
   layout_ = std::move(opening.layout);
   heading_ = std::make_shared<Heading>(std::move(opening.heading));
-  std::erase_if(unsettled_, [](const auto& layout) { return layout->is_settled(); });
-  unsettled_.push_back(layout_);
+  std::erase_if(to_finish_, [](const auto& layout) { return layout->is_known_good(); });
+  to_finish_.push_back(layout_);
 }
 
 // Reads until the block has a whole record, or the file ends.
@@ -105,7 +100,8 @@ Layout::Frame Reader::fill(Block& block) {
     found = take_records(block, size, false);
   }
 
-  // Where records are short, a full read would hold more than a block takes, only to be put back.
+  // A block takes at most `most_records_`. If records are short, the next read is made smaller, so
+  // that little has to be put back.
   if (!input_.options().raw) {
     const size_t likely_to_fit = found.bytes * most_records_ / found.records / 8 * 7;
     read_size_ = std::clamp<size_t>(likely_to_fit, 1, limits.block_bytes);
@@ -113,7 +109,8 @@ Layout::Frame Reader::fill(Block& block) {
   return found;
 }
 
-// Each step is framed anew, so the steps grow with the record, which keeps the time linear.
+// Reads more of a record that is longer than a block. The caller searches the whole record again
+// after each call, so each call reads an eighth more, which keeps the total time linear.
 size_t Reader::read_long_record(Block& block, size_t size) {
   const size_t end = size + size / 8 + 1;
   input_.limits().before_long_record(end);

@@ -29,10 +29,10 @@ class Reader {
   /// once.
   void parse(Block& block, std::optional<uint64_t> seed);
 
-  /// Something to do while another thread is in `read`; see `ReadAhead::work`.
+  /// Decompresses part of a later file while another thread is in `read`; see `ReadAhead::work`.
   bool work_ahead() { return read_ahead_.work(); }
 
-  /// Call once all blocks are parsed. Throws for what shows only then.
+  /// Call once all blocks are parsed. It calls `Layout::finish` for each file.
   void finish() const;
 
  private:
@@ -48,9 +48,9 @@ class Reader {
   std::unique_ptr<Stream> stream_;  // Null between files.
   std::shared_ptr<const Layout> layout_;
   std::shared_ptr<const Heading> heading_;
-  std::vector<std::shared_ptr<const Layout>> unsettled_;
+  std::vector<std::shared_ptr<const Layout>> to_finish_;
   uint64_t index_ = 0;
-  std::mutex typing_;
+  std::mutex type_mutex_;
   KeyType type_;  // Of all the blocks so far.
   uint64_t line_ = 0;
   uint64_t number_ = 0;

@@ -1,7 +1,5 @@
-// The syntax of one row of CSV or TSV.
-//
-// A CSV library hands over decoded fields, in one stream. The program prints each record's own
-// bytes, and parses blocks on several threads, for both of which it must know where a record ends.
+// No CSV library is used, since those give decoded fields, in one stream. The program prints each
+// record's own bytes, and parses blocks on several threads, so it must know where records end.
 #pragma once
 
 #include <algorithm>

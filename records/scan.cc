@@ -108,7 +108,7 @@ class Scan {
 
   // Returns false if there is no further block.
   bool process_next(Block& block) {
-    work_ahead();  // With a ticket, this thread would hold up the others meanwhile.
+    work_ahead();  // Before taking a ticket, which other threads would wait for.
     const uint64_t ticket = next_ticket_++;
     reading_.enter(ticket);
     bool was_read = false;
@@ -119,7 +119,7 @@ class Scan {
       reading_.leave();
       return false;
     }
-    // Reading waits for a long record to be done with, so that memory holds only one.
+    // Nothing more is read until a long record is processed, so that memory holds only one.
     const bool is_long = block.buffer.size() > 2 * input_.limits().block_bytes + Block::kPadding;
     if (!is_long) reading_.leave();
 
@@ -132,8 +132,8 @@ class Scan {
     return true;
   }
 
-  // Text that is read ahead goes through main memory, so that pays only while the thread that reads
-  // cannot keep the others busy.
+  // Decompresses later files while this thread would only wait to read. That text goes through main
+  // memory, so it pays only while reading is the bottleneck.
   void work_ahead() {
     while (reading_.would_wait(next_ticket_) &&
            reading_time_.total() * (input_.limits().threads - 1) > steps_time_.total()) {
@@ -162,7 +162,7 @@ class Scan {
     try {
       work();
     } catch (...) {
-      const std::lock_guard lock(failing_);
+      const std::lock_guard lock(failure_mutex_);
       if (ticket < first_failed_) {
         first_failed_ = ticket;
         failure_ = std::current_exception();
@@ -186,7 +186,7 @@ class Scan {
   std::atomic<bool> ended_ = false;
   std::atomic<uint64_t> digest_ = 0;
 
-  std::mutex failing_;
+  std::mutex failure_mutex_;
   std::atomic<uint64_t> first_failed_ = std::numeric_limits<uint64_t>::max();
   std::exception_ptr failure_;
 };

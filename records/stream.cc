@@ -41,7 +41,7 @@ size_t Stream::read_source(std::span<char> buffer) {
   return count;
 }
 
-// Leaves so much room around `ahead()`, and gives back the memory that a long line took.
+// Makes room before and after `ahead()`, and frees the memory that a long line took.
 void Stream::rearrange(size_t room_before, size_t room_after) {
   const size_t size = end_ - start_;
   const size_t needed = room_before + size + room_after;

@@ -14,6 +14,7 @@ namespace bloomline::records {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
+static_assert(Block::kPadding >= kEndsSlack);  // For `drop_needless_quotes`.
 
 // Where quoting is in doubt, a quote that stays open over this many lines that each look like a row
 // is plain text. More lines make that surer, and hold up a slow pipe for longer.
@@ -24,10 +25,10 @@ constexpr size_t kLinesThatMayHoldHeader = 20;
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n') + 1); }
 
 // What a walk through one row's fields found.
-struct Walk {
+struct RowSummary {
   size_t count = 0;
   bool is_complete = false;
-  bool has_surplus = false;  // A filled field past the table's width.
+  bool has_extra_field = false;  // A filled field past the table's width.
   bool has_quotes = false;
   bool has_quoted_key = false;
   bool has_needless_quotes = false;  // Around a field of the key, where quoting is in doubt.
@@ -39,7 +40,7 @@ class Table final : public Layout {
     for (const size_t place : shape_.key_places) least_fields_ = std::max(least_fields_, place + 1);
   }
 
-  // Lines without a quote are rows. Only the others need a look, to join those of one row.
+  // A line without a quote is a row. Other lines are parsed, since a quoted field may span lines.
   Frame frame(std::string_view text, bool is_last, size_t most,
               std::vector<uint32_t>& ends) const override {
     const Frame lines = Layout::frame(text, is_last, most, ends);
@@ -86,7 +87,7 @@ class Table final : public Layout {
 
  private:
   [[nodiscard]] bool is_quoting_in_doubt() const {
-    return shape_.dialect.quoting == Quoting::kIfSound;
+    return shape_.dialect.quoting == Quoting::kIfWellFormed;
   }
 
   // Whether every writer that quotes would put this text in quotes. Some do so for empty text.
@@ -95,10 +96,10 @@ class Table final : public Layout {
            text.find_first_of("\"\r\n") != kNone;
   }
 
-  // Null if it takes more text to tell.
+  // The end of the row at the start of `text`, or null if it takes more text to tell.
   const char* end_of_row(std::string_view text, const char* first_quote, const char* line_end,
                          bool is_last) const {
-    // The fields before the first quote need no look, if that opens a field.
+    // If the first quote opens a field, parsing can start there.
     const bool opens_field =
         first_quote > text.data() && first_quote[-1] == shape_.dialect.separator;
     Row row(opens_field ? text.substr(first_quote - text.data()) : text, shape_.dialect,
@@ -122,13 +123,76 @@ class Table final : public Layout {
     return true;
   }
 
+  // Rows with the same fields get the same key, however they are written: `"1","a",` is `1,a`.
   void parse_whole_rows(Block& block) const {
     split_whole_records(block);
-    if (block.text.find('"') == kNone) return;
-    if (!is_quoting_in_doubt() && are_lines_rows(block.text, shape_.dialect.separator)) return;
-    for (const std::string_view record : block.records) {
-      if (record.find('"') != kNone) read_row(record, {}, block);
+    const std::span keys = block.columns[0];
+    const bool is_spaced = shape_.dialect.is_spaced;
+    if (is_spaced || (shape_.dialect.quoting != Quoting::kNever && block.text.find('"') != kNone)) {
+      const bool is_well_formed =
+          !is_quoting_in_doubt() && are_lines_rows(block.text, shape_.dialect.separator);
+      block.unescaped.grow_to(block.text.size() + kEndsSlack);
+      char* out = block.unescaped.data();
+      for (size_t i = 0; i < keys.size(); ++i) {
+        const std::string_view record = block.records[i];
+        const bool has_quote = record.find('"') != kNone;
+        if (!has_quote && !is_spaced) continue;
+        if (has_quote && !is_well_formed && !should_unquote(record, block)) continue;
+        const std::optional bare =
+            is_well_formed && !is_spaced
+                ? drop_needless_quotes(keys[i], shape_.dialect.separator, out)
+                : std::nullopt;
+        keys[i] = bare ? *bare : write_key(record, out, block);
+        out += keys[i].size();
+      }
     }
+    if (shape_.width < 2) return;
+    for (std::string_view& key : keys) {
+      while (key.ends_with(shape_.dialect.separator)) key.remove_suffix(1);
+    }
+  }
+
+  // Whether the quotes of a row are no part of its key. Throws if the row is malformed.
+  [[nodiscard]] bool should_unquote(std::string_view record, const Block& block) const {
+    const bool has_quoted_field = read_row(record, {}, block).has_quotes;
+    return !is_quoting_in_doubt() || (has_quoted_field && !shape_.keeps_doubtful_quotes);
+  }
+
+  // Writes a row to `out`, which has room for `record`, with quotes only around the fields that
+  // could otherwise be misread. In a table of one column, the key is the field's value.
+  std::string_view write_key(std::string_view record, char* const out, const Block& block) const {
+    char* end = out;
+    for (Row row(record, shape_.dialect, &record.back()); row.state() == Row::State::kMoreFields;) {
+      const Field field = row.next();
+      const bool is_last = row.state() != Row::State::kMoreFields;
+      if (field.is_quoted && is_quoting_in_doubt() && !needs_quotes(field.text)) {
+        refuse_needless_quotes(record, block);
+      }
+      const bool is_only_field = shape_.width == 1 && end == out && is_last;
+      if (field.is_quoted && !is_only_field && could_be_misread(field.text)) {
+        *end++ = '"';
+        end += field.text.copy(end, field.text.size());
+        *end++ = '"';
+      } else if (field.has_doubled_quotes) {
+        end += field.unescape(end).size();
+      } else {
+        end += field.text.copy(end, field.text.size());
+      }
+      if (!is_last) *end++ = shape_.dialect.separator;
+    }
+    return {out, end};
+  }
+
+  // Whether a field would read differently without its quotes.
+  [[nodiscard]] bool could_be_misread(std::string_view text) const {
+    return text.starts_with('"') || text.find(shape_.dialect.separator) != kNone ||
+           text.find('\n') != kNone;
+  }
+
+  [[noreturn]] static void refuse_needless_quotes(std::string_view record, const Block& block) {
+    block.fail(record,
+               "the key is in quotes that it does not need, so they may be part of it; give "
+               "--no-quotes if they are, or --quotes if they are not");
   }
 
   // `cat a.csv b.csv` leaves the second header among the rows. Its byte order mark gives it away.
@@ -170,12 +234,12 @@ class Table final : public Layout {
   }
 
   // Puts the key's fields into `key`, unless that is empty.
-  [[nodiscard, gnu::always_inline]] Walk walk(std::string_view record, Dialect dialect,
-                                              std::span<Field> key) const {
+  [[nodiscard, gnu::always_inline]] RowSummary walk(std::string_view record, Dialect dialect,
+                                                    std::span<Field> key) const {
     Row row(record, dialect, &record.back());
     const size_t width = shape_.width;
     const size_t last_key_place = least_fields_ - 1;
-    Walk found;
+    RowSummary found;
     for (; row.state() == Row::State::kMoreFields; ++found.count) {
       const Field field = row.next();
       for (size_t part = 0; found.count <= last_key_place && part < key.size(); ++part) {
@@ -187,22 +251,22 @@ class Table final : public Layout {
           found.has_needless_quotes |= !needs_quotes(field.text);
       }
       found.has_quotes |= field.is_quoted;
-      if (found.count >= width && !field.text.empty()) found.has_surplus = true;
+      if (found.count >= width && !field.text.empty()) found.has_extra_field = true;
     }
     found.is_complete = row.state() == Row::State::kComplete;
     return found;
   }
 
-  [[nodiscard]] Walk walk_without_quotes(std::string_view line, std::span<Field> key) const {
+  [[nodiscard]] RowSummary walk_without_quotes(std::string_view line, std::span<Field> key) const {
     return walk(line, {shape_.dialect.separator, Quoting::kNever, shape_.dialect.is_spaced}, key);
   }
 
-  void read_row(std::string_view record, std::span<Field> key, const Block& block) const {
-    Walk found = walk(record, shape_.dialect, key);
+  RowSummary read_row(std::string_view record, std::span<Field> key, const Block& block) const {
+    RowSummary found = walk(record, shape_.dialect, key);
     if (found.has_quotes && is_quoting_in_doubt())
-      found = settle_quoting(record, found, key, block);
+      found = choose_quoting(record, found, key, block);
     // A separator too many may have moved another field to the key's place.
-    if (found.has_surplus && shape_.header) {
+    if (found.has_extra_field && shape_.header) {
       block.fail(record,
                  fmt::format("the row has more fields than the header's {}; a field with {:?} in "
                              "it needs quotes, and if row {} is not the header, give {} N",
@@ -218,11 +282,13 @@ class Table final : public Layout {
       block.fail(record, fmt::format("the row ends after field {}, but the key is field {}",
                                      found.count, least_fields_));
     }
+    return found;
   }
 
-  // Takes the one sound reading of a row in which a field starts with a quote.
-  [[gnu::noinline]] Walk settle_quoting(std::string_view record, Walk quoted, std::span<Field> key,
-                                        const Block& block) const {
+  // For a row in which a field starts with a quote, and the file may not use quoting. Reads the
+  // quote as quoting or as text, whichever makes sense, and throws if both do.
+  [[gnu::noinline]] RowSummary choose_quoting(std::string_view record, RowSummary quoted,
+                                              std::span<Field> key, const Block& block) const {
     const bool is_one_line = first_line(record).size() == record.size();
     if (!is_one_line && could_be_several_rows(record, quoted)) {
       block.fail(record,
@@ -232,11 +298,7 @@ class Table final : public Layout {
     const bool is_plain =
         !quoted.is_complete || (is_one_line && quoted.count < shape_.width &&
                                 walk_without_quotes(record, {}).count == shape_.width);
-    if (!is_plain && quoted.has_needless_quotes) {
-      block.fail(record,
-                 "the key is in quotes that it does not need, so they may be part of it; give "
-                 "--no-quotes if they are, or --quotes if they are not");
-    }
+    if (!is_plain && quoted.has_needless_quotes) refuse_needless_quotes(record, block);
     if (is_plain && !has_plain_quotes_) has_plain_quotes_ = true;
     if (!is_plain && (quoted.has_quoted_key || !is_one_line) && !relies_on_quotes_) {
       relies_on_quotes_ = true;
@@ -250,14 +312,15 @@ class Table final : public Layout {
     return is_plain ? walk_without_quotes(record, key) : quoted;
   }
 
-  [[nodiscard]] bool could_be_several_rows(std::string_view record, const Walk& quoted) const {
+  [[nodiscard]] bool could_be_several_rows(std::string_view record,
+                                           const RowSummary& quoted) const {
     const auto separators =
         static_cast<size_t>(std::ranges::count(record, shape_.dialect.separator));
     if (shape_.width > 1 && separators < quoted.count) return false;
     for (std::string_view line; !record.empty(); record.remove_prefix(line.size())) {
       line = first_line(record);
-      const Walk plain = walk_without_quotes(line, {});
-      const bool is_row = plain.count >= least_fields_ && !(plain.has_surplus && shape_.header);
+      const RowSummary plain = walk_without_quotes(line, {});
+      const bool is_row = plain.count >= least_fields_ && !(plain.has_extra_field && shape_.header);
       if (!is_row && !trim(line).empty()) return false;
     }
     return true;

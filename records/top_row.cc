@@ -27,9 +27,9 @@ TopRow read_as(std::string_view text, Dialect dialect) {
     result.bytes = row.end() - text.data();
     return result;
   }
-  if (dialect.quoting == Quoting::kIfSound) {
+  if (dialect.quoting == Quoting::kIfWellFormed) {
     result = read_as(text, {dialect.separator, Quoting::kNever});
-    result.dialect.quoting = Quoting::kIfSound;
+    result.dialect.quoting = Quoting::kIfWellFormed;
   } else {
     result.fields = {};
     result.filled = 0;
@@ -42,8 +42,8 @@ TopRow read_as(std::string_view text, Dialect dialect) {
 
 TopRow read_with(char separator, std::string_view text, const RowSearch& search) {
   const bool is_csv = separator == ',' || separator == ';';
-  TopRow row = read_as(
-      text, {separator, search.quoting.value_or(is_csv ? Quoting::kAlways : Quoting::kIfSound)});
+  TopRow row = read_as(text, {separator, search.quoting.value_or(is_csv ? Quoting::kAlways
+                                                                        : Quoting::kIfWellFormed)});
   row.found = std::ranges::count_if(search.columns, [&](const std::string& name) {
     return !places_of(name, row.fields).empty();
   });
@@ -53,8 +53,8 @@ TopRow read_with(char separator, std::string_view text, const RowSearch& search)
 }  // namespace
 
 TopRow read_top_row(std::string_view text, const RowSearch& search) {
-  // Of `Sales, 2024;` the padded reading is the likelier.
-  const auto merit = [&](const TopRow& row) {
+  // Between equals, a padded row wins: `Sales, 2024;` is more likely a title than two fields.
+  const auto rank = [&](const TopRow& row) {
     return std::tuple(row.found, row.is_too_wide, row.fields.size(), !row.is_full());
   };
   TopRow best = read_with(search.separators[0], text, search);
@@ -63,7 +63,7 @@ TopRow read_top_row(std::string_view text, const RowSearch& search) {
     TopRow other = read_with(separator, text, search);
     is_cut_short = is_cut_short || other.is_cut_short;
     const bool is_better =
-        search.favours_first ? other.found > best.found : merit(other) > merit(best);
+        search.prefers_first_separator ? other.found > best.found : rank(other) > rank(best);
     if (is_better) best = std::move(other);
   }
   best.is_cut_short = is_cut_short;

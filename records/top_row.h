@@ -13,15 +13,16 @@
 
 namespace bloomline::records {
 
-/// What to try, and what to look for.
+/// The separators to try on a row, and the column names to look for in it.
 struct RowSearch {
-  /// A name takes 32 bytes, however short it is, and they must all fit in the least --memory.
+  /// Each name takes at least 32 bytes, and a header must fit in the smallest --memory.
   static constexpr size_t kMostFields = 40'000;
 
   /// The first wins a tie, as when there is only one column.
   std::string separators;
-  /// Whether another separator wins only by finding a column, and not by giving more fields.
-  bool favours_first = false;
+  /// If set, another separator is chosen only if it finds more of the columns, and not because it
+  /// gives more fields.
+  bool prefers_first_separator = false;
   std::optional<Quoting> quoting = std::nullopt;
   std::vector<std::string> columns = {};
 };

@@ -31,11 +31,11 @@ constexpr std::array kMarks{
 class Transcoder final : public ByteSource {
  public:
   Transcoder(std::unique_ptr<Stream> stream, std::string name, std::string encoding,
-             bool may_be_wrong)
+             bool may_be_utf8)
       : stream_(std::move(stream)),
         name_(std::move(name)),
         encoding_(std::move(encoding)),
-        may_be_wrong_(may_be_wrong),
+        may_be_utf8_(may_be_utf8),
         converter_(iconv_open("UTF-8", encoding_.c_str())) {
     if (reinterpret_cast<intptr_t>(converter_) == -1) {
       throw Error(fmt::format("unknown encoding \"{}\"; `iconv -l` lists the names", encoding_));
@@ -63,7 +63,7 @@ class Transcoder final : public ByteSource {
     const bool is_invalid =
         iconv(converter_, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ;
     const std::string_view taken = stream_->ahead().substr(0, stream_->ahead().size() - in_left);
-    if (may_be_wrong_) check_not_utf8(taken, {converted_.data(), out});
+    if (may_be_utf8_) check_not_utf8(taken, {converted_.data(), out});
     stream_->skip(taken.size());
 
     if (out == converted_.data() && (is_invalid || !stream_->fetch())) {
@@ -92,7 +92,7 @@ class Transcoder final : public ByteSource {
   std::unique_ptr<Stream> stream_;
   std::string name_;
   std::string encoding_;
-  bool may_be_wrong_;
+  bool may_be_utf8_;
   iconv_t converter_;
   std::array<char, 128 * kKiB> converted_{};
   std::string_view ready_;
@@ -105,15 +105,15 @@ class Transcoder final : public ByteSource {
 std::unique_ptr<Stream> to_utf8(std::unique_ptr<Stream> stream, const std::string& name,
                                 const InputOptions& options) {
   const char* from = options.encoding ? options.encoding->c_str() : nullptr;
-  bool may_be_wrong = options.key_file && options.key_file->may_have_other_encoding;
+  bool may_be_utf8 = options.key_file && options.key_file->may_have_other_encoding;
   for (const ByteOrderMark& mark : kMarks) {
     if (!stream->starts_with(mark.bytes)) continue;
     from = mark.encoding;
-    may_be_wrong = false;
+    may_be_utf8 = false;
     break;
   }
   if (from == nullptr) return stream;
-  return stream_of<Transcoder>(std::move(stream), name, from, may_be_wrong);
+  return stream_of<Transcoder>(std::move(stream), name, from, may_be_utf8);
 }
 
 }  // namespace bloomline::records

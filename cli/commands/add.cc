@@ -34,7 +34,7 @@ class Add final : public Command {
   }
 
   std::optional<std::string> path_;
-  InputArguments input_;
+  InputArguments input_{WholeRecords::kRefused};
 };
 
 const Registration<Add> kAdd({

@@ -102,7 +102,7 @@ class Build final : public Command {
   bool grows_ = false;
   std::optional<std::string> like_;
   Backend backend_ = Backend::kCpu;
-  InputArguments input_;
+  InputArguments input_{WholeRecords::kRefused};
 };
 
 const Registration<Build> kBuild({

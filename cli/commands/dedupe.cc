@@ -9,6 +9,7 @@
 #include "cli/exact/repeats.h"
 #include "cli/exact/seen.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/records.h"
 #include "cli/report.h"
 
@@ -23,8 +24,8 @@ uint64_t growth_limit(size_t free_bytes) {
   return free_bytes - std::clamp(free_bytes / 8, std::min(free_bytes / 2, 6 * kMiB), free_bytes);
 }
 
-// Every key is looked for in each earlier stage of the filter, so a large input skips the small
-// ones. Most of the memory stays free, for long records.
+// How many keys the filter's first stage is made for. Each key is looked up in every stage, so a
+// large input is faster with few large stages. Most of the memory stays free, for long records.
 uint64_t keys_to_reserve(const Input& input, uint64_t max_bytes) {
   constexpr uint64_t kMostKeys = 10'000'000;
   constexpr uint64_t kBytesPerKey = 32;
@@ -83,11 +84,13 @@ class Dedupe final : public Command {
   void dedupe_exactly(Printer& printer, Destination& destination) const {
     Budget budget(memory_.options(input_, output_), input_.options());
     if (state_path_) {
-      Input input = input_.open(budget.limits());
+      InputOptions options = input_.options();
+      options.whole_records = WholeRecords::kBelowHeader;
+      Input input(input_.files(), options, budget.limits(), progress_bar());
       return dedupe_with_state({*state_path_, is_same_key_}, input, budget, printer, destination,
                                {output_.place(), output_.is_folder()});
     }
-    Input input = input_.open_alone(budget.limits());
+    Input input = input_.open_for_repeats(budget.limits());
     flag_repeats(input, budget, printer);
     destination.commit();
   }
@@ -98,10 +101,10 @@ class Dedupe final : public Command {
     const uint64_t filter_bytes = size_in_bytes(parameters.shape);
     const Budget budget(memory_.options(input_, output_, filter_bytes), input_.options(),
                         filter_bytes);
-    const Input input = input_.open_alone(budget.limits());
+    const Input input = input_.open_for_repeats(budget.limits());
     Filter seen = Filter::like(parameters);
     const Step flag_new = in_order(
-        [&](Block& block) { seen.add_new(block.keys_that_repeat(), block.flags, {.threads = 1}); });
+        [&](Block& block) { seen.add_new(block.keys_for_dedupe(), block.flags, {.threads = 1}); });
     printer.scan(input, {.label = "Reading"}, {flag_new});
   } catch (const OverfillError& error) {
     throw Error(fmt::format("{}, so far. Give a larger --capacity, or none for a filter that grows",
@@ -110,17 +113,17 @@ class Dedupe final : public Command {
 
   void stream_growing(Printer& printer) const try {
     Budget budget(memory_.options(input_, output_), input_.options());
-    const Input input = input_.open_alone(budget.limits());
+    const Input input = input_.open_for_repeats(budget.limits());
     std::optional<GrowingFilter> seen;
     const Step flag_new = in_order([&](Block& block) {
-      // By the first record, a decompressor has taken its memory.
+      // The filter is made at the first record, when any decompressor has taken its memory.
       if (block.size() == 0) return;
       if (!seen) {
         const uint64_t max_bytes = growth_limit(budget.free_bytes());
         seen.emplace(Growth{.fpr = fpr_.value_or(kApproximateFpr), .max_bytes = max_bytes})
             .reserve(keys_to_reserve(input, max_bytes));
       }
-      seen->add_new(block.keys_that_repeat(), block.flags, {.threads = 1});
+      seen->add_new(block.keys_for_dedupe(), block.flags, {.threads = 1});
       budget.hold_filters(seen->size_bytes());
     });
     printer.scan(input, {.label = "Reading"}, {flag_new});

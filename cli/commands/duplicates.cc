@@ -18,8 +18,8 @@ class Duplicates final : public Command {
   Status run() override {
     const std::unique_ptr output = output_.open_file();
     Budget budget(memory_.options(input_, output_), input_.options());
-    Input input = input_.open_alone(budget.limits());
-    output->check_apart_from(input);
+    Input input = input_.open_for_repeats(budget.limits());
+    output->check_is_not_in(input);
     print_repeated_keys(input, budget, *output, with_counts_);
     output->commit();
     return Status::kSuccess;

@@ -38,7 +38,7 @@ class Match final : public Command {
   }
 
   Status run() override {
-    key_files_.settle({*keys_path_}, input_, selection_.output());
+    key_files_.resolve({*keys_path_}, input_, selection_.output());
     return selection_.print([&](Printer& printer) {
       is_saved_by_us(*keys_path_) ? match_set(printer) : match_list(printer);
     });
@@ -56,7 +56,7 @@ class Match final : public Command {
     key_files_.check_none_for_set(*keys_path_);
     const KeyType type = saved.header().key_type;
     const InputOptions options = input_.options(&type);
-    check_same_encoding(type, options.key_type, *keys_path_);
+    check_same_key_layout(type, options.key_type, *keys_path_);
     Budget budget(memory_.options(input_, selection_.output()), options);
     Input input = input_.open(budget.limits(), &type);
     printer.prepare(input);
@@ -67,10 +67,10 @@ class Match final : public Command {
   void match_list(Printer& printer) const {
     const InputOptions options = input_.options();
     const InputOptions of_keys = key_files_.options(options);
-    Budget budget(memory_.options(input_, selection_.output()), costlier(options, of_keys));
+    Budget budget(memory_.options(input_, selection_.output()), costlier_options(options, of_keys));
     Input list({*keys_path_}, of_keys, budget.limits(), progress_bar());
     Input input = input_.open(budget.limits());
-    check_lists(list, input);
+    check_one_reads_standard_input(list, input);
     printer.prepare(input);
     KeyList(list, budget).flag_members(input, printer);
   }
@@ -79,7 +79,7 @@ class Match final : public Command {
   Selection selection_;
   KeyFileArguments key_files_;
   MemoryArguments memory_;
-  InputArguments input_;
+  InputArguments input_{WholeRecords::kBelowHeader};
 };
 
 const Registration<Match> kMatch({

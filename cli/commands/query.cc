@@ -33,8 +33,8 @@ class Query final : public Command {
       throw ArgumentError("--exact and --memory need --backend cpu");
     }
     check_available(backend_);
-    selection_.output().check_spares(*filter_path_, input_);
-    key_files_.settle(lists_, input_, selection_.output());
+    selection_.output().check_does_not_replace(*filter_path_, input_);
+    key_files_.resolve(lists_, input_, selection_.output());
     return selection_.print([&](Printer& printer) {
       format::Reader saved{std::filesystem::path(*filter_path_)};
       if (saved.header().content == format::Content::kGrowingFilter && backend_ != Backend::kCpu) {
@@ -46,7 +46,7 @@ class Query final : public Command {
       std::optional<Budget> budget;
       if (is_bounded) {
         budget.emplace(memory_.options(input_, selection_.output(), saved.body_bytes()),
-                       costlier(options, of_keys), saved.body_bytes());
+                       costlier_options(options, of_keys), saved.body_bytes());
       }
       const Limits limits = budget ? budget->limits() : input_.limits(backend_);
       Input input(input_.files(), options, limits, progress_bar());
@@ -54,7 +54,7 @@ class Query final : public Command {
       if (lists_.empty()) return ask(std::move(filter), input, printer);
 
       Input list(lists_, of_keys, limits, progress_bar());
-      check_lists(list, input);
+      check_one_reads_standard_input(list, input);
       printer.prepare(input);
       KeyList(list, *budget, &filter).flag_members(input, printer);
     });
@@ -79,7 +79,7 @@ class Query final : public Command {
   KeyFileArguments key_files_;
   Backend backend_ = Backend::kCpu;
   MemoryArguments memory_;
-  InputArguments input_;
+  InputArguments input_{WholeRecords::kRefused};
 };
 
 const Registration<Query> kQuery({

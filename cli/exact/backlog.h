@@ -1,4 +1,5 @@
-// Records that wait for their answers, from an input that cannot be read again.
+// Records whose output must wait until the sieve has finished, from an input such as a pipe that
+// cannot be read again.
 #pragma once
 
 #include <bloomline/sieve.h>
@@ -19,7 +20,7 @@ class Backlog {
  public:
   Backlog(Printer& printer, const std::filesystem::path& folder);
 
-  /// Takes a block whose flags a sieve has deferred. Its text is spoiled.
+  /// Takes a block that the sieve has deferred. It overwrites the block's text.
   void add(Block& block);
 
   /// Prints the blocks, with the answers of the finished sieve.

@@ -13,20 +13,21 @@ namespace {
 constexpr size_t kProgramBytes = 8 * kMiB;
 constexpr size_t kLeastFreeBytes = kMiB;
 
-// A line is read with up to an eighth too much, which is then copied. The rest is a margin for
-// what the heap and a table that gives way hold meanwhile. A field may be unescaped into a copy
-// too, and simdjson takes up to five bytes more for each byte of a line.
+// The memory that a record takes while it is read, as a multiple of its length. A line is read with
+// up to an eighth too much, which is then copied; the rest is a margin for the heap and for a table
+// that is spilling. A field may also be unescaped into a copy, and simdjson takes up to five bytes
+// more for each byte of a line.
 constexpr double kLineCost = 2;
 constexpr double kFieldCost = 8;
 // A column of a key that is not plain is folded, encoded and copied.
 constexpr double kTypedCost = 3;
-// Beside the record that is being read, a table must have room for its key, and for a filter.
+// Beside the longest record, this multiple of its length must be free for its key and a filter.
 constexpr double kKeptCost = 2;
 // A decompressor's window must leave room for a filter and a line.
 constexpr double kWindowShare = 0.6;
 // A raw key of eight bytes is encoded in nine, and has a view and a hash.
 constexpr double kRawCost = 3;
-// With these, a partition's buffer is as large as is of any use.
+// Larger buffers for the temporary files make spilling no faster.
 constexpr size_t kMostSpillBufferBytes = 24 * kMiB;
 
 double record_cost_of(const InputOptions& input) {
@@ -77,35 +78,35 @@ Budget::Budget(const MemoryOptions& options, const InputOptions& input, uint64_t
 }
 
 size_t Budget::most_filter_bytes() const {
-  // Where records are costly, a long one is less likely than many keys are.
+  // At most half is kept for a long record, since many keys are more likely than such a record.
   const auto record = static_cast<size_t>(limits_.record_bytes * record_cost_);
   return std::min(shared_bytes_ - std::min(record, shared_bytes_ / 2), free_bytes());
 }
 
 size_t Budget::free_bytes() const {
-  const std::lock_guard lock(sharing_);
+  const std::lock_guard lock(mutex_);
   return shared_bytes_ - taken_bytes();
 }
 
 size_t Budget::free_bytes_between_passes() const {
-  const std::lock_guard lock(sharing_);
+  const std::lock_guard lock(mutex_);
   return shared_bytes_ - filter_bytes_;
 }
 
 void Budget::hold_filters(size_t bytes) {
-  std::unique_lock lock(sharing_);
+  std::unique_lock lock(mutex_);
   filter_bytes_ = std::min(filter_bytes_, bytes);
   lock.unlock();
   raise(filter_bytes_, bytes);
 }
 
 void Budget::release_window() {
-  const std::lock_guard lock(sharing_);
+  const std::lock_guard lock(mutex_);
   window_bytes_ = 0;
 }
 
 void Budget::raise(size_t& share, size_t bytes) {
-  const std::lock_guard lock(sharing_);
+  const std::lock_guard lock(mutex_);
   if (bytes <= share) return;
   if (taken_bytes() - share + bytes > shared_bytes_) {
     throw Error(fmt::format(

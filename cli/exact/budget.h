@@ -21,10 +21,10 @@ struct MemoryOptions {
   size_t compressor_bytes = 0;
 };
 
-/// Shares that, with the program itself, sum to no more than the bound on resident memory.
+/// Divides --memory among the program itself, reading, filters and a sieve's table.
 ///
-/// Most of the memory is free for filters and for a sieve's table. Reading takes some of that back
-/// when it meets a long record or a decompressor's window, and the table then gives way.
+/// Most of it is free for the filters and the table. If reading meets a long record or a
+/// decompressor's window, it takes some of that back, and the table spills to make room.
 class Budget {
  public:
   /// `filter_bytes` go to a filter that the user gave. Throws `ArgumentError` if the memory is too
@@ -44,7 +44,8 @@ class Budget {
   /// What is free while nothing is being read.
   [[nodiscard]] size_t free_bytes_between_passes() const;
 
-  /// Says what the job's own filters take from now on. Throws if reading has left less.
+  /// Sets aside `bytes` for the command's own filters, in place of what they had. Throws if reading
+  /// has left less than that.
   void hold_filters(size_t bytes);
   /// Call when no decompressor is at work any more.
   void release_window();
@@ -52,7 +53,7 @@ class Budget {
   /// Settings for a sieve whose table takes all that is free.
   [[nodiscard]] Sieve::Settings sieve_settings(size_t expected_keys = 0) const;
 
-  /// While it lives, a sieve's table shrinks to what is free.
+  /// While a `Loan` exists, the sieve's table is shrunk whenever reading needs more memory.
   class Loan {
    public:
     Loan(Budget& budget, Sieve& sieve) : budget_(budget) { budget.borrower_ = &sieve; }
@@ -64,7 +65,8 @@ class Budget {
     Budget& budget_;
   };
 
-  /// Throws now if the keys of `input` may have to spill, and could not.
+  /// Throws at once if `input` is so large that its keys may spill, and no temporary file can be
+  /// made.
   void check_temporary_folder(const Input& input) const;
 
  private:
@@ -77,7 +79,7 @@ class Budget {
   double record_cost_;  // The memory that a record takes while it is read, per byte.
   size_t shared_bytes_ = 0;
 
-  mutable std::mutex sharing_;
+  mutable std::mutex mutex_;
   size_t window_bytes_ = 0;
   size_t record_bytes_ = 0;
   size_t filter_bytes_ = 0;

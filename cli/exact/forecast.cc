@@ -22,7 +22,7 @@ bool Forecast::update(uint64_t records, uint64_t keys, bool is_last) {
 
 bool Forecast::favours_table(uint64_t all_records) const {
   const double share = later_.keys / std::max(later_.records, 1.0);
-  // The records for which that share lasts, if it goes on falling exponentially.
+  // The new keys still to come are `share * lasting`, if the share goes on falling exponentially.
   auto lasting = static_cast<double>(all_records - std::min(all_records, records_));
   if (earlier_.keys > share * earlier_.records && share > 0) {
     const double fall = std::log(earlier_.keys / earlier_.records / share);

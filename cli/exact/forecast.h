@@ -1,4 +1,4 @@
-// Whether it pays to go on keeping every key in a table.
+// Predicting whether `dedupe` is faster with one pass or with two.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,8 @@ namespace bloomline::cli {
 /// are still to come.
 class Forecast {
  public:
-  /// Takes the totals so far. Returns whether there is a new forecast, which is so each time that
-  /// the keys have doubled, and when `is_last`.
+  /// Takes the numbers of records and of distinct keys so far. Returns true if it has made a new
+  /// forecast, as it does each time that the keys have doubled, and when `is_last`.
   bool update(uint64_t records, uint64_t keys, bool is_last);
 
   /// Whether few of the records that remain, of `all_records`, are likely to bring a new key.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "cli/exact/sifting.h"
 #include "cli/progress.h"
@@ -18,7 +19,7 @@ HashFilter filter_for(uint64_t keys, Budget& budget) {
   return filter;
 }
 
-// A list that the filter was not built from would lose matches without a word.
+// Notices KEYS that are not the ones that the filter was built from.
 void check_in_filter(Block& block, const AnyFilter& filter) {
   flag_hits(filter, block);
   for (size_t i = 0; i < block.size(); ++i) {
@@ -32,16 +33,6 @@ void check_in_filter(Block& block, const AnyFilter& filter) {
   }
 }
 
-// Some of a type shows only in the values, such as whether times have a zone.
-KeyType combine_with(const KeyType& held, const Block& block) {
-  if (!block.type || block.size() == 0) return held;
-  try {
-    return combine(held, *block.type);
-  } catch (const KeyKindError& error) {
-    block.fail(block.records[0], error.what());
-  }
-}
-
 bool reads_standard_input(const Input& input) {
   for (size_t file = 0; file < input.file_count(); ++file) {
     if (input.is_standard_input(file)) return true;
@@ -51,7 +42,7 @@ bool reads_standard_input(const Input& input) {
 
 }  // namespace
 
-// It only sizes the filter and the table, so a wrong number costs no more than time.
+// An estimate. It only sizes the filter and the table, so a wrong one costs no more than time.
 struct KeyList::Size {
   uint64_t keys;
   bool is_guess = false;
@@ -59,7 +50,7 @@ struct KeyList::Size {
 
 KeyList::Size KeyList::size_of(Input& list, const Budget& budget) {
   budget.check_temporary_folder(list);
-  if (list.is_plain()) {
+  if (list.has_only_plain_files()) {
     list.make_repeatable(budget.spool());
     return {list.estimate_records()};
   }
@@ -85,12 +76,11 @@ KeyList::KeyList(Input& list, Budget& budget, const AnyFilter* filter)
       block.hash_exactly();
     }
     std::ranges::fill(block.flags, 1);
-    open_flagged(block, BlankLines::kAreNoKeys);
+    mark_for_comparison(block, BlankLines::kAreNoKeys);
   });
-  RowMarks marks;
   const Step take = in_order([&](Block& block) {
-    type_ = combine_with(type_, block);
-    if (marks.note(block)) marks_.push_back(marks);
+    type_ = block.type_with(type_);
+    key_files_.note(block);
     add(keys_of(block), block.flags);
   });
   const Budget::Loan loan(budget, sieve_);
@@ -105,7 +95,7 @@ KeyList::KeyList(SetReader set, Budget& budget)
   std::vector<uint64_t> hashes;
   std::vector<uint8_t> verdicts;
   for (std::span<const std::string_view> keys; !(keys = set.next()).empty();) {
-    if (is_text && marks_.empty()) marks_.emplace_back("the saved set", keys);
+    if (is_text) key_files_.note_saved(keys);
     hashes.resize(keys.size());
     hash_encoded(keys, 0, hashes);
     verdicts.assign(keys.size(), Sieve::kOpen);
@@ -120,28 +110,27 @@ void KeyList::add(HashedKeys keys, std::span<uint8_t> verdicts) {
 }
 
 void KeyList::flag_members(Input& input, Printer& printer) {
-  // While the table has all the keys there is one pass, and the files may even grow meanwhile.
-  if (sieve_.is_full() && input.is_plain()) input.make_repeatable(budget_.spool());
+  // A second pass is needed only if keys have spilled. Otherwise the files may even grow while they
+  // are read.
+  if (sieve_.is_full() && input.has_only_plain_files()) input.make_repeatable(budget_.spool());
   const Step compare = in_parallel([&](Block& block) {
-    combine_with(type_, block);
+    if (block.type) std::ignore = block.type_with(type_);  // It throws for keys of another type.
     filter_.flag(block.hashes, block.flags);
-    open_flagged(block, BlankLines::kAreNoKeys);
+    mark_for_comparison(block, BlankLines::kAreNoKeys);
     sieve_.compare(keys_of(block), block.flags);
   });
-  RowMarks marks;
-  const Step check_marks = in_order([&](const Block& block) {
-    if (marks.note(block)) RowMarks::check(marks_, marks);
-  });
-  sift_and_print(input, "Matching", {{compare, check_marks}}, sieve_, budget_, printer);
+  const bool drops_matches = printer.selected() == 0;
+  const Step check = in_order([&](const Block& block) { key_files_.check(block, drops_matches); });
+  sift_and_print(input, "Matching", {{compare, check}}, sieve_, budget_, printer);
 }
 
-void check_lists(const Input& list, const Input& input) {
+void check_one_reads_standard_input(const Input& list, const Input& input) {
   if (reads_standard_input(list) && reads_standard_input(input)) {
     throw ArgumentError("standard input cannot hold both the keys and the queries");
   }
 }
 
-void check_same_encoding(const KeyType& held, const KeyType& given, std::string_view path) {
+void check_same_key_layout(const KeyType& held, const KeyType& given, std::string_view path) {
   if (!needs_reencoding(held, given)) return;
   throw KeyKindError(fmt::format(
       "{} has a column of nothing but NaN; make the set again with None for its missing values",

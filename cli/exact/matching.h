@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "cli/exact/budget.h"
-#include "cli/exact/row_marks.h"
+#include "cli/exact/key_files.h"
 #include "cli/records.h"
 
 namespace bloomline::cli {
@@ -20,11 +20,12 @@ namespace bloomline::cli {
 /// outlive it.
 class KeyList {
  public:
-  /// The keys of some records. If there is a `filter`, throws unless it has them all.
+  /// Reads the keys from `list`. If there is a `filter`, throws unless it has them all.
   KeyList(Input& list, Budget& budget, const AnyFilter* filter = nullptr);
   KeyList(SetReader set, Budget& budget);
 
-  /// Flags for `printer` the records of `input` whose keys are listed. Call it once.
+  /// Scans `input` with `printer`, and sets the flag of each record whose key is in the list. Call
+  /// it once.
   void flag_members(Input& input, Printer& printer);
 
  private:
@@ -37,9 +38,9 @@ class KeyList {
 
   Budget& budget_;
   KeyType type_;
-  HashFilter filter_;  // An absent key seldom gets past it, to a cache miss or to the disk.
+  HashFilter filter_;  // Spares most absent keys a cache miss, or a trip to the disk.
   Sieve sieve_;
-  std::vector<RowMarks> marks_;
+  KeyFiles key_files_;
 };
 
 inline uint64_t seed_of(const AnyFilter& filter) {
@@ -53,14 +54,15 @@ inline void flag_hits(const AnyFilter& filter, Block& block) {
 }
 
 /// Throws if the list and the input are both standard input.
-void check_lists(const Input& list, const Input& input);
+void check_one_reads_standard_input(const Input& list, const Input& input);
 
-/// Those with which a record takes more memory.
-inline InputOptions costlier(const InputOptions& input, const InputOptions& list) {
+/// Of the options of the two sides, those with which a record takes more memory.
+inline InputOptions costlier_options(const InputOptions& input, const InputOptions& list) {
   return list.columns.empty() ? input : list;
 }
 
-/// Throws unless a set of type `held` has its keys laid out as those of type `given` are.
-void check_same_encoding(const KeyType& held, const KeyType& given, std::string_view path);
+/// Throws unless the keys of a saved set of type `held` can be compared byte for byte with keys of
+/// type `given`.
+void check_same_key_layout(const KeyType& held, const KeyType& given, std::string_view path);
 
 }  // namespace bloomline::cli

@@ -10,24 +10,20 @@
 namespace bloomline::cli {
 namespace {
 
-// A smaller table costs too little to give up, and its keys are too few for a forecast.
+// The one-pass way is kept until its table is this large. Fewer keys give no useful forecast.
 constexpr size_t kTrialBytes = 4 * kMiB;
 
-// With a lane each, several threads search the table at once. Every lane looks at every hash, and
-// must have room for the longest record.
+// The table is split by hash into lanes, so that several threads can search it at once. Each lane
+// goes through all hashes, and must have room for the longest record.
 constexpr unsigned kMostLanes = 4;
 constexpr size_t kLeastLaneBytes = 2 * kMaxRecordBytes;
 
-// Ends the pass that keeps every key, at the first block that it will not print.
+// Thrown to give up the one-pass way. `block` is the first that was not printed.
 struct TrialFailed {
   uint64_t block;
 };
 
-Step compare_in_order(Sieve& sieve) {
-  return in_order([&sieve](Block& block) { sieve.compare(keys_of(block), block.flags); });
-}
-
-// Among the first `records` of a block that the sieve has answered.
+// The new keys among the first `records` of a block, which the sieve must have answered.
 size_t count_new_keys(const Block& block, size_t records) {
   size_t count = std::ranges::count(std::span(block.flags).first(records), Sieve::kNo);
   for (size_t i = 0; !block.validity.empty() && i < records; ++i)
@@ -35,8 +31,8 @@ size_t count_new_keys(const Block& block, size_t records) {
   return count;
 }
 
-// Keeps every key in the sieve. If the input is repeatable, that is only a trial, which may throw
-// `TrialFailed`.
+// Keeps every key in the sieve. If the input can be read again, this throws `TrialFailed` once two
+// passes look faster.
 void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
   Sieve::Settings settings = budget.sieve_settings();
   settings.lanes = std::clamp<size_t>(settings.table_bytes / kLeastLaneBytes, 1,
@@ -44,7 +40,7 @@ void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
   Sieve sieve(Sieve::Goal::kRepeats, settings);
   std::vector steps{in_parallel([](Block& block) {
     std::ranges::fill(block.flags, 1);
-    open_flagged(block, BlankLines::kAreKeys);
+    mark_for_comparison(block, BlankLines::kAreKeys);
   })};
   for (unsigned lane = 0; lane < settings.lanes; ++lane) {
     steps.push_back(
@@ -57,13 +53,13 @@ void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
   std::optional<uint64_t> all_records;
   steps.push_back(in_order([&](const Block& block) {
     if (!is_on_trial) return;
-    // The records past the one that found the table full would pass for repeats.
+    // Once the table is full, the remaining records have no answer, and must not count as repeats.
     const size_t answered = std::ranges::find(block.flags, Sieve::kOpen) - block.flags.begin();
     const bool is_full = answered < block.size();
     is_on_trial = !is_full;
     keys += count_new_keys(block, answered);
-    // The column may be misspelt, which is an error only at the end. A pass that prints nothing
-    // tells.
+    // No key so far may mean a misspelt JSON column, which shows only at the end of the file. Two
+    // passes report that before anything is printed.
     if (block.size() > 0 && keys == 0) throw TrialFailed{block.index};
     if (!forecast.update(block.first_number + answered, keys, is_full)) return;
     if (!is_full && sieve.table_bytes() < kTrialBytes) return;
@@ -73,8 +69,8 @@ void flag_in_one_pass(const Input& input, Budget& budget, Printer& printer) {
   sift_and_print(input, "Reading", {steps}, sieve, budget, printer);
 }
 
-// Whether a table of all keys would be a good part of the input's size, to judge by its start. It
-// is not where keys repeat at once, or are a small part of each record, as a document's URL is.
+// Whether a table of all keys would be a large part of the input's size, judging by its start. It
+// is small if keys repeat early, or are a small part of each record, as a document's URL is.
 bool keys_are_bulky(const Input& input) {
   constexpr size_t kSampleBytes = 512 * kKiB;
   constexpr size_t kSlotBytes = 16;
@@ -97,11 +93,11 @@ bool keys_are_bulky(const Input& input) {
   return false;
 }
 
-// Whether to allow for a second pass, which takes a copy of what is piped or compressed. The copy
-// costs less than a large table, whose time goes to the first touch of its memory.
+// Whether to make a second pass possible, for which piped or compressed input must be copied. The
+// copy is faster than a large table, whose fresh memory is slow to touch.
 bool should_be_repeatable(const Input& input) {
   constexpr uint64_t kLargeCompressedBytes = 8 * kMiB;
-  if (!input.size() || input.is_plain()) return true;
+  if (!input.size() || input.has_only_plain_files()) return true;
   if (*input.size() < kLargeCompressedBytes) return false;
   for (size_t file = 0; file < input.file_count(); ++file) {
     if (input.is_standard_input(file)) return true;  // A sample would use up its start.
@@ -130,9 +126,11 @@ ScanResult find_suspects(const Input& input, RepeatFinder& finder, Budget& budge
 std::vector<Step> compare_suspects(const RepeatFinder& finder, Sieve& sieve) {
   const Step open_suspects = in_parallel([&finder](Block& block) {
     finder.flag(block.hashes, block.flags);
-    open_flagged(block, BlankLines::kAreKeys);
+    mark_for_comparison(block, BlankLines::kAreKeys);
   });
-  return {open_suspects, compare_in_order(sieve)};
+  const Step compare =
+      in_order([&sieve](Block& block) { sieve.compare(keys_of(block), block.flags); });
+  return {open_suspects, compare};
 }
 
 void flag_repeats(Input& input, Budget& budget, Printer& printer) {
@@ -167,7 +165,7 @@ void print_repeated_keys(Input& input, Budget& budget, Output& output, bool with
   std::vector steps = compare_suspects(finder, sieve);
   steps.push_back(in_order([&](Block& block) { sieve.defer(keys_of(block), block.flags); }));
   check_unchanged(input, first, scan(input, exact_pass("Counting"), steps));
-  finish(sieve, budget);
+  finish_sieve(sieve, budget);
 
   const Step print = in_order([&](const Block& block) {
     const std::span counts = answers_for(block, sieve);

@@ -17,21 +17,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A note is this, a line that says where the keys come from, and then the entries from the oldest
-// on, as little-endian words.
+// A note starts with this. A line that says where the keys come from follows, and then the entries,
+// oldest first, as little-endian words.
 constexpr std::string_view kNoteStart = "runs 2\n";
 constexpr size_t kMostOriginBytes = kMostNoteBytes / 4;
 
-std::string origin_of_keys(const InputOptions& options) {
-  if (options.columns.empty()) return "whole records";
-  std::string origin;
-  for (const std::string& column : options.columns) {
-    origin += fmt::format("{}--column {:?}", origin.empty() ? "" : " ", trim(column));
-  }
-  return origin.substr(0, kMostOriginBytes);
-}
-
-// Empty if the note is not ours.
+// The line that says where the keys come from. Empty if `dedupe` did not write the note.
 std::string_view origin_in(std::string_view note) {
   if (!note.starts_with(kNoteStart)) return {};
   note.remove_prefix(kNoteStart.size());
@@ -63,23 +54,25 @@ bool holds_nothing(const fs::path& path) {
 
 }  // namespace
 
+fs::path full_path(const fs::path& path) {
+  std::error_code error;
+  return fs::weakly_canonical(fs::absolute(path), error);
+}
+
 Run::Run(const Input& input, OutputPlace place)
     : input_(input),
       place_(std::move(place)),
       entries_(place_.is_folder ? input.file_count() : 1),
       sources_(input.file_count()) {
   for (size_t i = 0; i < entries_.size(); ++i) {
-    const std::optional path = path_of(i);
-    std::error_code error;
-    if (path)
-      entries_[i].place = spec::hash(fs::weakly_canonical(fs::absolute(*path), error).native(), 0);
+    if (const auto path = path_of(i)) entries_[i].place = spec::hash(full_path(*path).native(), 0);
   }
 }
 
 std::optional<fs::path> Run::path_of(size_t entry) const {
   if (!place_.path) return std::nullopt;
   const fs::path path = *place_.path;
-  return place_.is_folder ? path / fs::path(input_.name(entry)).filename() : path;
+  return place_.is_folder ? OutputFolder::path_in(path, input_.name(entry)) : path;
 }
 
 std::span<const Run::Source> Run::sources_of(size_t entry) const {
@@ -87,6 +80,7 @@ std::span<const Run::Source> Run::sources_of(size_t entry) const {
 }
 
 void Run::note_read(const Block& block) {
+  if (block.starts_file && block.heading->is_table()) read_a_table_ = true;
   const uint64_t sum = sum_hashes(block, [](size_t /*i*/) { return true; });
   std::atomic_ref(entry_of(block).read) += sum;
   Source& source = sources_[block.file];
@@ -106,6 +100,24 @@ void Run::note_printed(const Block& block) {
   }
 }
 
+// Where this run's keys come from. `earlier` is the same for the runs before it.
+std::string Run::origin_of_keys(std::string_view earlier) const {
+  const std::vector<std::string>& columns = input_.options().columns;
+  if (columns.empty()) {
+    // A row's quotes are no part of its key, but a line's are. An empty input may be either.
+    constexpr std::string_view kWhole = "whole records";
+    if (earlier.starts_with(kWhole) && std::ranges::none_of(sources_, &Source::has_keys)) {
+      return std::string(earlier);
+    }
+    return fmt::format("{} (--format {})", kWhole, read_a_table_ ? "csv" : "lines");
+  }
+  std::string origin;
+  for (const std::string& column : columns) {
+    origin += fmt::format("{}--column {:?}", origin.empty() ? "" : " ", trim(column));
+  }
+  return origin.substr(0, kMostOriginBytes);
+}
+
 std::vector<Run::Entry> Run::entries_in(std::string_view note) {
   const std::string_view origin = origin_in(note);
   if (origin.empty()) return {};
@@ -117,7 +129,7 @@ std::vector<Run::Entry> Run::entries_in(std::string_view note) {
 
 void Run::check_columns(std::string_view note, std::string_view state_path) const {
   const std::string_view then = origin_in(note);
-  const std::string now = origin_of_keys(input_.options());
+  const std::string now = origin_of_keys(then);
   if (then.empty() || then == now || equal_ignoring_case(then, now)) return;
   throw Error(fmt::format(
       "the keys in {} come from {}, and this run's from {}; nothing was changed. Choose the key as "
@@ -125,8 +137,8 @@ void Run::check_columns(std::string_view note, std::string_view state_path) cons
       state_path, then, now));
 }
 
-// Only -o can replace an input. The file counts by its content alone, since it may have moved, and
-// the other inputs may be any.
+// Throws if -o names an input that holds the output of an earlier run. That output is recognised by
+// its content alone, since it may have been moved, and the other inputs may have changed.
 void Run::check_replaced_input(std::span<const Entry> earlier, std::string_view state_path) const {
   struct stat output {};
   if (!place_.path || stat(place_.path->c_str(), &output) != 0) return;
@@ -144,11 +156,11 @@ void Run::check_replaced_input(std::span<const Entry> earlier, std::string_view 
   }
 }
 
-void Run::check_against(std::string_view note, std::string_view state_path) const {
+void Run::check_not_repeated(std::string_view note, std::string_view state_path) const {
   const std::vector<Entry> earlier = entries_in(note);
   check_replaced_input(earlier, state_path);
   for (size_t i = 0; i < entries_.size(); ++i) {
-    // With no key to drop, the output is the same every time.
+    // An input without keys gives the same output every time, so a repeat does no harm.
     if (std::ranges::none_of(sources_of(i), &Source::has_keys)) continue;
     const Entry& now = entries_[i];
     const auto is_repeated = [&](const Entry& then) {
@@ -182,11 +194,11 @@ void Run::check_not_emptying(std::string_view note, std::string_view state_path)
       state_path, *place_.path));
 }
 
-std::string Run::added_to(std::string_view note) const {
+std::string Run::note_with_this_run(std::string_view note) const {
   std::vector<Entry> entries = entries_in(note);
   std::ranges::copy_if(entries_, std::back_inserter(entries),
                        [](const Entry& entry) { return entry.read != 0; });
-  std::string added = fmt::format("{}{}\n", kNoteStart, origin_of_keys(input_.options()));
+  std::string added = fmt::format("{}{}\n", kNoteStart, origin_of_keys(origin_in(note)));
   const size_t most_entries = (kMostNoteBytes - added.size()) / sizeof(Entry);
   const std::span kept = std::span(entries).last(std::min(entries.size(), most_entries));
   return added += std::string_view(reinterpret_cast<const char*>(kept.data()), kept.size_bytes());

@@ -1,12 +1,15 @@
-// What the state of `dedupe --seen` remembers of earlier runs, so that none is repeated by mistake.
+// What the state of `dedupe --seen` remembers of earlier runs. It is kept in the saved set's
+// *note*, and prevents two mistakes:
 //
-// A second run of the same command finds every key seen, and would replace the first run's output
-// by an empty one. With -o onto the input it would do so too, though it reads the first run's
-// output. A run with other columns would compare keys that have nothing to do with each other.
+// A second run of the same command finds no new key, and would replace the first run's output by an
+// empty one. The same happens if -o names the input, so that the second run reads that output.
+//
+// A run with other columns would compare keys that have nothing to do with each other.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,30 +26,34 @@ struct OutputPlace {
   bool is_folder = false;
 };
 
+/// The same for all names of a file that differ only in links and dots. The file need not exist.
+std::filesystem::path full_path(const std::filesystem::path& path);
+
 /// The present run. The input must outlive it.
 class Run {
  public:
   Run(const Input& input, OutputPlace place);
 
-  /// Any number of threads may call these. The flags of a printed block are set for its repeats.
+  /// Any number of threads may call these. `note_printed` takes a block whose repeats are flagged.
   void note_read(const Block& block);
   void note_printed(const Block& block);
 
   /// Throws if the note of the state at `state_path` shows that its keys come from other columns.
   void check_columns(std::string_view note, std::string_view state_path) const;
 
-  /// Once all is read, throws if the note of the state at `state_path` shows this to be a repeat.
-  void check_against(std::string_view note, std::string_view state_path) const;
+  /// Call once all is read. Throws if the state's note shows that this run has finished before.
+  void check_not_repeated(std::string_view note, std::string_view state_path) const;
 
-  /// Once all is printed, throws if a pipe brought no new key and the output would replace a file.
-  /// A pipe hides which files it comes from, so that may be a repeat with -o onto an input.
+  /// Call once all is printed. Throws if a pipe brought no new key, and the output would replace a
+  /// file. The pipe may have been reading that very file, which is the output of an earlier run.
   void check_not_emptying(std::string_view note, std::string_view state_path) const;
 
-  /// Once all is printed, that note with this run added. It forgets the oldest runs if it must.
-  [[nodiscard]] std::string added_to(std::string_view note) const;
+  /// Call once all is printed. If the note gets too long, the oldest runs are left out.
+  [[nodiscard]] std::string note_with_this_run(std::string_view note) const;
 
  private:
-  // One for each output. The first two are sums of the hashes of the records that have keys.
+  // The fingerprint of one output file. `read` and `printed` are sums of the hashes of the records
+  // with keys that were read for it, and printed to it.
   struct Entry {
     uint64_t read = 0;
     uint64_t printed = 0;
@@ -61,6 +68,7 @@ class Run {
     [[nodiscard]] bool has_keys() const { return read != 0 && rows > 0; }
   };
 
+  [[nodiscard]] std::string origin_of_keys(std::string_view earlier) const;
   static std::vector<Entry> entries_in(std::string_view note);
   [[nodiscard]] std::span<const Source> sources_of(size_t entry) const;
   void check_replaced_input(std::span<const Entry> earlier, std::string_view state_path) const;
@@ -73,6 +81,7 @@ class Run {
   OutputPlace place_;
   std::vector<Entry> entries_;
   std::vector<Source> sources_;
+  std::atomic<bool> read_a_table_ = false;
   std::atomic<bool> printed_a_key_ = false;
 };
 

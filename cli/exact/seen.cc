@@ -1,5 +1,5 @@
-// The state may be far larger than the input, so it never goes into a table. It is read past a
-// filter of the input's keys, and only the few keys that the filter lets through are compared.
+// The state may be far larger than the input, so it is never loaded into a table. Its keys are
+// streamed through a filter of the input's keys, and only the few that pass are compared.
 
 #include "cli/exact/seen.h"
 
@@ -32,11 +32,6 @@ namespace fs = std::filesystem;
 constexpr size_t kReadBytes = 128 * kKiB;
 constexpr size_t kStreamBytes = 3 * kMiB / 2;
 
-fs::path full_path(const std::string& path) {
-  std::error_code error;
-  return fs::weakly_canonical(fs::absolute(path), error);
-}
-
 void check_state_path(const std::string& path, const Input& input, const OutputPlace& place) {
   std::error_code error;
   if (path == "-" || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
@@ -49,7 +44,7 @@ void check_state_path(const std::string& path, const Input& input, const OutputP
   }
   const fs::path state = full_path(path);
   bool is_output = place.path && full_path(*place.path) == state;
-  if (place.is_folder && full_path(*place.path + "/" + state.filename().string()) == state) {
+  if (place.is_folder && full_path(OutputFolder::path_in(*place.path, state)) == state) {
     for (size_t file = 0; file < input.file_count(); ++file) {
       is_output = is_output || fs::path(input.name(file)).filename() == state.filename();
     }
@@ -58,10 +53,10 @@ void check_state_path(const std::string& path, const Input& input, const OutputP
   const AtomicFile trial(path);
 }
 
-// A state that does not exist yet has no file to lock, so first runs take turns by its folder.
-class Turn {
+// Makes runs with one state take turns. Until the state exists, its folder is locked in its place.
+class StateLock {
  public:
-  explicit Turn(const std::string& path) {
+  explicit StateLock(const std::string& path) {
     if (!fs::exists(path)) {
       folder_ = File::open(full_path(path).parent_path(), O_RDONLY | O_DIRECTORY);
       if (flock(folder_->descriptor(), LOCK_EX) != 0)
@@ -85,7 +80,7 @@ class Turn {
 
 KeyType combine_with_state(const KeyType& held, const KeyType& given, const std::string& path) try {
   KeyType both = combine(held, given);
-  check_same_encoding(held, both, path);
+  check_same_key_layout(held, both, path);
   return both;
 } catch (const KeyKindError&) {
   if (held.is_undecided() && held.text() == given.text()) throw;
@@ -95,7 +90,7 @@ KeyType combine_with_state(const KeyType& held, const KeyType& given, const std:
       path, to_string(held), to_string(given)));
 }
 
-// Lists the old keys that the input may have too.
+// Puts into the sieve those keys of the state that the input may have too.
 void list_shared_keys(SetReader& old, RepeatFinder& finder, Sieve& sieve) {
   Progress progress("Reading the keys seen", old.size());
   std::vector<uint64_t> hashes;
@@ -105,13 +100,13 @@ void list_shared_keys(SetReader& old, RepeatFinder& finder, Sieve& sieve) {
     flags.resize(keys.size());
     hash_encoded(keys, 0, hashes);
     finder.add_outsiders(hashes, flags);
-    open_flagged(flags);
+    mark_for_comparison(flags);
     sieve.list({keys, hashes}, flags);
     progress.advance(keys.size());
   }
 }
 
-// Starts a task on a thread of its own, or with a limit of one thread, leaves it for `get`.
+// Starts a task on another thread. With --threads 1, the task runs when `get` is called.
 std::future<void> start(const std::function<void()>& task, const Budget& budget) {
   const bool may_run_beside = budget.limits().threads > 1;
   return std::async(
@@ -126,7 +121,8 @@ void add_new_keys(const Block& block, const KeyType& type, SetWriter& next) {
   }
 }
 
-// Where whole rows are keys, the state has the header too, but each output needs it all the same.
+// A table of one column is read as a list, so its first row is a key. That row may be a header,
+// which each output needs even if the state has it already.
 class HeaderKeeper {
  public:
   explicit HeaderKeeper(const OutputPlace& place) : is_for_each_file_(place.is_folder) {}
@@ -159,9 +155,9 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   input.make_repeatable(budget.spool());
   budget.release_window();
   printer.prepare(input);
-  const Turn turn(state_path);
+  const StateLock lock(state_path);
   std::optional<SetReader> old;
-  if (turn.has_state()) old.emplace(turn.read_state(), kReadBytes);
+  if (lock.has_state()) old.emplace(lock.read_state(), kReadBytes);
   KeyType type = input.options().key_type;
   if (old) combine_with_state(old->key_type(), type, state_path);
 
@@ -173,7 +169,7 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   budget.hold_filters(finder.size_bytes());
   const Step take = in_order([&](const Block& block) {
     finder.add(block.hashes);
-    if (block.type && block.size() > 0) type = combine(type, *block.type);
+    type = block.type_with(type);
   });
   const ScanResult first =
       scan(input, exact_pass("Reading"),
@@ -187,25 +183,25 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   SetWriter next(state.file(), type);
   if (old) {
     // Each thread reads the state for itself, so that neither waits for the other.
-    std::future copied = start([&] { next.append_all(turn.read_state()); }, budget);
+    std::future copied = start([&] { next.append_all(lock.read_state()); }, budget);
     list_shared_keys(*old, finder, sieve);
-    state.file().sync();  // The copy takes longer, and its start can go to the disk meanwhile.
+    state.file().sync();  // The copy is still running; what it has written can be synced.
     copied.get();
   }
   const std::string note = old ? old->note() : "";
   if (old && old->size() > 0 && !seen.is_same_key) run.check_columns(note, state_path);
-  run.check_against(note, state_path);
+  run.check_not_repeated(note, state_path);
   finder.finish();
   // The rest of the old keys go to the disk while the input is compared.
   std::future old_keys_synced = start([&] { state.file().sync(); }, budget);
 
   HeaderKeeper header(place);
-  const Step settle = in_order([&](Block& block) {
+  const Step record_new = in_order([&](Block& block) {
     add_new_keys(block, type, next);
     header.keep(block);
   });
   const Sifting sifting{.compare = compare_suspects(finder, sieve),
-                        .before_printing = {settle, in_parallel([&](const Block& block) {
+                        .before_printing = {record_new, in_parallel([&](const Block& block) {
                                               run.note_printed(block);
                                             })}};
   check_unchanged(input, first,
@@ -217,10 +213,10 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
         if (!place.path) File(dup(STDOUT_FILENO), "standard output").sync();
       },
       budget);
-  // Freeing the old state's pages takes as long as the disk does, so that is done meanwhile.
-  std::future uncached = start([&] { turn.uncache_state(); }, budget);
+  // Dropping the old state from the cache is slow, so it is done while the new one is synced.
+  std::future uncached = start([&] { lock.uncache_state(); }, budget);
   // The state is on the disk first, so that a full disk shows before the output is replaced.
-  next.finish(type, run.added_to(note));
+  next.finish(type, run.note_with_this_run(note));
   old_keys_synced.get();
   state.file().sync();
   output_synced.get();

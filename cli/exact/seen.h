@@ -16,9 +16,9 @@ struct SeenState {
   bool is_same_key = false;
 };
 
-/// Flags for `printer` each record whose key is in the set of `seen` or came earlier. Then it
-/// commits the printer's `destination`, and last replaces the set by one that has the new keys too.
-/// So whenever it stops, the set has no key whose record is not safely in the output.
+/// Scans `input` with `printer`, and sets the flag of each record whose key is in the saved set or
+/// came earlier. Then it commits `destination`, and last of all replaces the set by one with the
+/// new keys too. So even after a crash, every key in the set has its record in a complete output.
 void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Printer& printer,
                        Destination& destination, const OutputPlace& place);
 

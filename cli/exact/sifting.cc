@@ -15,12 +15,12 @@ std::vector<Step> joined(std::vector<Step> steps, const std::vector<Step>& more)
 
 }  // namespace
 
-void open_flagged(std::span<uint8_t> flags) {
+void mark_for_comparison(std::span<uint8_t> flags) {
   for (uint8_t& flag : flags) flag *= Sieve::kOpen;
 }
 
-void open_flagged(Block& block, BlankLines blank_lines) {
-  open_flagged(block.flags);
+void mark_for_comparison(Block& block, BlankLines blank_lines) {
+  mark_for_comparison(block.flags);
   if (block.validity.empty()) return;
   for (size_t i = 0; i < block.size(); ++i) {
     if (!has_key(block, i, blank_lines)) block.flags[i] = Sieve::kNo;
@@ -44,7 +44,7 @@ ScanResult sift_and_print(const Input& input, std::string_view label, const Sift
   }();
   if (!first_deferred) return sifted;
 
-  finish(sieve, budget);
+  finish_sieve(sieve, budget);
   if (!input.is_repeatable()) {
     backlog.print(input, sieve);
     return sifted;
@@ -61,7 +61,7 @@ ScanResult sift_and_print(const Input& input, std::string_view label, const Sift
   return sifted;
 }
 
-void finish(Sieve& sieve, Budget& budget) {
+void finish_sieve(Sieve& sieve, Budget& budget) {
   constexpr uint64_t kSteps = 1000;
   Progress progress("Comparing the rest", kSteps);
   uint64_t steps_shown = 0;

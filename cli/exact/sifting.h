@@ -1,4 +1,4 @@
-// Taking records through a sieve to a printer: what `dedupe` and `match` have in common.
+// What `dedupe` and `match` have in common: asking a `Sieve` about each record, and printing.
 #pragma once
 
 #include <bloomline/sieve.h>
@@ -25,16 +25,17 @@ inline bool has_key(const Block& block, size_t i, BlankLines blank_lines = Blank
   return !block.exact[i].empty() || (blank_lines == BlankLines::kAreKeys && !block.blank_is_null);
 }
 
-/// Turns flags into a sieve's verdicts: `kOpen` where they are set, and else `kNo`.
-void open_flagged(std::span<uint8_t> flags);
+/// Turns flags into a sieve's verdicts. A set flag becomes `kOpen`, so that the sieve compares that
+/// key, and a clear one becomes `kNo`.
+void mark_for_comparison(std::span<uint8_t> flags);
 /// The same, and `kNo` for the records without a key.
-void open_flagged(Block& block, BlankLines blank_lines);
+void mark_for_comparison(Block& block, BlankLines blank_lines);
 
 struct Sifting {
   /// The steps that call `Sieve::compare`, with a block's flags as the verdicts.
   std::vector<Step> compare;
-  /// They get each block, with its keys and its final flags, before the printer does. The input
-  /// must be repeatable if there are any.
+  /// These steps get each block, with its final flags, before it is printed. If there are any, the
+  /// input must be repeatable.
   std::vector<Step> before_printing = {};
   /// The blocks before this one were printed by an earlier pass.
   uint64_t first_block = 0;
@@ -47,10 +48,10 @@ ScanResult sift_and_print(const Input& input, std::string_view label, const Sift
                           Sieve& sieve, Budget& budget, Printer& printer);
 
 /// `Sieve::finish`, with a progress bar.
-void finish(Sieve& sieve, Budget& budget);
+void finish_sieve(Sieve& sieve, Budget& budget);
 
-/// Throws unless two passes met the same keys. A file's times and size tell of most changes at
-/// once, and this catches the others.
+/// Throws unless two passes read the same keys. This catches a change to a file that left its size
+/// and times as they were.
 void check_unchanged(const Input& input, const ScanResult& before, const ScanResult& now);
 
 /// The next deferred answers, which must be those for `block`.

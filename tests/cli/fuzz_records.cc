@@ -24,6 +24,29 @@ InputOptions options_for(uint8_t choice) {
       return {.columns = {"2"}, .no_header = true};
     case 'w':
       return {.format = Format::kTsv};
+    case 'W':
+      return {.whole_records = WholeRecords::kBelowHeader, .format = Format::kCsv};
+    case 'R':
+      return {.whole_records = WholeRecords::kRefused, .format = Format::kCsv};
+    case 'o':
+      return {.format = Format::kTsv, .is_only_file = true};
+    case 'j':
+      return {.format = Format::kJsonLines};
+    case 'b':
+      return {.format = Format::kLines};
+    case 's':
+      return {
+          .columns = {"1", "3"}, .separator = ':', .quoting = Quoting::kAlways, .no_header = true};
+    case 'm':
+      return {.columns = {"key", "n"},
+              .empty_is_null = true,
+              .notations = {Notation::kText, Notation::kInteger}};
+    case 'K':
+      return {
+          .columns = {"1"},
+          .no_header = true,
+          .key_file = KeyFile{.may_have_other_separator = true, .may_have_other_encoding = true},
+          .encoding = "WINDOWS-1252"};
     case 'n':
       return {.columns = {"key"}, .notations = {Notation::kInteger}};
     case 'i':
@@ -80,6 +103,9 @@ void check(uint8_t choice, std::span<const uint8_t> content) {
   const Transcript whole = transcribe(path, options, {.threads = 1});
   const Transcript in_pieces =
       transcribe(path, options, {.threads = 1, .block_bytes = 8 + content.size() % 64});
+  // The exact commands hash keys in another way, but must read the same.
+  const Transcript exact = transcribe(path, options, {.threads = 1}, {"", std::nullopt});
+  if (exact != whole) std::abort();
   // Of two faults in a file, the block size may decide which is met first.
   if (whole != in_pieces && !(whole.error && in_pieces.error)) std::abort();
 }

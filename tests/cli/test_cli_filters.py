@@ -142,7 +142,7 @@ def test_exact_takes_its_keys_from_lines_or_from_a_column(bloomline, write, name
     ],
 )
 def test_a_key_file_that_may_be_a_list_or_a_table_needs_a_choice(bloomline, write, name, keys):
-    bloomline("build", write(name, keys), "-o", "f")
+    bloomline("build", write(name, keys), "--format", "lines", "-o", "f")
     asked = "".join(json.dumps({"id": key}) + "\n" for key in keys).encode()
     query = ["query", "f", write("asked", asked), "--column", "id", "--exact", name]
     message = bloomline.fails(*query)

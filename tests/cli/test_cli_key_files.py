@@ -152,17 +152,24 @@ def test_a_table_with_another_separator_is_no_list(bloomline, write, name, keys,
     options = ["--separator", separator, "--no-header", "--column", "1"]
     command = ["match", write(name, keys), write("x", rows), *options]
     message = bloomline.fails(*command, *column, "-v")
-    assert "--key-column N" in message
-    remedy = ["--key-column", "1", *follow(message, "--key-separator")]
-    assert bloomline(*command, *remedy) == rows.splitlines(True)[0]
-    assert "--key-lines" in message
-    assert bloomline(*command, "--key-lines", "-v") == rows
+    assert "--key-separator" in message
+    its_separator = chr(keys[len("a@x.org")])
+    assert (
+        bloomline(*command, *column, "--key-separator", its_separator) == rows.splitlines(True)[0]
+    )
+    assert (
+        bloomline(*command, *column, *follow(message.split(", give")[1], "--key-separator"), "-v")
+        == rows
+    )
 
 
-def test_a_comma_in_some_keys_is_no_separator(bloomline, write):
-    keys = write("q.csv", ["Doe, J.", "Roe"])
-    options = ["--separator", ";", "--no-header", "--column", "1"]
-    assert bloomline("match", keys, *options, stdin=b"Doe, J.;1\nDoe;2\n") == b"Doe, J.;1\n"
+def test_a_comma_in_some_keys_may_be_no_separator(bloomline, write):
+    command = ["match", write("q.csv", ["Doe, J.", "Roe"]), "--separator", ";", "--no-header"]
+    command += ["--column", "1"]
+    assert "give --key-separator ';'" in bloomline.fails(*command)
+    assert (
+        bloomline(*command, "--key-separator", ";", stdin=b"Doe, J.;1\nDoe;2\n") == b"Doe, J.;1\n"
+    )
 
 
 def test_the_keys_may_have_any_separator(bloomline, write, against):
@@ -208,12 +215,10 @@ def test_each_side_has_its_own_encoding(bloomline, write, old):
     [
         ("list", "table.csv", ["--column", "email"], ANN),
         ("table.csv", "list", ["--key-column", "email"], b"a@x.org\n"),
-        ("quoted.csv", "list", ["--key-column", "email"], b"a@x.org\n"),
     ],
 )
 def test_whole_rows_cannot_meet_a_list_of_fields(bloomline, write, keys, records, remedy, found):
     write("list", ["a@x.org"]), write("table.csv", TABLE)
-    write("quoted.csv", b'"email"\n"a@x.org"\n')
     message = bloomline.fails("match", keys, records, "-v")
     assert f"{remedy[0]} NAME" in message
     assert bloomline("match", keys, records, *remedy) == found
@@ -241,9 +246,10 @@ def test_utf8_keys_are_noticed_on_a_last_line_without_an_end(bloomline, write):
     assert bloomline(*command, "--key-encoding", "UTF-8", "-c") == b"1\n"
 
 
-def test_whole_rows_meet_a_list_of_rows(bloomline, write):
-    found = bloomline("match", write("list", ["1,a@x.org"]), write("x.csv", TABLE))
-    assert found == b"1,a@x.org\n"
+def test_a_list_of_rows_is_compared_with_a_table_as_lines(bloomline, write):
+    command = ["match", write("list", ["1,a@x.org"]), write("x.csv", TABLE)]
+    assert "--format lines" in bloomline.fails(*command)
+    assert bloomline(*command, "--format", "lines") == b"1,a@x.org\n"
 
 
 def test_a_separator_in_a_few_lines_makes_no_table(bloomline, write):

@@ -22,7 +22,7 @@ struct Transcript {
 };
 
 inline Transcript transcribe(const std::string& path, const InputOptions& options,
-                             const Limits& limits) {
+                             const Limits& limits, const Pass& pass = {}) {
   Transcript transcript;
   const Step note = in_order([&](const Block& block) {
     if (block.starts_file) transcript.header += block.heading->text;
@@ -32,7 +32,7 @@ inline Transcript transcribe(const std::string& path, const InputOptions& option
     }
   });
   try {
-    scan(Input({path}, options, limits), {}, {note});
+    scan(Input({path}, options, limits), pass, {note});
   } catch (const Error& error) {
     transcript = {};
     transcript.error = error.what();

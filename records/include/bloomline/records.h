@@ -12,9 +12,9 @@
 //
 //   const Input input({"people.csv.gz"}, {.columns = {"email"}}, Limits());
 //   Output output("members.csv");
-//   Printer(&output, Printer::Select::kFlagged)
-//       .scan(input, {.seed = filter.shape().seed}, {flag_hits(filter)});
-//   output.commit();
+//   const Step ask = in_parallel([&](Block& block) { filter.contains(block.keys(), block.flags);
+//   }); Printer(&output, Printer::Select::kFlagged).scan(input, {.seed = filter.shape().seed},
+//   {ask}); output.commit();
 //
 // Bad input throws an `Error` that names the file, the line and a remedy. Nothing is printed but
 // the records: an `Observer` hears of progress.

@@ -20,7 +20,7 @@ namespace bloomline::records {
 class Layout;
 struct KeyScratch;
 
-/// One thread fills a block again and again, so that it stays in that core's cache.
+/// Each thread reuses one block for all that it reads, so the memory stays in that core's cache.
 struct Block {
   /// Parsers may read this far past the end of `text`.
   static constexpr size_t kPadding = 64;
@@ -28,10 +28,10 @@ struct Block {
   // Set by `Reader::read`.
   std::shared_ptr<const Layout> layout;
   std::shared_ptr<const Heading> heading;
-  size_t file = 0;  ///< Its place among the input's files.
+  size_t file = 0;  ///< The index of its file in the input.
   std::string_view file_name;
-  bool starts_file = false;  ///< Every file has such a block, even if it has no records.
-  uint64_t index = 0;        ///< Its place among the input's blocks, the same in every pass.
+  bool starts_file = false;  ///< Each file starts with a block that has no records.
+  uint64_t index = 0;        ///< Counts the input's blocks, alike in every pass.
   Buffer buffer;
   std::string_view text;       ///< Whole records, at the start of `buffer`.
   std::vector<uint32_t> ends;  ///< Where each of them ends; empty for raw keys.
@@ -43,21 +43,24 @@ struct Block {
   /// For each column of the key, its text in each record. A whole record counts as one column.
   /// Where JSON has null or nothing, and not "", the text has no `data()`.
   std::vector<std::vector<std::string_view>> columns;
-  Buffer unescaped;  ///< Holds the values that are not in `text` as they are.
+  Buffer unescaped;  ///< Holds the values that had to be rewritten, as `a""b` to `a"b`.
 
   // Set by `make_keys`.
-  /// The keys as key_encoder.h lays them out, with a blank as the empty string. For raw keys only
-  /// `hash_exactly` sets it.
+  /// The keys as exact comparisons take them (see key_encoder.h). A null is the empty string. For
+  /// raw keys only `hash_exactly` sets this.
   std::span<const std::string_view> exact;
-  std::vector<std::string_view> encoded;  ///< Holds `exact`, unless that is a column as it stands.
+  std::vector<std::string_view> encoded;  ///< Holds `exact`, unless `columns[0]` serves.
   Buffer encoded_bytes;
   std::span<const uint64_t> numbers;  ///< Each key's `spec::canonical`, unless keys are text.
   std::vector<uint64_t> parsed;       ///< Holds the numbers that are not in `text`.
-  KeyKind kind = KeyKind::kBytes;     ///< Keys that are not plain count as bytes.
-  std::optional<KeyType> type;        ///< Of keys that are not plain.
+  KeyKind kind = KeyKind::kBytes;     ///< Bytes, unless `has_plain_keys()`.
+  std::optional<KeyType> type;        ///< Set unless `has_plain_keys()`.
   std::shared_ptr<KeyScratch> scratch;
-  /// An empty field is no key, and so never a repeat. An empty line is one, as it is for awk.
+  /// True if the keys are fields. An empty field is a null, and so never a repeat, whereas an empty
+  /// line is a key, as it is for awk.
   bool blank_is_null = false;
+  /// Whether some part of a compound key is "" and not null, which only JSON can express.
+  bool has_empty_text = false;
 
   uint64_t seed = 0;
   std::vector<uint64_t> hashes;
@@ -78,8 +81,7 @@ struct Block {
     return {reinterpret_cast<const char*>(&numbers[i]), sizeof(uint64_t)};
   }
 
-  /// Sets `hashes` to those that a `Sieve` takes with `exact`. They are of no use to a user's
-  /// filter.
+  /// Sets `hashes` to the ones that a `Sieve` needs for `exact`, which are not a filter's.
   void hash_exactly();
 
   /// The key as the user wrote it, with tabs between its columns.
@@ -90,11 +92,15 @@ struct Block {
     return without_blanks(type ? Keys::hashed(hashes, seed, *type)
                                : Keys::hashed(hashes, seed, kind));
   }
-  /// The keys that can be repeats, for a filter of the caller's own that knows only their `kind`.
-  [[nodiscard]] Keys keys_that_repeat() const {
+  /// The keys for the filter of `dedupe --approximate`, where an empty line is a key too.
+  [[nodiscard]] Keys keys_for_dedupe() const {
     const Keys all = Keys::hashed(hashes, seed, kind);
     return blank_is_null ? without_blanks(all) : all;
   }
+
+  /// The type of both these keys and those of type `earlier`. Some of a type shows only in the
+  /// values, such as whether times have a zone. Throws if the two kinds could never match.
+  [[nodiscard]] KeyType type_with(const KeyType& earlier) const;
 
   /// Throws an error that names the file, and the line in which `record` starts.
   [[noreturn]] void fail(std::string_view record, std::string_view problem) const;

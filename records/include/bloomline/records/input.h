@@ -19,7 +19,7 @@ namespace bloomline::records {
 
 class Stream;
 
-/// What two names of one file have in common.
+/// Equal for all names of one file.
 struct FileIdentity {
   uint64_t device;
   uint64_t inode;
@@ -27,7 +27,7 @@ struct FileIdentity {
   friend auto operator<=>(const FileIdentity&, const FileIdentity&) = default;
 };
 
-/// What a write to a file changes, or putting another in its place.
+/// Changes when a file is written to, or replaced.
 struct FileVersion {
   uint64_t inode;
   int64_t size;
@@ -60,18 +60,18 @@ class Input {
 
   /// False if every file is sure to be read as plain lines.
   [[nodiscard]] bool may_have_headings() const;
-  /// Looks at the start of a file, unless that would take the bytes from a pipe.
+  /// Reads a file's heading ahead of a pass. Nothing for a pipe, which can be read only once.
   [[nodiscard]] std::optional<Heading> peek_heading(size_t file) const;
 
   /// Allows more than one pass. Pipes and compressed files are copied to a spool, and reading any
   /// other file throws from now on if it has changed.
   void make_repeatable(const Spool::Settings& settings);
   [[nodiscard]] bool is_repeatable() const { return spool_ != nullptr; }
-  /// Whether the present pass is the one that makes that copy, and so wants bytes and not records.
+  /// Whether `make_repeatable` is making that copy now. Its pass reads bytes, and not records.
   [[nodiscard]] bool is_being_copied() const { return is_being_copied_; }
 
-  /// Whether `make_repeatable` would copy nothing much: no file is a pipe or is compressed.
-  [[nodiscard]] bool is_plain() const;
+  /// Whether no file is a pipe or is compressed, so that `make_repeatable` needs no copy.
+  [[nodiscard]] bool has_only_plain_files() const;
   /// For a repeatable input: about how many lines or raw keys it has, by samples from all over it.
   [[nodiscard]] uint64_t estimate_records() const;
 
@@ -85,7 +85,8 @@ class Input {
   [[noreturn]] void refuse_long_record(size_t file, uint64_t line) const;
 
  private:
-  struct Pinned {
+  // Later passes read a file either where it is, as long as it has not changed, or from the spool.
+  struct InPlace {
     FileVersion version;
     int64_t start;
   };
@@ -94,7 +95,7 @@ class Input {
   };
   struct Part {
     std::optional<uint64_t> size;
-    std::variant<std::monostate, Pinned, Copied> place;
+    std::variant<std::monostate, InPlace, Copied> place;
     bool needs_copy = false;
   };
 

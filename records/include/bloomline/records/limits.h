@@ -16,23 +16,23 @@ namespace bloomline::records {
 inline constexpr size_t kMaxRecordBytes = 80 * kMiB;
 
 struct Limits {
-  /// Reading is one thread at a time, so more than this would only wait.
+  /// Only one thread can read at a time, so more threads than this would only wait.
   static constexpr unsigned kMostThreads = 8;
 
   unsigned threads = std::min(available_threads(), kMostThreads);
   /// Larger blocks mean fewer system calls and handovers; smaller ones stay in a core's own cache.
   size_t block_bytes = 256 * kKiB;
   size_t record_bytes = kMaxRecordBytes;
-  /// The most earlier text that a decompressor may keep.
+  /// The largest window of a decompressor, which is the earlier text that it must keep.
   uint64_t window_bytes = UINT64_MAX;
-  /// The bound on the whole process from which `window_bytes` was derived, for messages. Raising it
-  /// by `kMemoryPerWindowByte` bytes must make room for one more byte of window.
+  /// The --memory from which `window_bytes` was derived. The error for too large a window asks for
+  /// `kMemoryPerWindowByte` more bytes of it for each byte that is missing.
   uint64_t memory = 0;
   static constexpr double kMemoryPerWindowByte = 2.2;
 
-  /// For a caller that lends the memory to something else meanwhile. They are called, from any
-  /// thread, before decompressors' windows come to take so many bytes in all, and before a record
-  /// that is longer than a block comes to have so many. They may throw.
+  /// Reading calls these before it takes more memory, so that the caller can free some or throw.
+  /// `before_window` gets the bytes that all decompressors' windows will take. `before_long_record`
+  /// gets the bytes so far of a record that is longer than a block. Any thread may call them.
   std::function<void(uint64_t)> before_window = [](uint64_t) {};
   std::function<void(uint64_t)> before_long_record = [](uint64_t) {};
 };

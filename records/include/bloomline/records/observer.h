@@ -36,7 +36,7 @@ class Stage {
   ~Stage() { observer_.stage_ended(); }
 
   void advance(uint64_t amount) {
-    const std::lock_guard lock(advancing_);
+    const std::lock_guard lock(mutex_);
     observer_.advanced(label_, done_ += amount, total_);
   }
 
@@ -44,7 +44,7 @@ class Stage {
   Observer& observer_;
   std::string_view label_;
   std::optional<uint64_t> total_;
-  std::mutex advancing_;
+  std::mutex mutex_;
   uint64_t done_ = 0;
 };
 

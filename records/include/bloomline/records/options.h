@@ -14,19 +14,26 @@ enum class Format { kLines, kCsv, kTsv, kJsonLines };
 
 /// What a double quote at the start of a table's field means.
 enum class Quoting {
-  kAlways,   ///< It opens a quoted field, as in RFC 4180.
-  kNever,    ///< It is plain text, and every line is a row.
-  kIfSound,  ///< It opens a quoted field if the row is well formed that way. Much TSV has no
-             ///< quoting.
+  kAlways,  ///< It opens a quoted field, as in RFC 4180.
+  kNever,   ///< It is plain text, and every line is a row.
+  /// It opens a quoted field if the row is well formed that way. Much TSV has no quoting.
+  kIfWellFormed,
 };
 
 /// What the text of a key stands for.
 enum class Notation { kText, kInteger, kFloat, kIntegerOrFloat, kDecimal, kTime, kHex, kUuid };
 
-/// What is in doubt about a file of keys, because its options were given for the other input.
+/// What becomes of JSON Lines, or of a table of several columns, if no column is named.
+enum class WholeRecords {
+  kAll,          ///< Every record is a key, even a header.
+  kBelowHeader,  ///< A table has a header, which is printed but is no key.
+  kRefused,      ///< It is an error. A filter could not notice that a column was forgotten.
+};
+
+/// KEYS is read with the options of the other input. These say which of them may not suit it.
 struct KeyFile {
-  /// It is a list of lines, in spite of `columns`, unless its name or first character says
-  /// otherwise.
+  /// The file is read as lines and `columns` is ignored, unless its name or its first character
+  /// shows a table or JSON.
   bool may_be_list = false;
   bool may_have_other_separator = false;
   bool may_have_other_encoding = false;
@@ -39,11 +46,13 @@ struct InputOptions {
   /// The fields that make up the key: names, or with `no_header`, positions from 1. With none, the
   /// key is the whole record.
   std::vector<std::string> columns = {};
+  WholeRecords whole_records = WholeRecords::kAll;
   /// By default a file's name tells this, or with `columns`, its first character.
   std::optional<Format> format = std::nullopt;
   /// By default, whichever of a comma, a tab, a semicolon and a bar the header has.
   std::optional<char> separator = std::nullopt;
-  /// By default `kAlways` between commas or semicolons and under a quoted header, else `kIfSound`.
+  /// By default `kAlways` between commas or semicolons and under a quoted header, else
+  /// `kIfWellFormed`.
   std::optional<Quoting> quoting = std::nullopt;
   bool no_header = false;
   /// Counted from 1. By default, the first row that is neither blank nor a title.
@@ -53,8 +62,11 @@ struct InputOptions {
 
   /// The encoding of text without a byte order mark, as iconv names it.
   std::optional<std::string> encoding = std::nullopt;
-  /// Whether a table's keys may be in an unknown encoding, since they meet no other file's.
-  bool any_encoding = false;
+  /// The keys come from one file, and are compared only with each other. It then does no harm if
+  /// the file's encoding is unknown, or if it is unclear whether its quotes are text.
+  bool is_only_file = false;
+  /// In a compound key from JSON, "" is a null, as an empty field of a table is.
+  bool empty_is_null = false;
   /// For each column, or for the whole record. Text by default.
   std::vector<Notation> notations = {};
   /// What is known of the keys before any is read: the text options, which columns are hex or

@@ -25,7 +25,7 @@ class Destination {
 
   /// Throws, before anything is written, for what is known to go wrong with this input.
   virtual void prepare(const Input& input) = 0;
-  /// Writes `block.text`, and above it the file's heading if that is due.
+  /// Writes `block.text`, after the file's heading if this output needs one.
   virtual void print(const Block& block) = 0;
   /// Call after the last block. A file that is not committed keeps its old content.
   virtual void commit() = 0;
@@ -36,14 +36,14 @@ class Destination {
 class Output final : public Destination {
  public:
   /// A file is compressed as its name says, or else as `otherwise` does. Throws `ArgumentError` for
-  /// a name such as "a.parquet", which the content would belie.
+  /// a name such as "a.parquet", since that format cannot be written.
   explicit Output(const std::optional<std::string>& path = std::nullopt,
                   Observer& observer = Observer::none(),
                   Compression otherwise = Compression::kNone);
   ~Output() override;
 
-  /// Throws if what is written here would be read again from `input`, without end.
-  void check_apart_from(const Input& input) const;
+  /// Throws if this output is a file of `input`, as after `>> input`. Reading would never end.
+  void check_is_not_in(const Input& input) const;
   void write(std::string_view bytes);
 
   void prepare(const Input& input) override;
@@ -70,7 +70,7 @@ class OutputFolder final : public Destination {
  public:
   explicit OutputFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// As the input's name says, or else its content.
+  /// The compression for an input's output: what the input's name says, or else what it has.
   static Compression compression_for(const std::string& input_path);
   /// The file in `folder` that takes the records of that input.
   static std::filesystem::path path_in(const std::filesystem::path& folder,
@@ -87,7 +87,7 @@ class OutputFolder final : public Destination {
   std::filesystem::path folder_;
   const Input* input_ = nullptr;
   std::optional<Output> output_;
-  std::deque<std::string> printed_rows_;  // The file's top rows that may yet come as records.
+  std::deque<std::string> printed_rows_;  // Top rows already written, which must not come twice.
 };
 
 }  // namespace bloomline::records

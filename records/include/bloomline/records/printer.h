@@ -28,7 +28,8 @@ class Printer {
   /// checks that too, so call this only to fail before long work.
   void prepare(const Input& input);
 
-  /// Of the records so far: all, those selected, and those that `Keyless` decided on.
+  /// The numbers of records so far: all that were read, those selected, and those without a key
+  /// that `Keyless` kept or dropped.
   [[nodiscard]] uint64_t read_count() const { return read_count_; }
   [[nodiscard]] uint64_t count() const { return count_; }
   [[nodiscard]] uint64_t keyless_count() const { return keyless_count_; }

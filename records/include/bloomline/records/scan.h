@@ -1,8 +1,6 @@
 // One pass over the input, on all cores.
 #pragma once
 
-#include <bloomline/filter.h>
-
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -25,20 +23,15 @@ inline Step in_parallel(std::function<void(Block&)> run) { return {std::move(run
 /// A step that takes one block at a time, in input order.
 inline Step in_order(std::function<void(Block&)> run) { return {std::move(run), true}; }
 
-/// A step that flags the records whose keys may be in `filter`, which must outlive it.
-inline Step flag_hits(const Filter& filter) {
-  return in_parallel(
-      [&filter](Block& block) { filter.contains(block.keys(), block.flags, {.threads = 1}); });
-}
-
 struct Pass {
   std::string_view label;  ///< For the progress bar.
-  /// That of the filter that the keys are for. With none, they are hashed by `Block::hash_exactly`.
+  /// The seed of the filter that the keys are hashed for. With none, `Block::hash_exactly` hashes
+  /// them.
   std::optional<uint64_t> seed = 0;
 };
 
 struct ScanResult {
-  /// Of the keys and their order, if the input is repeatable.
+  /// A checksum of the keys and their order, if the input is repeatable.
   uint64_t digest = 0;
 };
 

@@ -32,6 +32,11 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
+/// Whether the text starts and ends with a double quote.
+inline bool is_in_quotes(std::string_view text) {
+  return text.size() > 1 && text.starts_with('"') && text.ends_with('"');
+}
+
 /// Whether two names in UTF-8 differ at most in letter case.
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 
