@@ -1,6 +1,10 @@
 bloomline_test(cli_test LABEL cli SOURCES exact_test.cc reader_test.cc units_test.cc
   LIBRARIES bloomline_jobs)
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(failing_call MODULE failing_call.cc)  # For test_cli_failing_calls.py.
+endif()
+
 # Without libFuzzer it is only compiled, which keeps it from rotting.
 add_library(fuzz_records_object OBJECT fuzz_records.cc)
 target_link_libraries(fuzz_records_object PUBLIC bloomline_records)
