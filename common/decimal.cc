@@ -1,6 +1,7 @@
 // Decimals as values: equal ones become one `Value`, at any scale and width.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstring>
 #include <optional>
@@ -11,13 +12,15 @@
 #include "bloomline/message.h"
 #include "bloomline/text.h"
 #include "bloomline/values.h"
+#include "common/xxh3.h"
 
 namespace bloomline {
 namespace {
 
 // An unsigned integer of 256 bits, lowest word first.
 struct Magnitude {
-  std::array<uint64_t, 4> words{};
+  static constexpr size_t kWords = 4;
+  std::array<uint64_t, kWords> words{};
 
   [[nodiscard]] bool fits_word() const { return (words[1] | words[2] | words[3]) == 0; }
 
@@ -79,20 +82,40 @@ std::optional<Value> as_integer(const Decimal& decimal) {
   return Value::number(static_cast<int64_t>(0 - whole));
 }
 
-Value to_value(Decimal decimal, Arena& arena) {
+// The spelling of docs/spec.md: the exponent, the sign, and the magnitude's bytes up to the highest
+// that is not zero. Only the first `kWords` words of the magnitude may have any.
+template <size_t kWords>
+std::string_view spell(const Decimal& decimal, Arena& arena) {
+  constexpr size_t kHeadBytes = sizeof decimal.exponent + 1;
+  char* const bytes = arena.take(kHeadBytes + kWords * sizeof(uint64_t));
+  std::memcpy(bytes, &decimal.exponent, sizeof decimal.exponent);
+  bytes[sizeof decimal.exponent] = decimal.is_negative ? 1 : 0;
+  size_t bits = 0;
+  for (size_t i = 0; i < kWords; ++i) {
+    const uint64_t word = decimal.magnitude.words[i];
+    std::memcpy(bytes + kHeadBytes + i * sizeof word, &word, sizeof word);
+    if (word != 0) bits = 64 * i + std::bit_width(word);
+  }
+  return {bytes, kHeadBytes + (bits + 7) / 8};
+}
+
+// A value of `Form::kWide` still lacks its word, which is `digest_of` its bytes.
+template <size_t kWords>
+Value without_digest(Decimal decimal, Arena& arena) {
   if (decimal.magnitude.fits_word() && decimal.magnitude.words[0] == 0) return Value::number(0);
   while (decimal.magnitude.drop_zero()) ++decimal.exponent;
   if (const std::optional integer = as_integer(decimal)) return *integer;
+  return {Form::kWide, trait::kIntegers | trait::kFractions, 0, spell<kWords>(decimal, arena)};
+}
 
-  // The exponent, the sign, and the magnitude without its high zero bytes.
-  std::array<char, sizeof decimal.exponent + 1 + sizeof decimal.magnitude> bytes{};
-  std::memcpy(bytes.data(), &decimal.exponent, sizeof decimal.exponent);
-  bytes[sizeof decimal.exponent] = decimal.is_negative ? 1 : 0;
-  std::memcpy(&bytes[sizeof decimal.exponent + 1], &decimal.magnitude, sizeof decimal.magnitude);
-  size_t size = bytes.size() - (decimal.magnitude.fits_word() ? 3 * sizeof(uint64_t) : 0);
-  while (bytes[size - 1] == 0) --size;
-  const std::string_view kept = arena.copy({bytes.data(), size});
-  return {Form::kWide, trait::kIntegers | trait::kFractions, spec::hash(kept, 0), kept};
+uint64_t digest_of(std::string_view spelling) {
+  return XXH3_64bits(spelling.data(), spelling.size());
+}
+
+Value to_value(const Decimal& decimal, Arena& arena) {
+  Value value = without_digest<Magnitude::kWords>(decimal, arena);
+  if (value.form == Form::kWide) value.word = digest_of(value.bytes);
+  return value;
 }
 
 // Takes a leading sign off the text, and returns whether it was a minus.
@@ -141,38 +164,59 @@ std::optional<Decimal> parse(std::string_view text) {
   return decimal;
 }
 
-// The same as `Value::decimal`, for the everyday width.
-Value decimal_of(__int128_t unscaled, int32_t scale, Arena& arena) {
-  if (scale == 0 && unscaled == static_cast<int64_t>(unscaled)) {
-    return Value::number(static_cast<int64_t>(unscaled));
-  }
-  const __uint128_t size = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : unscaled;
-  const Magnitude magnitude{{static_cast<uint64_t>(size), static_cast<uint64_t>(size >> 64)}};
-  return to_value({unscaled < 0, magnitude, -int64_t{scale}}, arena);
-}
-
-}  // namespace
-
-void DecimalColumn::read(Rows rows, Values& values) const {
-  if (unscaled_.width != sizeof(__int128_t)) {
-    return values.fill(
-        rows, [&](size_t row) { return Value::decimal(unscaled_[row], scale_, values.arena); });
-  }
-  values.fill(rows, [&, bytes = unscaled_.bytes, scale = scale_](size_t row) {
-    __int128_t unscaled = 0;
-    std::memcpy(&unscaled, bytes + row * sizeof unscaled, sizeof unscaled);
-    return decimal_of(unscaled, scale, values.arena);
-  });
-}
-
-Value Value::decimal(std::string_view unscaled, int32_t scale, Arena& arena) {
+Decimal from_unscaled(std::string_view unscaled, int32_t scale) {
   Decimal decimal{.is_negative = static_cast<int8_t>(unscaled.back()) < 0,
                   .magnitude = {},
                   .exponent = -int64_t{scale}};
   decimal.magnitude.words.fill(decimal.is_negative ? ~uint64_t{0} : 0);
   unscaled.copy(reinterpret_cast<char*>(decimal.magnitude.words.data()), sizeof decimal.magnitude);
   if (decimal.is_negative) decimal.magnitude.negate();
-  return to_value(decimal, arena);
+  return decimal;
+}
+
+// Out of line, so that the loop over everyday decimals keeps its numbers in registers.
+[[gnu::noinline]] Value any_without_digest(std::string_view unscaled, int32_t scale, Arena& arena) {
+  return without_digest<Magnitude::kWords>(from_unscaled(unscaled, scale), arena);
+}
+
+// For a column of `Integer`s. Everyday decimals fit 64 bits, whatever their column's width.
+template <class Integer>
+[[gnu::flatten]] void read_without_digests(FixedStrings column, int32_t scale, Rows rows,
+                                           Values& values) {
+  values.fill(rows, [=, &values](size_t row) {
+    Integer unscaled = 0;
+    std::memcpy(&unscaled, column.bytes + row * sizeof unscaled, sizeof unscaled);
+    const auto low = static_cast<int64_t>(unscaled);
+    if (unscaled != low) return any_without_digest(column[row], scale, values.arena);
+    if (scale == 0) return Value::number(low);
+    const uint64_t size = low < 0 ? 0 - static_cast<uint64_t>(low) : low;
+    return without_digest<1>({low < 0, {{size}}, -int64_t{scale}}, values.arena);
+  });
+}
+
+}  // namespace
+
+[[gnu::flatten]] void DecimalColumn::read(Rows rows, Values& values) const {
+  if (unscaled_.width == sizeof(__int128_t)) {
+    read_without_digests<__int128_t>(unscaled_, scale_, rows, values);
+  } else if (unscaled_.width == sizeof(int64_t)) {
+    read_without_digests<int64_t>(unscaled_, scale_, rows, values);
+  } else if (unscaled_.width == sizeof(int32_t)) {
+    read_without_digests<int32_t>(unscaled_, scale_, rows, values);
+  } else {
+    values.fill(
+        rows, [&](size_t row) { return any_without_digest(unscaled_[row], scale_, values.arena); });
+  }
+  // Hashing is a second pass, since a processor stalls when it reads bytes that it has only just
+  // written in smaller pieces.
+  if (!values.has(Form::kWide)) return;
+  for (size_t i = 0; i < values.size; ++i) {
+    if (values.forms[i] == Form::kWide) values.words[i] = digest_of(values.bytes[i]);
+  }
+}
+
+Value Value::decimal(std::string_view unscaled, int32_t scale, Arena& arena) {
+  return to_value(from_unscaled(unscaled, scale), arena);
 }
 
 Value Value::parse_decimal(std::string_view text, Arena& arena) {
