@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(bloomline_python NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(bloomline_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   answers.cc arrow_input.cc chunk.cc errors.cc exact.cc feed.cc filter_class.cc
   growing_filter_class.cc
   input.cc key_options.cc lock.cc module.cc nan_queue.cc numpy_input.cc numpy_strings.cc

@@ -16,16 +16,29 @@ check_slow() {
   .venv/bin/pytest -q -m slow
 }
 
+# under_sanitizer PRESET FOLDER...: runs the C++ tests, the program's, and those of the bindings in
+# these folders.
 under_sanitizer() {
+  local folder=$PWD/build-$1 runtimes
   build "$1"
-  run_ctest "build-$1" -LE slow
-  BLOOMLINE_PROGRAM=$PWD/build-$1/bloomline .venv/bin/pytest -q tests/cli
+  run_ctest "$folder" -LE slow
+  BLOOMLINE_PROGRAM=$folder/bloomline .venv/bin/pytest -q tests/cli
+
+  # Python and Java are not built with the sanitizer, so its runtime must be loaded ahead of them.
+  runtimes="$(c++ -print-file-name="lib$1.so") $(c++ -print-file-name=libstdc++.so)"
+  link_package_into "$folder/site" "$folder"
+  # Python frees little at its exit, and Java handles its own segmentation faults.
+  LD_PRELOAD=$runtimes ASAN_OPTIONS=detect_leaks=0:handle_segv=0:allocator_may_return_null=1 \
+    PYTHONPATH=$folder/site PYTHONMALLOC=malloc .venv/bin/python -m pytest -q --capture=sys "${@:2}"
 }
 
-check_asan() { under_sanitizer asan; }
+check_asan() { under_sanitizer asan tests/python tests/duckdb tests/spark; }
 
-# Death tests start threads after a fork.
-check_tsan() { TSAN_OPTIONS=die_after_fork=0 under_sanitizer tsan; }
+# Death tests start threads after a fork. The threads of DuckDB, Polars and Java synchronise in ways
+# that the sanitizer cannot see, so of the bindings' tests it runs those of Python's own threads.
+check_tsan() {
+  TSAN_OPTIONS=die_after_fork=0 under_sanitizer tsan tests/python/test_concurrency.py
+}
 
 # FUZZ_SECONDS sets the time for each target.
 check_fuzz() {
@@ -109,8 +122,7 @@ check_libcxx() {
     return
   fi
   build libcxx bloomline_python
-  CMAKE_INSTALL_MODE=ABS_SYMLINK cmake --install build-libcxx --component python \
-    --prefix "$PWD/build-libcxx/site" >/dev/null
+  link_package_into "$PWD/build-libcxx/site" build-libcxx
   PYTHONPATH=$PWD/build-libcxx/site .venv/bin/pytest -q tests/python
 }
 

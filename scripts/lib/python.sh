@@ -47,8 +47,11 @@ install_python() {
 
 # link_package ENVIRONMENT: links the package that is in build/ into a virtual environment.
 link_package() {
-  local site
-  site=$("$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
-  rm -rf "${site:?}/bloomline"
-  CMAKE_INSTALL_MODE=ABS_SYMLINK cmake --install build --component python --prefix "$site" >/dev/null
+  link_package_into "$("$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')" build
+}
+
+# link_package_into SITE BUILD: links the package that is in a build folder into a folder of packages.
+link_package_into() {
+  rm -rf "${1:?}/bloomline"
+  CMAKE_INSTALL_MODE=ABS_SYMLINK cmake --install "$2" --component python --prefix "$1" >/dev/null
 }
