@@ -19,6 +19,7 @@ from results import Results
 ROOT = Path(__file__).parents[1]
 REGION = re.compile(r"(<!-- (?!end)(\w+) ?(\w*) ?(.*?) -->\n)(?:.*\n)*?(<!-- end -->)")
 KINDS = {f.__name__: f for f in (tables.summary, tables.detail, tables.losses, tables.ratios)}
+TIMED_BY_THE_KEY = ("cpu", "gpu", "set")  # The other suites' tables give the time of a whole job.
 
 
 def machines(everything: Sequence[Results]) -> str:
@@ -39,7 +40,7 @@ def render(everything: Sequence[Results], kind: str, suite: str, pattern: str) -
         return "Not measured.\n"
     return "\n".join(
         f"On {each.title}:\n\n" * (len(everything) > 1)
-        + KINDS[kind](each.rows(suite, pattern), suite in ("cpu", "gpu"))
+        + KINDS[kind](each.rows(suite, pattern), suite in TIMED_BY_THE_KEY)
         for each in (measured[:1] if kind == "ratios" else measured)
     )
 

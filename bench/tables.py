@@ -35,7 +35,7 @@ def digits(value: float) -> str:
 
 
 def time_of(row: Row, per_key: bool) -> str:
-    """The median, half the range of the repeats, and the peak memory if it was measured."""
+    """The median, half the range of the repeats, and any bytes of memory or shuffle."""
     if per_key:
         text = f"{digits(row.median * 1e9 / row.keys)} ns"
     else:
@@ -44,6 +44,8 @@ def time_of(row: Row, per_key: bool) -> str:
         text += f" ±{(max(row.seconds) - min(row.seconds)) / 2 / row.median:.0%}"
     if "peak_bytes" in row.figures:
         text += f", {row.figures['peak_bytes'] / 1e6:.0f} MB"
+    if "shuffled_bytes" in row.figures:
+        text += f", {row.figures['shuffled_bytes'] / 1e6:.0f} MB shuffled"
     return text
 
 
