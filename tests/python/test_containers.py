@@ -4,6 +4,7 @@ import array
 import collections
 import itertools
 import math
+import os
 
 import duckdb
 import numpy as np
@@ -315,6 +316,7 @@ def test_no_data_frame_library_is_imported_or_needed(run_python):
     assert run_python(program) == "[]\n[ True False False]\nlarge floats"
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer holds on to freed memory")
 def test_no_column_is_copied_whole(run_python):
     program = """
         import pathlib, re, numpy as np, pandas as pd, polars as pl, pyarrow as pa, bloomline
