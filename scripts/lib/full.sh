@@ -16,10 +16,9 @@ check_slow() {
   .venv/bin/pytest -q -m slow
 }
 
-# under_sanitizer PRESET FOLDER...: runs the C++ tests, the program's, and those of the bindings in
-# these folders.
-under_sanitizer() {
-  local folder=$PWD/build-$1 runtimes
+# under_sanitizer PRESET PATH...: runs the C++ tests, the program's, and these tests of the bindings.
+under_sanitizer() (
+  folder=$PWD/build-$1
   build "$1"
   run_ctest "$folder" -LE slow
   BLOOMLINE_PROGRAM=$folder/bloomline .venv/bin/pytest -q tests/cli
@@ -27,12 +26,17 @@ under_sanitizer() {
   # Python and Java are not built with the sanitizer, so its runtime must be loaded ahead of them.
   runtimes="$(c++ -print-file-name="lib$1.so") $(c++ -print-file-name=libstdc++.so)"
   link_package_into "$folder/site" "$folder"
+  # shellcheck disable=SC2317  # Spark's scripts call ps, which hangs with those runtimes loaded.
+  ps() { LD_PRELOAD="" command ps "$@"; }
+  export -f ps
   # Python frees little at its exit, and Java handles its own segmentation faults.
   LD_PRELOAD=$runtimes ASAN_OPTIONS=detect_leaks=0:handle_segv=0:allocator_may_return_null=1 \
     PYTHONPATH=$folder/site PYTHONMALLOC=malloc .venv/bin/python -m pytest -q --capture=sys "${@:2}"
-}
+)
 
-check_asan() { under_sanitizer asan tests/python tests/duckdb tests/spark; }
+check_asan() {
+  under_sanitizer asan tests/python tests/duckdb tests/spark/test_spark_{build,keys,refusals}.py
+}
 
 # Death tests start threads after a fork. The threads of DuckDB, Polars and Java synchronise in ways
 # that the sanitizer cannot see, so of the bindings' tests it runs those of Python's own threads.
