@@ -14,13 +14,13 @@
 
 namespace bloomline {
 
-/// Keys as a filter or a set of some type takes them. It is a view, as `Keys` is.
+/// A batch of keys, checked against the key type of a filter or a set. It points to the keys, which
+/// must outlive it.
 class Batch {
  public:
   enum class Use {
     kAdd,    ///< `type()` has every trait of the values.
-    kQuery,  ///< Values are read only for traits that would be refused, so `type()` may lack
-             ///< others.
+    kQuery,  ///< Only traits that would be refused are looked for, so `type()` may lack others.
   };
 
   /// Throws `KeyKindError` for keys that could silently miss those of type `held`, and
@@ -33,8 +33,9 @@ class Batch {
   /// The type of a filter or a set that holds both its own keys and these.
   [[nodiscard]] const KeyType& type() const { return type_; }
 
-  /// The keys, in which a column of NaN that stands for nulls has become `Keys::nulls`. Ask these
-  /// which keys are null. If all are, they may have any number of columns.
+  /// The keys, ready to be asked which of them are null. A column of only NaN that has met another
+  /// family, such as text, has become `Keys::nulls`. If all keys are null, the number of columns
+  /// may differ from that of `type()`.
   [[nodiscard]] const Keys& keys() const { return keys_; }
   [[nodiscard]] size_t size() const { return keys_.size(); }
   [[nodiscard]] std::span<const Keys> columns() const { return keys_.columns(); }
@@ -68,8 +69,8 @@ class BatchHasher final : private KeySource {
   /// Fills `hashes` with those of the keys from number `first` on. A null's hash is unspecified.
   void hash(size_t first, std::span<uint64_t> hashes) const;
 
-  /// For a backend: keys with the batch's hashes and nulls that need no further check. They are an
-  /// array of numbers, strings, times or hashes where the batch is one, and else a `KeySource`.
+  /// The batch in a form that a backend can hash with no further check. That is the batch itself if
+  /// it is one array of numbers, strings, times or hashes, and else a `KeySource`.
   [[nodiscard]] const Keys& keys() const { return keys_; }
 
  private:
@@ -82,7 +83,8 @@ class BatchHasher final : private KeySource {
   uint64_t seed_;
   Keys keys_;
   std::vector<uint64_t> validity_;
-  std::vector<std::vector<uint64_t>> dictionary_hashes_;  // By column, where that pays.
+  // For each dictionary column with no more values than rows, the hashes of those values.
+  std::vector<std::vector<uint64_t>> dictionary_hashes_;
 };
 
 /// Fills `hashes` with the hash of each value. That of a null is unspecified.

@@ -62,7 +62,7 @@ class Builder {
     return free_.first(count);
   }
 
-  // Counts in the hashes that were written to `room_for(count)`.
+  // Records that `count` hashes were written to `room_for(count)`.
   void keep(size_t count) {
     free_ = free_.subspan(count);
     size_ += count;
@@ -77,7 +77,7 @@ class Builder {
   KeyType key_type_;
   uint64_t size_ = 0;
   std::vector<Block> closed_blocks_;
-  std::shared_ptr<const Memory> open_memory_;  // Hashes, and then `free_`.
+  std::shared_ptr<const Memory> open_memory_;  // The block being filled. `free_` is its unused end.
   std::span<uint64_t> free_;
 };
 

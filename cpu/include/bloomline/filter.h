@@ -20,8 +20,8 @@
 namespace bloomline {
 
 namespace cpu {
-// Not for users: the single-key kernels of the SIMD target in use, here so that one call reaches
-// them.
+// Not for users: the functions that add and test one key, for the SIMD target in use. They are
+// declared here so that the inline code below reaches them in one call.
 extern std::atomic<bool (*)(Line*, const Shape&, uint64_t)> test_and_add_one;
 extern std::atomic<bool (*)(const Line*, const Shape&, uint64_t)> contains_one;
 }  // namespace cpu
@@ -37,7 +37,7 @@ class Filter {
   /// An empty filter. Throws as `choose_parameters` does, or `MemoryError`.
   explicit Filter(const Sizing& sizing, const KeyOptions& key_options = {})
       : storage_(Ledger(choose_parameters(sizing), KeyType(key_options))) {}
-  /// Takes over lines from elsewhere, such as another backend.
+  /// Takes over bits that were set elsewhere, such as on a GPU.
   static Filter from_storage(Storage storage) { return {Adopt{}, std::move(storage)}; }
 
   /// An empty filter with the shape, capacity, error rate and key options of another, so that the
@@ -58,8 +58,8 @@ class Filter {
 
   void add(const Keys& keys, const Options& options = {});
 
-  /// Adds the keys, flags those that were surely absent at their turn, and returns their number. A
-  /// repeat is never flagged; a first occurrence is, but for the error rate.
+  /// Adds the keys in order, flags each that was surely absent just before, and returns their
+  /// number. A repeat is never flagged. A key's first occurrence is, unless it is a false positive.
   size_t add_new(const Keys& keys, Flags is_new, const Options& options = {});
 
   /// Flags the keys that may be present, and returns their number.
@@ -98,16 +98,16 @@ class Filter {
   /// Throws `ArgumentError`, naming the difference, unless the shapes are equal.
   void unite(const Filter& other, const Options& options = {});
 
-  /// Intersection: every key that both hold stays. More bits stay too than those keys alone would
-  /// set, so the error rate is between that of a filter of them and the lower one of the two.
+  /// Intersection: every key that both filters hold stays. Some other bits stay too. So the error
+  /// rate is at least that of a filter of the common keys, and at most the lower rate of the two.
   void intersect(const Filter& other, const Options& options = {});
 
-  /// For lines that were filled elsewhere, or with `allow_overfill`: reads them all, and throws
-  /// `OverfillError` if the filter is overfilled.
+  /// Counts the filter's bits, and throws `OverfillError` if it is overfilled. Use it after
+  /// `from_storage`, or after adds with `allow_overfill`.
   void check_fill(const Options& options = {});
 
-  /// Removes all keys, and forgets their type, but for the text options and columns of UUIDs or
-  /// hex.
+  /// Removes all keys, and forgets their type. The text options stay, and so does the choice of
+  /// UUIDs or hex for a column.
   void clear();
 
   [[nodiscard]] const Parameters& parameters() const { return storage_.ledger().parameters(); }
@@ -121,7 +121,7 @@ class Filter {
   [[nodiscard]] std::span<const Line> lines() const { return storage_.lines(); }
   [[nodiscard]] const Storage& storage() const { return storage_; }
 
-  /// Estimates the number of distinct keys and the current error rate. Reads every line.
+  /// Estimates the number of distinct keys and the current error rate. Reads the whole filter.
   [[nodiscard]] Fill fill(const Options& options = {}) const;
 
   /// Replaces the file atomically: after any failure it is whole, old or new. Throws `FileError`.

@@ -18,7 +18,7 @@ namespace bloomline {
 struct Growth {
   static constexpr double kLeastFpr = 1e-12;
 
-  /// The most that the share of absent keys that answer "present" ever comes to.
+  /// The error rate that the filter never exceeds, however far it grows.
   double fpr = kDefaultFpr;
   /// The most that `size_bytes()` may come to. Without it, the filter grows while memory lasts.
   std::optional<uint64_t> max_bytes = std::nullopt;
@@ -42,7 +42,7 @@ class GrowingFilter {
  public:
   struct Stage {
     Storage storage;
-    uint64_t keys = 0;  ///< Those that were surely new when they came to this stage.
+    uint64_t keys = 0;  ///< How many keys were added here. False positives are not counted.
   };
 
   /// An empty filter of up to 64 KiB. Throws `ArgumentError` for a value out of range.
@@ -55,8 +55,8 @@ class GrowingFilter {
 
   void add(const Keys& keys, const Options& options = {});
 
-  /// Adds the keys, flags those that were surely absent at their turn, and returns their number. A
-  /// repeat is never flagged; a first occurrence is, but for the error rate.
+  /// Adds the keys in order, flags each that was surely absent just before, and returns their
+  /// number. A repeat is never flagged. A key's first occurrence is, unless it is a false positive.
   size_t add_new(const Keys& keys, Flags is_new, const Options& options = {});
 
   /// Flags the keys that may be present, and returns their number.
@@ -106,8 +106,8 @@ class GrowingFilter {
   /// Whether the filter is mapped. A copy of it is writable.
   [[nodiscard]] bool read_only() const { return stages_.empty() || stages_[0].storage.read_only(); }
 
-  /// The number of distinct keys, short by up to the error rate, and an estimate of the current
-  /// error rate. Reads no lines.
+  /// The number of distinct keys, and an estimate of the current error rate. The number misses the
+  /// keys that were false positives when they were added. It is instant, since it reads no bits.
   [[nodiscard]] Fill fill() const;
 
   /// Replaces the file atomically: after any failure it is whole, old or new. Throws `FileError`.

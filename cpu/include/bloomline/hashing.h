@@ -12,8 +12,10 @@ namespace bloomline {
 
 /// Fills `hashes` with the hashes of the keys from number `first` on, on the calling thread, as a
 /// filter without `KeyOptions` makes them. The hash of a null is unspecified. Throws
-/// `ArgumentError` if there are too few keys. For other than plain keys, a `BatchHasher` (batch.h)
-/// saves checking the whole batch in each call, and its type is the one that `Keys::hashed` needs.
+/// `ArgumentError` if there are too few keys.
+///
+/// For keys other than numbers and strings, use a `BatchHasher` (batch.h). It checks the batch once
+/// and not in each call, and `Keys::hashed` then needs the `type()` of its `Batch`.
 void hash_keys(const Keys& keys, uint64_t seed, std::span<uint64_t> hashes, size_t first = 0);
 
 /// The kind of a batch; `kNone` if it has only nulls. A batch of floats is read to find out.

@@ -27,7 +27,8 @@ namespace bloomline {
 template <class T>
 concept InlineKey = (Number<T> && std::integral<T>) || std::same_as<T, std::string_view>;
 
-/// What a view for keys like `T` takes: any integer, by its own value, or else any string.
+/// The keys that an `InlineQuery<T>` or an `InlineAdder<T>` takes. If `T` is an integer, that is an
+/// integer of any type, which is not converted to `T`. Otherwise it is any string.
 template <class Given, class T>
 concept InlineKeyLike = Key<Given> && InlineKey<OneKey<Given>> && std::integral<OneKey<Given>>
 == std::integral<T>;
@@ -40,8 +41,8 @@ struct FilterAccess {
     return lines;
   }
 
-  /// Tells the filter of up to `wanted` adds before they are made, and returns their number. That
-  /// is so small a share of its capacity that an overfill is still noticed in time.
+  /// Counts up to `wanted` adds before they are made, and returns how many it counted. They are so
+  /// small a share of the filter's capacity that an overfill is still noticed in time.
   [[gnu::noinline]] static uint32_t count_ahead(Filter& filter, uint32_t wanted,
                                                 const Options& options) {
     const uint32_t adds =
@@ -51,14 +52,16 @@ struct FilterAccess {
   }
 };
 
-// Each form has names of its own, so that files which are compiled differently can share a program.
+// Each of the two forms has its own namespace, so that one program can have files that are compiled
+// with AVX-512 and files that are not.
 #ifdef __AVX512F__
 inline namespace with_avx512 {
 
 /// `spec::add` and `spec::contains`, with all eight words of a cache line in one vector.
 struct InlineProbe {
-  // `spec::word_mask` of each word. A rotation reads only the low six bits of its count.
-  // The forms with a mask are the same instructions, and spare GCC 12 a false warning.
+  // `spec::word_mask` of each word. A rotation reads only the low six bits of its count. The
+  // `maskz` intrinsics compile to the same instructions as the plain ones, for which GCC 12 warns
+  // wrongly.
   static __m512i word_masks(uint64_t line_hash) {
     const __m512i patterns =
         _mm512_maskz_mul_epu32(0xff, _mm512_set1_epi64(std::bit_cast<int64_t>(line_hash)),
@@ -143,7 +146,7 @@ class InlineAdder {
     InlineProbe::add(lines_, shape_, spec::hash(key, shape_.seed));
     if (--counted_ahead_ == 0) [[unlikely]] {
       counted_ahead_ = 1;  // So that after an overfill, the next add throws too.
-      // The count doubles, so that an adder which ends early has not told of many that never came.
+      // Start small and double, so that an adder that ends early has not counted far too many.
       counted_ahead_ = last_count_ =
           FilterAccess::count_ahead(filter_, 2 * last_count_, Options(options_));
     }

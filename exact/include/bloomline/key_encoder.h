@@ -49,7 +49,7 @@ class KeyEncoder {
 
 inline constexpr size_t kEncodedWordBytes = 1 + sizeof(uint64_t);
 
-/// A shortcut for a key that is one integer or float. It is written at `out`.
+/// Encodes a key that is one integer or float, in `kEncodedWordBytes` bytes at `out`.
 inline std::string_view encode_word(const Value& value, char* out) {
   out[0] = static_cast<char>(value.form);
   std::memcpy(out + 1, &value.word, sizeof value.word);
@@ -59,9 +59,10 @@ inline std::string_view encode_word(const Value& value, char* out) {
 /// Whether `key` has the layout of an encoded key of this type.
 bool is_encoded_key(std::string_view key, const KeyType& type);
 
-/// Whether keys that were encoded under type `from` need `reencode` to meet those of `to`, a type
-/// that `combine` or a `Batch` made of it. That is so only where a column that had nothing but NaN
-/// has turned out not to be one column of numbers, which makes those NaNs nulls.
+/// Whether keys that were encoded under type `from` need `reencode` before they are compared with
+/// keys of type `to`, where `to` is `from` combined with a later type. That is needed only if a
+/// column had nothing but NaN, and `to` makes it text, say, or part of a longer key. Its NaNs then
+/// become nulls.
 bool needs_reencoding(const KeyType& from, const KeyType& to);
 
 /// The key under type `to`, or nothing if it is now null. Distinct keys may become equal.

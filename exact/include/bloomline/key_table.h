@@ -40,15 +40,15 @@ class KeyTable {
   void find(std::span<const std::string_view> keys, std::span<const uint64_t> hashes,
             std::span<Place> places) const;
 
-  /// Makes slots for about this many keys at once, which is faster than growing to them. It does
-  /// nothing if they would take over a third of the memory.
+  /// Makes room for about this many keys now, which is faster than growing step by step. It does
+  /// nothing if that would take over a third of the memory limit.
   void reserve(size_t keys);
 
   /// From now on it grows only within `memory` bytes, if that is less than before.
   void lower_limit(size_t memory);
 
-  /// Whether a key has not fitted. No key is added after that, so a key is either in the table from
-  /// its first turn on, or never.
+  /// Whether some key did not fit. No key is added after that, so a key is either added at its
+  /// first occurrence, or never.
   [[nodiscard]] bool is_full() const;
   [[nodiscard]] size_t size() const;
   /// The memory taken now.

@@ -14,7 +14,8 @@
 
 namespace bloomline {
 
-/// A filter of hashes that never refuses one: too many of them only make it rule out less.
+/// A Bloom filter of hashes that never throws `OverfillError`. With too many hashes, it only gives
+/// more false positives.
 class HashFilter {
  public:
   /// For about `keys` distinct hashes, at ten bits each, or as many bits as `most_bytes` allow.
@@ -37,9 +38,9 @@ class HashFilter {
 
 /// Takes the hashes of all keys in a first pass, and then tells which keys may occur twice.
 ///
-/// Each hash goes into one filter, and those that it already had into a second one, the suspects.
-/// Where the first filter would not fit, four bytes of each hash are put aside in slices, which
-/// then take turns in a small one.
+/// Each hash goes into one filter. Those that it already had go into a second one, and are called
+/// *suspects*. If the first filter would not fit in memory, four bytes of each hash are written to
+/// disk, sorted into slices. Each slice then goes through a small filter of its own.
 class RepeatFinder {
  public:
   struct Settings {
@@ -48,7 +49,7 @@ class RepeatFinder {
     size_t memory = 0;
     std::filesystem::path folder;  ///< For temporary files.
     unsigned threads = 1;          ///< For `finish`.
-    /// Whether `add_outsiders` will be called. Then nothing is put aside.
+    /// Whether `add_outsiders` will be called. If so, nothing is written to disk.
     bool takes_outsiders = false;
   };
 
@@ -57,11 +58,13 @@ class RepeatFinder {
   /// For one thread at a time. Throws `SpillError`.
   void add(std::span<const uint64_t> hashes);
 
-  /// After the last `add`, from any thread: takes keys that need not be told from each other, such
-  /// as those of a saved set. Flags the ones that may equal an added key, and makes them suspects.
+  /// Takes *outsiders*: keys that can repeat an added key but not each other, such as those of a
+  /// saved set. Flags the ones that may equal an added key, and makes them suspects. Any thread may
+  /// call it, after the last `add`.
   void add_outsiders(std::span<const uint64_t> hashes, std::span<uint8_t> flags);
 
-  /// Frees all but the suspects, and those too if they are most of the keys.
+  /// Ends the first pass, and frees all memory but the filter of suspects. If most keys are
+  /// suspects, it frees that too, and `flag` then flags every key.
   void finish();
 
   /// After `finish`, from any thread: sets the flag of each key that may occur twice to 1, and the
@@ -79,7 +82,7 @@ class RepeatFinder {
  private:
   struct Slice {
     Tape tape;
-    // The last two hashes. A third turn tells nothing new, so a hot key is not put aside.
+    // The last two hashes. A third equal one tells nothing new, so it is not written.
     uint64_t last = 0;
     uint64_t before_last = 1;
   };

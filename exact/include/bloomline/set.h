@@ -49,8 +49,8 @@ class Set {
 
   void add(const Chunks& keys, const Options& options = {});
 
-  /// Adds the keys, flags those that were absent at their turn, and returns their number. A null is
-  /// never added or flagged.
+  /// Adds the keys in order, flags each that was absent just before, and returns their number. A
+  /// null is never added or flagged.
   size_t add_new(const Chunks& keys, Flags is_new, const Options& options = {});
 
   /// Flags the keys that are present, and returns their number.

@@ -22,14 +22,15 @@ inline constexpr size_t kMostNoteBytes = 1 << 16;
 /// Writes a set to a new, regular file, such as that of an `AtomicFile`. Throws `FileError`.
 class SetWriter {
  public:
-  /// A compound key's type is written here, so it must be final. `finish` writes any other.
+  /// For a compound key, `key_type` is written now, so it must be final. For one column, `finish`
+  /// writes the type.
   SetWriter(const File& file, const KeyType& key_type) : writer_(file, key_type) {}
 
   /// Keys may come in any order, but each only once.
   void append(std::string_view key);
 
-  /// The same for all keys of another saved set, which are copied without a look. Throws
-  /// `FormatError` if that file is damaged.
+  /// Appends all keys of another saved set, without parsing them. Throws `FormatError` if that file
+  /// is damaged.
   void append_all(format::Reader set);
 
   /// Completes the file. Throws `ArgumentError` for a note of over `kMostNoteBytes`.
@@ -73,8 +74,8 @@ class SetReader {
   size_t buffer_bytes_;
   std::string buffer_;
   size_t split_bytes_ = 0;      // Those at the start of `buffer_` that were given out as keys.
-  uint64_t missing_bytes_ = 0;  // What the next key lacks.
-  uint64_t unread_bytes_;       // Of the keys, without the note.
+  uint64_t missing_bytes_ = 0;  // How many bytes of the next key are not yet in `buffer_`.
+  uint64_t unread_bytes_;       // The bytes of keys still in the file. The note is not counted.
   uint64_t keys_read_ = 0;
   bool is_finished_ = false;
   std::vector<std::string_view> keys_;

@@ -1,9 +1,9 @@
 // Exact answers about any number of keys, in bounded memory.
 //
-// Keys go into a table until it is full. It then still answers for the keys that it has, and the
-// others are spilled to partitions by their hashes, so that all turns of one key meet in one
-// partition, still in order. At `finish` each partition gets a table of its own, and the answers
-// that had to wait come back batch by batch:
+// Keys go into a table until it is full. The table still answers for the keys that it has. The
+// others are *spilled*: written to partitions on disk by their hashes, so that all occurrences of
+// one key are in one partition, still in order. At `finish` each partition gets a table of its own,
+// and the answers that had to wait come back batch by batch:
 //
 //   Sieve sieve(Sieve::Goal::kRepeats, settings);
 //   for (each batch) {
@@ -43,14 +43,14 @@ void hash_encoded(std::span<const std::string_view> keys, unsigned depth,
 /// temporary file. Calls throw `SpillError` or `MemoryError`, after which the sieve is of no use.
 class Sieve {
  public:
-  /// What the answer for a key is.
+  /// What the answer for a key is. A key is *listed* if it was passed to `list`.
   enum class Goal {
     kRepeats,  ///< 1 if it was listed or came before, and else 0.
     kMembers,  ///< 1 if it was listed, and else 0.
-    kCounts,   ///< At its first turn, the number of all its turns, and later 0.
+    kCounts,   ///< At a key's first occurrence, how often it occurs in all. At later ones, 0.
   };
 
-  /// What is known of a key so far. The first two are answers.
+  /// A key's *verdict* is what is known of it so far: an answer, or `kOpen` for none yet.
   static constexpr uint8_t kNo = 0;
   static constexpr uint8_t kYes = 1;
   static constexpr uint8_t kOpen = 2;
@@ -65,8 +65,9 @@ class Sieve {
     decltype(&hash_encoded) hash = hash_encoded;
     /// About how many distinct keys will come, if that is known. It spares the table its growing.
     size_t expected_keys = 0;
-    /// For `kRepeats` only: the keys are dealt by their hashes to this many tables, which share
-    /// `table_bytes`. So that many threads can `compare` at once, each in its own lane.
+    /// For `kRepeats` only: the keys are divided by their hashes among this many tables, or
+    /// *lanes*, which share `table_bytes`. One thread for each lane can then `compare` at the same
+    /// time.
     unsigned lanes = 1;
   };
 
@@ -74,20 +75,23 @@ class Sieve {
   Sieve(Sieve&& other) noexcept;
   ~Sieve();
 
-  /// Takes the keys whose verdicts are `kOpen` as listed, and changes those verdicts. One thread at
-  /// a time may call it, before any `compare`, and not for `kCounts`.
+  /// Adds the keys whose verdicts are `kOpen` to the list that later keys are compared with, and
+  /// may overwrite those verdicts. One thread at a time may call it, before any `compare`, and not
+  /// for `kCounts`.
   void list(HashedKeys keys, std::span<uint8_t> verdicts);
 
-  /// Answers those `kOpen` verdicts that the table can. The caller may have answered the others,
-  /// and their keys are ignored. For `kMembers` any number of threads may call this at once.
-  /// Otherwise batches must come one at a time and in order, though `defer` may lag behind.
+  /// Replaces each `kOpen` verdict by its answer, if the table knows it. Keys with any other
+  /// verdict are ignored, so the caller can answer some itself. For `kMembers` any number of
+  /// threads may call this at once. Otherwise batches must come one at a time and in order, though
+  /// `defer` may lag behind.
   void compare(HashedKeys keys, std::span<uint8_t> verdicts);
   /// The same for the keys of one lane. Each lane must get the batches one at a time and in order.
   void compare(HashedKeys keys, std::span<uint8_t> verdicts, unsigned lane);
 
-  /// Takes the compared batches, one at a time and in order. Returns false if the verdicts are the
-  /// answers. From the first batch for which they are not, it returns true for all, and their
-  /// answers come from `next_answers`. Their verdicts that are `kNo` or `kYes` are right even so.
+  /// Call this for each batch after `compare`, one at a time and in order. It returns false if the
+  /// verdicts are the final answers. Once a batch has had to wait, it returns true for that batch
+  /// and all later ones, whose answers then come from `next_answers`. Even so, any verdict of `kNo`
+  /// or `kYes` is right.
   bool defer(HashedKeys keys, std::span<uint8_t> verdicts);
 
   /// Lowers `table_bytes`, and spills the whole table if it already takes more. Any thread may call
@@ -99,9 +103,9 @@ class Sieve {
   /// Whether some key has found no room in the table.
   [[nodiscard]] bool is_full() const;
 
-  /// Frees the table, and works out the deferred answers in `memory` bytes beside the buffers, or
-  /// twice the longest key if that is more. Tells `progress` the bytes that it has done, and of how
-  /// many, from one thread at a time.
+  /// Frees the table, and works out the deferred answers. Besides the buffers it takes `memory`
+  /// bytes, or twice the longest key if that is more. It calls `progress(bytes_done,
+  /// bytes_in_all)`, from one thread at a time.
   void finish(size_t memory, const std::function<void(uint64_t, uint64_t)>& progress = {});
 
   /// After `finish`, the answers for the next deferred batch, or none after the last. They are

@@ -29,7 +29,8 @@ class SpillFile {
  public:
   explicit SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Throws now what the first write would.
+  /// Throws the error that the first write to a file in `folder` would, so that it is noticed
+  /// early.
   static void check_folder(const std::filesystem::path& folder);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
@@ -130,8 +131,9 @@ class Tape::Reader {
   /// Whole pieces, which are good until the next call. It is empty only at the end.
   std::string_view next_chunk();
 
-  /// For a tape of numbers, and of bytes whose size the caller knows. No call may pass the end of
-  /// a piece. The bytes are good until a later piece is read.
+  /// These read a number that `put_number` wrote, or `size` bytes. Do not mix them with
+  /// `next_chunk`. No call may pass the end of a piece. The bytes are good until a later piece is
+  /// read.
   uint64_t number() { return take_number(cursor()); }
   std::string_view bytes(size_t size) {
     if (size == 0) return "";
