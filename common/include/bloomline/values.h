@@ -156,10 +156,6 @@ struct Values {
 
   Value operator[](size_t i) const { return {forms[i], 0, words[i], bytes[i]}; }
 
-  /// Whether every value that is not null has this form.
-  [[nodiscard]] bool are_all(Form form) const {
-    return (form_bits & ~bit_of(Form::kNull) & ~bit_of(form)) == 0;
-  }
   [[nodiscard]] bool has(Form form) const { return (form_bits & bit_of(form)) != 0; }
   [[nodiscard]] bool has_strings() const { return form_bits >= bit_of(Form::kBytes); }
 
