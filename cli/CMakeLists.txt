@@ -3,7 +3,7 @@ bloomline_find_package(fmt fmt libfmt-dev fmt fmt)
 
 # All but the command line, so that tests can reach it.
 add_library(bloomline_jobs STATIC
-  exact/backlog.cc exact/budget.cc exact/forecast.cc exact/key_files.cc exact/matching.cc
+  exact/backlog.cc exact/budget.cc exact/forecast.cc exact/key_files.cc exact/key_origin.cc exact/matching.cc
   exact/repeats.cc exact/sifting.cc
   progress.cc report.cc units.cc)
 target_link_libraries(bloomline_jobs PUBLIC bloomline_records)

@@ -46,9 +46,10 @@ bool looks_like_number(std::string_view text) {
          text.find_first_not_of("0123456789+-.,") == std::string_view::npos;
 }
 
-// Any character may be a separator, except those that are common in ids and addresses.
+// Any ASCII character may be a separator, except those that are common in ids and addresses.
 bool could_separate(unsigned char byte) {
-  return std::isalnum(byte) == 0 && std::string_view("@._-").find(byte) == std::string_view::npos;
+  return byte < 0x80 && std::isalnum(byte) == 0 &&
+         std::string_view("@._+-").find(byte) == std::string_view::npos;
 }
 
 // As the user would type it after --separator.
@@ -85,10 +86,8 @@ class TableOpener {
   }
 
  private:
-  // With no column name to look for, the header is the first row that looks like those below it.
   Opening open_whole_rows() {
-    NumberedRow top = options_.header_row ? row_at(*options_.header_row) : typical_row();
-    if (!options_.header_row && !starts_columns(top)) top = first_row_as_list(top.dialect);
+    NumberedRow top = options_.header_row ? row_at(*options_.header_row) : find_top_row();
     const bool is_list = top.fields.size() < 2;
     if (!options_.no_header) assume_quoting_if_quoted(top);
     Opening opening{table({.dialect = top.dialect,
@@ -115,6 +114,23 @@ class TableOpener {
       heading.top_rows.emplace_back(preview_.text_of(row));
     }
     return opening;
+  }
+
+  // The header of a table whose column names we do not know, or its first row if it has none. It is
+  // a typical row, or else one above that, which is no title since it fills all the columns.
+  NumberedRow find_top_row() {
+    NumberedRow typical = typical_row();
+    if (!starts_columns(typical)) return first_row_as_list(typical.dialect);
+    for (std::optional row = preview_.filled_after({}, kWait); row && row->number < typical.number;
+         row = preview_.filled_after(*row, kWait)) {
+      static_cast<TopRow&>(*row) = preview_.split_at(typical.dialect.separator, *row);
+      if (row->is_full() && row->fields.size() >= typical.fields.size()) return *row;
+      // Rows above the header are never compared, so a wrong guess would miss their keys.
+      const bool skips_titles =
+          options_.whole_records == WholeRecords::kBelowHeader && !options_.no_header;
+      if (skips_titles && row->filled > 1) refuse_header_or_title(*row);
+    }
+    return typical;
   }
 
   // Whether most rows from `top` on have its separator. A list may have a comma in a few lines.
@@ -302,6 +318,12 @@ class TableOpener {
                           doubt, header_option(), row.number));
   }
 
+  [[noreturn]] void refuse_header_or_title(const NumberedRow& row) const {
+    fail(row, fmt::format("this row may be the header or a title; if it is the header, give {} {}, "
+                          "and otherwise the header's own number",
+                          header_option(), row.number));
+  }
+
   std::vector<size_t> key_places_in(const NumberedRow& header) {
     if (!has_columns(header)) refuse(header);
     std::vector<size_t> key_places;
@@ -323,11 +345,7 @@ class TableOpener {
     while (other && !(has_columns(*other) && other->number != header.number)) {
       other = preview_.filled_after(*other, kDoNotWait);
     }
-    if (has_columns(header)) {
-      fail(header, fmt::format("this row may be the header or a title; if it is the header, give "
-                               "{} {}, and otherwise the header's own number",
-                               header_option(), header.number));
-    }
+    if (has_columns(header)) refuse_header_or_title(header);
     const auto missing = std::ranges::find_if(options_.columns, [&](const std::string& column) {
       return places_of(column, header.fields).empty();
     });

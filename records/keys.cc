@@ -179,9 +179,13 @@ class TypedKeys {
     return notation == Notation::kText || notation == Notation::kHex || notation == Notation::kUuid;
   }
 
+  [[nodiscard]] bool is_text_part(Notation notation) const {
+    return notation == Notation::kText && block_.columns.size() > 1;
+  }
+
   [[nodiscard]] bool keeps_empty_text(Notation notation) const {
-    return notation == Notation::kText && block_.columns.size() > 1 &&
-           block_.heading->kind == Heading::Kind::kJsonLines && !options_.empty_is_null;
+    return is_text_part(notation) && block_.heading->kind == Heading::Kind::kJsonLines &&
+           !options_.empty_is_null;
   }
 
   Keys read(size_t column) {
@@ -198,6 +202,7 @@ class TypedKeys {
         block_.has_empty_text = block_.has_empty_text || std::ranges::any_of(texts, kIsEmptyText);
       } else {
         mark_nulls(texts, kIsEmpty, validity_[column]);
+        if (is_text_part(notation) && !validity_[column].empty()) block_.has_empty_as_null = true;
       }
       const Keys keys = notation == Notation::kText ? Keys(texts) : Keys(texts).as_text();
       return validity_[column].empty() ? keys : keys.with_validity(validity_[column]);
@@ -234,7 +239,7 @@ void make_keys(Block& block, const InputOptions& options, std::optional<uint64_t
     return seed ? hash_keys(block.numbers, *seed, block.hashes) : block.hash_exactly();
 
   block.blank_is_null = !options.columns.empty();
-  block.has_empty_text = false;
+  block.has_empty_text = block.has_empty_as_null = false;
   if (block.heading->is_table() && !options.is_only_file) check_encoding(block, options);
   if (block.size() == 0) {
     block.exact = {};

@@ -102,6 +102,9 @@ KeyList::KeyList(SetReader set, Budget& budget)
     add({keys, hashes}, verdicts);
     progress.advance(keys.size());
   }
+  const std::string whole_note = set.note();
+  std::string_view note = whole_note;
+  saved_origin_ = KeyOrigin::take_from(note);
 }
 
 void KeyList::add(HashedKeys keys, std::span<uint8_t> verdicts) {
@@ -120,7 +123,15 @@ void KeyList::flag_members(Input& input, Printer& printer) {
     sieve_.compare(keys_of(block), block.flags);
   });
   const bool drops_matches = printer.selected() == 0;
-  const Step check = in_order([&](const Block& block) { key_files_.check(block, drops_matches); });
+  KeyOrigin origin(input.options());
+  const Step check = in_order([&](const Block& block) {
+    if (saved_origin_) {
+      origin.note(block);
+      origin.check_whole_rows(*saved_origin_, "KEYS");
+      origin.check_empty_parts(*saved_origin_, "KEYS");
+    }
+    key_files_.check(block, drops_matches);
+  });
   sift_and_print(input, "Matching", {{compare, check}}, sieve_, budget_, printer);
 }
 

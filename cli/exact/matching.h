@@ -12,6 +12,7 @@
 
 #include "cli/exact/budget.h"
 #include "cli/exact/key_files.h"
+#include "cli/exact/key_origin.h"
 #include "cli/records.h"
 
 namespace bloomline::cli {
@@ -41,6 +42,7 @@ class KeyList {
   HashFilter filter_;  // Spares most absent keys a cache miss, or a trip to the disk.
   Sieve sieve_;
   KeyFiles key_files_;
+  std::optional<KeyOrigin> saved_origin_;  // Set if the keys are a saved set.
 };
 
 inline uint64_t seed_of(const AnyFilter& filter) {

@@ -17,19 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A note starts with this. A line that says where the keys come from follows, and then the entries,
-// oldest first, as little-endian words.
-constexpr std::string_view kNoteStart = "runs 2\n";
-constexpr size_t kMostOriginBytes = kMostNoteBytes / 4;
-
-// The line that says where the keys come from. Empty if `dedupe` did not write the note.
-std::string_view origin_in(std::string_view note) {
-  if (!note.starts_with(kNoteStart)) return {};
-  note.remove_prefix(kNoteStart.size());
-  const size_t end = note.find('\n');
-  return end == std::string_view::npos ? "" : note.substr(0, end);
-}
-
 // The sum of the hashes of the records that have keys and that `counts` picks. A sum depends
 // neither on where blocks end nor on the order in which they come.
 template <class Counts>
@@ -80,7 +67,6 @@ std::span<const Run::Source> Run::sources_of(size_t entry) const {
 }
 
 void Run::note_read(const Block& block) {
-  if (block.starts_file && block.heading->is_table()) read_a_table_ = true;
   const uint64_t sum = sum_hashes(block, [](size_t /*i*/) { return true; });
   std::atomic_ref(entry_of(block).read) += sum;
   Source& source = sources_[block.file];
@@ -100,41 +86,11 @@ void Run::note_printed(const Block& block) {
   }
 }
 
-// Where this run's keys come from. `earlier` is the same for the runs before it.
-std::string Run::origin_of_keys(std::string_view earlier) const {
-  const std::vector<std::string>& columns = input_.options().columns;
-  if (columns.empty()) {
-    // A row's quotes are no part of its key, but a line's are. An empty input may be either.
-    constexpr std::string_view kWhole = "whole records";
-    if (earlier.starts_with(kWhole) && std::ranges::none_of(sources_, &Source::has_keys)) {
-      return std::string(earlier);
-    }
-    return fmt::format("{} (--format {})", kWhole, read_a_table_ ? "csv" : "lines");
-  }
-  std::string origin;
-  for (const std::string& column : columns) {
-    origin += fmt::format("{}--column {:?}", origin.empty() ? "" : " ", trim(column));
-  }
-  return origin.substr(0, kMostOriginBytes);
-}
-
+// The note lists them oldest first, as little-endian words.
 std::vector<Run::Entry> Run::entries_in(std::string_view note) {
-  const std::string_view origin = origin_in(note);
-  if (origin.empty()) return {};
-  note.remove_prefix(kNoteStart.size() + origin.size() + 1);
   std::vector<Entry> entries(note.size() / sizeof(Entry));
   note.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(Entry));
   return entries;
-}
-
-void Run::check_columns(std::string_view note, std::string_view state_path) const {
-  const std::string_view then = origin_in(note);
-  const std::string now = origin_of_keys(then);
-  if (then.empty() || then == now || equal_ignoring_case(then, now)) return;
-  throw Error(fmt::format(
-      "the keys in {} come from {}, and this run's from {}; nothing was changed. Choose the key as "
-      "before, or if it is the same key under another name, add --same-key to this run",
-      state_path, then, now));
 }
 
 // Throws if -o names an input that holds the output of an earlier run. That output is recognised by
@@ -194,14 +150,14 @@ void Run::check_not_emptying(std::string_view note, std::string_view state_path)
       state_path, *place_.path));
 }
 
-std::string Run::note_with_this_run(std::string_view note) const {
+std::string Run::with_runs(std::string new_note, std::string_view note) const {
   std::vector<Entry> entries = entries_in(note);
   std::ranges::copy_if(entries_, std::back_inserter(entries),
                        [](const Entry& entry) { return entry.read != 0; });
-  std::string added = fmt::format("{}{}\n", kNoteStart, origin_of_keys(origin_in(note)));
-  const size_t most_entries = (kMostNoteBytes - added.size()) / sizeof(Entry);
+  const size_t most_entries = (kMostNoteBytes - new_note.size()) / sizeof(Entry);
   const std::span kept = std::span(entries).last(std::min(entries.size(), most_entries));
-  return added += std::string_view(reinterpret_cast<const char*>(kept.data()), kept.size_bytes());
+  return new_note +=
+         std::string_view(reinterpret_cast<const char*>(kept.data()), kept.size_bytes());
 }
 
 }  // namespace bloomline::cli

@@ -1,10 +1,8 @@
 // What the state of `dedupe --seen` remembers of earlier runs. It is kept in the saved set's
-// *note*, and prevents two mistakes:
+// *note*, after the `KeyOrigin`, and prevents this mistake:
 //
 // A second run of the same command finds no new key, and would replace the first run's output by an
 // empty one. The same happens if -o names the input, so that the second run reads that output.
-//
-// A run with other columns would compare keys that have nothing to do with each other.
 #pragma once
 
 #include <atomic>
@@ -29,7 +27,7 @@ struct OutputPlace {
 /// The same for all names of a file that differ only in links and dots. The file need not exist.
 std::filesystem::path full_path(const std::filesystem::path& path);
 
-/// The present run. The input must outlive it.
+/// The present run. The input must outlive it. A `note` here is the part after the `KeyOrigin`.
 class Run {
  public:
   Run(const Input& input, OutputPlace place);
@@ -38,9 +36,6 @@ class Run {
   void note_read(const Block& block);
   void note_printed(const Block& block);
 
-  /// Throws if the note of the state at `state_path` shows that its keys come from other columns.
-  void check_columns(std::string_view note, std::string_view state_path) const;
-
   /// Call once all is read. Throws if the state's note shows that this run has finished before.
   void check_not_repeated(std::string_view note, std::string_view state_path) const;
 
@@ -48,8 +43,9 @@ class Run {
   /// file. The pipe may have been reading that very file, which is the output of an earlier run.
   void check_not_emptying(std::string_view note, std::string_view state_path) const;
 
-  /// Call once all is printed. If the note gets too long, the oldest runs are left out.
-  [[nodiscard]] std::string note_with_this_run(std::string_view note) const;
+  /// Call once all is printed. Appends the runs in `note`, and this one, to `new_note`. If that
+  /// would get too long, the oldest runs are left out.
+  [[nodiscard]] std::string with_runs(std::string new_note, std::string_view note) const;
 
  private:
   // The fingerprint of one output file. `read` and `printed` are sums of the hashes of the records
@@ -68,7 +64,6 @@ class Run {
     [[nodiscard]] bool has_keys() const { return read != 0 && rows > 0; }
   };
 
-  [[nodiscard]] std::string origin_of_keys(std::string_view earlier) const;
   static std::vector<Entry> entries_in(std::string_view note);
   [[nodiscard]] std::span<const Source> sources_of(size_t entry) const;
   void check_replaced_input(std::span<const Entry> earlier, std::string_view state_path) const;
@@ -81,7 +76,6 @@ class Run {
   OutputPlace place_;
   std::vector<Entry> entries_;
   std::vector<Source> sources_;
-  std::atomic<bool> read_a_table_ = false;
   std::atomic<bool> printed_a_key_ = false;
 };
 

@@ -18,6 +18,7 @@
 #include <optional>
 #include <utility>
 
+#include "cli/exact/key_origin.h"
 #include "cli/exact/matching.h"
 #include "cli/exact/repeats.h"
 #include "cli/progress.h"
@@ -162,6 +163,7 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   if (old) combine_with_state(old->key_type(), type, state_path);
 
   Run run(input, place);
+  KeyOrigin origin(input.options());
   RepeatFinder finder({.keys = input.estimate_records(),
                        .memory = std::min(budget.most_filter_bytes(), budget.free_bytes() / 2),
                        .folder = budget.temporary_folder(),
@@ -169,6 +171,7 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   budget.hold_filters(finder.size_bytes());
   const Step take = in_order([&](const Block& block) {
     finder.add(block.hashes);
+    origin.note(block);
     type = block.type_with(type);
   });
   const ScanResult first =
@@ -188,8 +191,11 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
     state.file().sync();  // The copy is still running; what it has written can be synced.
     copied.get();
   }
-  const std::string note = old ? old->note() : "";
-  if (old && old->size() > 0 && !seen.is_same_key) run.check_columns(note, state_path);
+  const std::string whole_note = old ? old->note() : "";
+  std::string_view note = whole_note;
+  const KeyOrigin old_origin = KeyOrigin::take_from(note);
+  if (old && old->size() > 0 && !seen.is_same_key) origin.check_columns(old_origin, state_path);
+  origin.check_empty_parts(old_origin, state_path);
   run.check_not_repeated(note, state_path);
   finder.finish();
   // The rest of the old keys go to the disk while the input is compared.
@@ -216,7 +222,7 @@ void dedupe_with_state(const SeenState& seen, Input& input, Budget& budget, Prin
   // Dropping the old state from the cache is slow, so it is done while the new one is synced.
   std::future uncached = start([&] { lock.uncache_state(); }, budget);
   // The state is on the disk first, so that a full disk shows before the output is replaced.
-  next.finish(type, run.note_with_this_run(note));
+  next.finish(type, run.with_runs(origin.note_after(old_origin), note));
   old_keys_synced.get();
   state.file().sync();
   output_synced.get();

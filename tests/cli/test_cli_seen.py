@@ -82,7 +82,7 @@ def test_a_run_with_other_columns_is_an_error(bloomline, write, first, second):
     message = bloomline.fails(*command)
     assert snapshot() == before
     for columns in (first, second):
-        assert (" ".join(f'--column "{c}"' for c in columns) or "whole records") in message
+        assert (" ".join(f'--column "{c}"' for c in columns) or "whole rows") in message
     assert "--same-key" in message
     bloomline(*run(2, first.upper()))
 

@@ -71,7 +71,7 @@ def test_one_column_with_punctuation_is_read_once_a_separator_is_named(bloomline
     command, times = ["dedupe", "--no-header", "--column", 1], b"12:30\n12:45\n"
     assert "if the row is one field, give --separator ','" in bloomline.fails(*command, stdin=times)
     assert bloomline(*command, "--separator", ",", stdin=times) == times
-    for plain in [b"a.b@x-y.org\n7\n", b'"12:30"\n']:
+    for plain in ["josé+b@x\n".encode(), b"a.b@x-y.org\n7\n", b'"12:30"\n']:
         assert bloomline(*command, stdin=plain) == plain
 
 
@@ -180,3 +180,58 @@ def test_empty_json_text_needs_a_choice_against_an_empty_field(bloomline, write,
     command = ["match", *files, "--column=a", "--column=b", "-c"]
     assert "--empty-is-null" in bloomline.fails(*command)
     assert bloomline(*command, "--empty-is-null") == b"1\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [",team", "ann,red", "bob,blue", "cat,red"],
+        [",v", "0,a", "1,b", "2,c"],
+        ["name,team,note", "ann,red", "bob,blue,x", "cat,red", "dan,red,y", "eve,red,z"],
+    ],
+    ids=["unnamed index", "numeric index", "short rows"],
+)
+def test_no_row_below_an_untypical_header_escapes_comparison(bloomline, write, rows):
+    write("old.csv", rows), write("new.csv", [*rows, "zed,red"])
+    only_new = f"{rows[0]}\nzed,red\n".encode()
+    assert bloomline("match", "old.csv", "new.csv", "-v") == only_new
+    bloomline("dedupe", "old.csv", "--seen", "state")
+    assert bloomline("dedupe", "new.csv", "--seen", "state") == only_new
+
+
+def test_a_row_that_may_be_a_title_or_the_header_needs_a_choice(bloomline, write):
+    write("t.csv", ["Report,final", "name,team,note", "ann,red,x", "bob,blue,y"])
+    assert "--header-row 1" in bloomline.fails("match", "t.csv", "t.csv", "-c")
+    assert bloomline("match", "t.csv", "t.csv", "-c", "--header-row", 2) == b"2\n"
+
+
+@pytest.mark.parametrize("later", [b"email,id\na@x,1\n", b"id;email\n1;a@x\n"])
+def test_a_state_of_whole_rows_needs_the_same_columns(bloomline, write, later):
+    bloomline("dedupe", write("first.csv", TABLE), "--seen", "state")
+    write("later.csv", later)
+    assert 'header "id" "email"' in bloomline.fails("dedupe", "later.csv", "--seen", "state")
+    assert "in that form too" in bloomline.fails("match", "state", "later.csv")
+    write("later.csv", b"ID,Email\n1,a@x\n")
+    assert bloomline("match", "state", "later.csv", "-c") == b"1\n"
+    assert bloomline("dedupe", "later.csv", "--seen", "state") == b"ID,Email\n"
+
+
+def test_a_state_remembers_how_it_read_empty_parts(bloomline, write):
+    write("t.csv", ["a,b", "ann,"]), write("t.jsonl", ['{"a": "ann", "b": ""}'])
+    key = ["--column=a", "--column=b"]
+    bloomline("dedupe", "t.csv", *key, "--seen", "nulls")
+    bloomline("dedupe", "t.jsonl", *key, "--seen", "texts")
+    for state in "nulls", "texts":  # A run without empty parts suits both, and changes neither.
+        bloomline("dedupe", write("full.csv", ["a,b", "bob,x"]), *key, "--seen", state)
+
+    for command in ["match", "nulls"], ["dedupe", "--seen", "nulls"]:
+        assert "give --empty-is-null" in bloomline.fails(*command, "t.jsonl", *key)
+    assert bloomline("match", "nulls", "t.jsonl", *key, "--empty-is-null", "-c") == b"1\n"
+    assert bloomline("dedupe", "--seen", "nulls", "t.jsonl", *key, "--empty-is-null") == b""
+
+    for command in ["match", "texts"], ["dedupe", "--seen", "texts"]:
+        for records in ["t.csv"], ["t.jsonl", "--empty-is-null"]:
+            assert "as JSON Lines without" in bloomline.fails(*command, *records, *key)
+    assert bloomline("match", "texts", "t.jsonl", *key, "-c") == b"1\n"
+    bloomline("dedupe", "t.jsonl", *key, "--empty-is-null", "--seen", "again")
+    assert bloomline("match", "again", "t.csv", *key, "-c") == b"1\n"

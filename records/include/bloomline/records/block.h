@@ -61,6 +61,8 @@ struct Block {
   bool blank_is_null = false;
   /// Whether some part of a compound key is "" and not null, which only JSON can express.
   bool has_empty_text = false;
+  /// Whether some text part of a compound key is a null, in a file that cannot tell that from "".
+  bool has_empty_as_null = false;
 
   uint64_t seed = 0;
   std::vector<uint64_t> hashes;
