@@ -13,6 +13,8 @@ from results import Results
 from tables import by_case, fastest, group, threads_of
 
 STYLES = {"ours": "-", "peer": "--", "ceiling": ":"}
+# Where a filter of ours runs beside exact peers, and so does an easier job than they do.
+INEXACT = "--approximate|query filter|^Exact joins"
 
 
 def label_of(row: Row) -> str:
@@ -108,7 +110,9 @@ def speed_ups(results: Results) -> Any:
     bars = {}
     for suite in "program", "python":
         for case, entrants in by_case(results.rows(suite)).items():
-            same_job = [row for row in entrants if "--approximate" not in row.contender]
+            same_job = [
+                row for row in entrants if not re.search(INEXACT, f"{case} {row.contender}")
+            ]
             ours, peer = fastest(same_job, "ours"), fastest(same_job, "peer")
             if ours and peer:
                 job = re.sub(", build from .*", "", case)
@@ -118,7 +122,7 @@ def speed_ups(results: Results) -> Any:
     axes.bar_label(axes.barh(list(bars), list(bars.values())), fmt="%.1fx", padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlabel="times as fast as the fastest peer (named)")
-    axes.set_xlim(min(bars.values()) / 2, 2 * max(bars.values()))
+    axes.set_xlim(min(bars.values()) / 2, 3 * max(bars.values()))
     axes.invert_yaxis()
     return figure
 

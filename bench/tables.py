@@ -93,7 +93,7 @@ def detail(rows: Sequence[Row], per_key: bool) -> str:
         cells = dict.fromkeys(cases, "")
         for row in own:
             cells[row.case] = time_of(row, per_key)
-            if "fpr" in row.figures:
+            if "bits_per_key" in row.figures:
                 cells[row.case] += "; {fpr:.2%} at {bits_per_key:.1f} bits".format(**row.figures)
         lines.append([name, *cells.values()])
     return markdown(["", *map(name_of, cases)], lines)
