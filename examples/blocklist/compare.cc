@@ -97,7 +97,7 @@ void compare(const std::filesystem::path& path) {
     urls.push_back(fmt::format("https://{}/articles/{}?page=2", hosts.back(), i));
   }
 
-  Blocklist blocklist(path);
+  Blocklist blocklist(path, Blocklist::Access::kRead);
   const std::unordered_set<std::string> set(listed.begin(), listed.end());
   // SQLite at its best: all of the table in its cache, and no lock or transaction for each query.
   SQLite::Database database(path, SQLite::OPEN_READONLY | SQLite::OPEN_NOMUTEX);
