@@ -1,5 +1,6 @@
 """Threads and forks. Each case has its own process, so that a deadlock ends in a timeout."""
 
+import os
 import textwrap
 
 import pytest
@@ -93,6 +94,10 @@ def test_a_busy_thread_starves_nobody_and_does_not_spoil_the_exit(run, job):
     """)
 
 
+@pytest.mark.skipif(
+    "TSAN_OPTIONS" in os.environ,
+    reason="the thread sanitizer stops a forked child whose new thread reuses an id of its parent",
+)
 @pytest.mark.parametrize("job", ["f.add", "f.count"])
 def test_a_fork_while_another_thread_holds_the_lock(run, job):
     run(f"""
