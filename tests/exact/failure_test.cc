@@ -91,8 +91,11 @@ TEST(Failure, AnInterruptOnTheCallingThreadLeavesASetAsItWas) {
       EXPECT_EQ(std::this_thread::get_id(), caller);
       if (turn-- == 0) throw Interrupt();
     };
-    set.add(keys, {.threads = 1U + turn % 2, .check_interrupt = &check});
-    return false;
+    const unsigned threads = 1U + turn % 2;
+    set.add(keys, {.threads = threads, .check_interrupt = &check});
+    // A second thread may take so many tasks that the caller checks only once. So only an add on
+    // one thread shows that no later turn would be interrupted.
+    return threads > 1;
   };
   expect_all_or_nothing<double>(try_add);
   expect_all_or_nothing<std::string>(try_add);
